@@ -1,0 +1,31 @@
+# The compilers and libraries that build gridfill. ./dev installs them into .env/build.
+name: gridfill
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - cuda-version=13.0
+  - cuda-nvcc
+  - cuda-cudart-dev
+  - cuda-cudart-static
+  - cuda-nvtx-dev
+  - libnvjpeg-dev
+  - gxx=14
+  - cmake
+  - ninja
+  - ccache
+  - libgrpc=1.80
+  - libprotobuf=6.33
+  - libabseil
+  - libopencv=4.13=headless*
+  - libjpeg-turbo=3
+  - libpng
+  - libwebp-base
+  - libtiff
+  - libavif
+  - lcms2
+  - zlib
+  - cli11
+  - prometheus-cpp
+  - gperftools
+  - gtest

@@ -1,0 +1,22 @@
+# Linters, and the clients and oracles of the end-to-end tests. ./dev installs them into .env/tools.
+name: gridfill-tools
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - clang-format=22
+  - clang-tools=22
+  - buf
+  - shellcheck
+  - ruff=0.16
+  - mypy
+  - grpcurl
+  - python=3.12
+  - pytest
+  - pytest-timeout
+  - grpcio
+  - protobuf
+  - cryptography
+  - numpy
+  - pillow
+  - py-opencv=4.13=headless*
