@@ -27,7 +27,11 @@ struct FileInfo {
   bool lossless_webp = false;
   // A whole 8-bit, sequential Huffman JPEG of one scan, grey or YCbCr: what a GPU decoder can be
   // trusted with.
+  // Only its markers and tables have been checked: a scan that is damaged inside, or that was cut
+  // and then given a new end marker, shows in Decode alone.
   bool plain_jpeg = false;
+  // For a JPEG, the length of the main picture through its end marker. Otherwise 0.
+  int64_t jpeg_picture_bytes = 0;
   // The most that Decode holds at once, beside the file and its output.
   int64_t decode_scratch_bytes = 0;
 };

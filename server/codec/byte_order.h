@@ -1,0 +1,45 @@
+// Reads the fields of untrusted headers. No offset can reach outside the bytes given.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace gridfill::codec {
+
+inline const uint8_t* Unsigned(std::string_view bytes) {
+  return reinterpret_cast<const uint8_t*>(bytes.data());
+}
+
+inline std::string_view View(const void* data, size_t size_bytes) {
+  return {static_cast<const char*>(data), size_bytes};
+}
+
+// Like substr, but empty when `offset` is past the end.
+inline std::string_view Slice(std::string_view bytes, size_t offset,
+                              size_t size_bytes = std::string_view::npos) {
+  return offset <= bytes.size() ? bytes.substr(offset, size_bytes) : std::string_view();
+}
+
+// Bytes past the end read as 0, here and below.
+inline uint32_t Byte(std::string_view bytes, size_t offset) {
+  return offset < bytes.size() ? Unsigned(bytes)[offset] : 0;
+}
+
+inline uint32_t Big16(std::string_view bytes, size_t offset) {
+  return Byte(bytes, offset) << 8 | Byte(bytes, offset + 1);
+}
+
+inline uint32_t Big32(std::string_view bytes, size_t offset) {
+  return Big16(bytes, offset) << 16 | Big16(bytes, offset + 2);
+}
+
+inline uint32_t Little16(std::string_view bytes, size_t offset) {
+  return Byte(bytes, offset) | Byte(bytes, offset + 1) << 8;
+}
+
+inline uint32_t Little32(std::string_view bytes, size_t offset) {
+  return Little16(bytes, offset) | Little16(bytes, offset + 2) << 16;
+}
+
+}  // namespace gridfill::codec
