@@ -1,10 +1,18 @@
 find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(TIFF 4.6.1 REQUIRED)
+find_package(WebP CONFIG REQUIRED)
+find_package(libavif 1.3 CONFIG REQUIRED)
+find_package(OpenCV 4.13 REQUIRED COMPONENTS core imgcodecs)
 # lcms2 ships no CMake package.
 find_library(LCMS2_LIBRARY lcms2 REQUIRED)
 
 gridfill_library(gridfill_codec
-  SOURCES codec.cc exif.cc formats.cc icc.cc jpeg.cc jpeg_markers.cc jpeg_plain.cc png.cc rows.cc
+  SOURCES
+    avif.cc bmp.cc codec.cc exif.cc formats.cc gif.cc icc.cc imdecode.cc jpeg.cc jpeg_markers.cc
+    jpeg_plain.cc png.cc rows.cc tiff.cc tiff_file.cc tiff_samples.cc webp.cc
   PUBLIC gridfill_base absl::function_ref
-  PRIVATE JPEG::JPEG PNG::PNG ZLIB::ZLIB ${LCMS2_LIBRARY})
+  PRIVATE
+    JPEG::JPEG PNG::PNG ZLIB::ZLIB TIFF::TIFF WebP::webp WebP::webpdemux WebP::libwebpmux avif
+    opencv_core opencv_imgcodecs ${LCMS2_LIBRARY})

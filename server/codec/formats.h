@@ -35,16 +35,33 @@ inline PixelFormat FormatOf(bool color, bool alpha) {
 
 absl::StatusOr<FileInfo> ProbeJpeg(std::string_view file, int64_t max_pixels);
 absl::StatusOr<FileInfo> ProbePng(std::string_view file, int64_t max_pixels);
+absl::StatusOr<FileInfo> ProbeWebp(std::string_view file, int64_t max_pixels);
+absl::StatusOr<FileInfo> ProbeTiff(std::string_view file, int64_t max_pixels);
+absl::StatusOr<FileInfo> ProbeBmp(std::string_view file, int64_t max_pixels);
+absl::StatusOr<FileInfo> ProbeGif(std::string_view file, int64_t max_pixels);
+absl::StatusOr<FileInfo> ProbeAvif(std::string_view file, int64_t max_pixels);
 
 absl::Status DecodeJpeg(std::string_view file, const FileInfo& info, uint8_t* pixels,
                         ShouldStop should_stop);
 absl::Status DecodePng(std::string_view file, const FileInfo& info, uint8_t* pixels,
                        ShouldStop should_stop);
+absl::Status DecodeWebp(std::string_view file, const FileInfo& info, uint8_t* pixels,
+                        ShouldStop should_stop);
+absl::Status DecodeTiff(std::string_view file, const FileInfo& info, uint8_t* pixels,
+                        ShouldStop should_stop);
+absl::Status DecodeBmp(std::string_view file, const FileInfo& info, uint8_t* pixels,
+                       ShouldStop should_stop);
+absl::Status DecodeGif(std::string_view file, const FileInfo& info, uint8_t* pixels,
+                       ShouldStop should_stop);
+absl::Status DecodeAvif(std::string_view file, const FileInfo& info, uint8_t* pixels,
+                        ShouldStop should_stop);
 
 // The options' profile is empty, or suits `layout`.
 absl::StatusOr<absl::Cord> EncodeJpeg(const ImageLayout& layout, const uint8_t* pixels,
                                       const EncodeOptions& options, ShouldStop should_stop);
 absl::StatusOr<absl::Cord> EncodePng(const ImageLayout& layout, const uint8_t* pixels,
                                      const EncodeOptions& options, ShouldStop should_stop);
+absl::StatusOr<absl::Cord> EncodeWebp(const ImageLayout& layout, const uint8_t* pixels,
+                                      const EncodeOptions& options, ShouldStop should_stop);
 
 }  // namespace gridfill::codec

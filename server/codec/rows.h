@@ -15,7 +15,7 @@ static_assert(std::endian::native == std::endian::little,
 inline uint8_t To8Bits(uint32_t sample) { return (sample + 128) / 257; }
 
 // Converts one row of `layout` to 8-bit `format`. If that has no alpha, transparency is laid over
-// white. It may be grey only if `layout` is.
+// white. It may be grey only if `layout` is. `out` may be `row` if their pixels have one size.
 void ConvertRow(const ImageLayout& layout, const uint8_t* row, PixelFormat format, uint8_t* out);
 
 }  // namespace gridfill::codec

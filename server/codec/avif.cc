@@ -1,0 +1,141 @@
+// Still AVIF, through libavif.
+
+#include <avif/avif.h>
+
+#include <algorithm>
+#include <cstring>
+#include <string>
+
+#include "absl/strings/match.h"
+#include "server/base/bytes.h"
+#include "server/base/status.h"
+#include "server/codec/byte_order.h"
+#include "server/codec/formats.h"
+#include "server/codec/handle.h"
+#include "server/codec/icc.h"
+
+namespace gridfill::codec {
+namespace {
+
+constexpr FileFormat kFormat = FileFormat::kAvif;
+
+using Decoder = Handle<avifDecoder, avifDecoderDestroy>;
+
+absl::Status Check(avifResult result, const avifDecoder& decoder) {
+  if (result == AVIF_RESULT_OK) return absl::OkStatus();
+  if (result == AVIF_RESULT_TRUNCATED_DATA) return CutShort(kFormat);
+  const std::string_view detail = decoder.diag.error;
+  if (absl::StrContains(detail, "too large")) {
+    return Invalid("the AVIF is past the limit on pixels: ", detail);
+  }
+  return Damaged(kFormat, detail.empty() ? avifResultToString(result) : detail);
+}
+
+absl::StatusOr<Decoder> Parse(std::string_view file) {
+  Decoder decoder(Allocated(avifDecoderCreate()));
+  decoder->strictFlags = AVIF_STRICT_DISABLED;  // Older encoders break rules that viewers waive.
+  decoder->ignoreExif = AVIF_TRUE;              // Orientation is in irot and imir alone.
+  decoder->ignoreXMP = AVIF_TRUE;
+  decoder->imageDimensionLimit = kMaxImageSide;
+  RETURN_IF_ERROR(
+      Check(avifDecoderSetIOMemory(decoder.get(), Unsigned(file), file.size()), *decoder));
+  const avifResult result = avifDecoderParse(decoder.get());
+  if (decoder->imageSequenceTrackPresent || decoder->imageCount > 1) return Animated(kFormat);
+  RETURN_IF_ERROR(Check(result, *decoder));
+  return decoder;
+}
+
+// The clean aperture, or the whole picture if it has none that is valid.
+avifCropRect VisiblePart(const avifImage& image) {
+  avifCropRect part;
+  avifDiagnostics ignored = {};
+  if ((image.transformFlags & AVIF_TRANSFORM_CLAP) != 0 &&
+      avifCropRectFromCleanApertureBox(&part, &image.clap, image.width, image.height, &ignored)) {
+    return part;
+  }
+  return {0, 0, image.width, image.height};
+}
+
+int Orientation(const avifImage& image) {
+  // By quarter turns anticlockwise, and then: no mirror, top to bottom, left to right.
+  constexpr int kExif[4][3] = {{1, 4, 2}, {8, 5, 7}, {3, 2, 4}, {6, 7, 5}};
+  const int turns = (image.transformFlags & AVIF_TRANSFORM_IROT) != 0 ? image.irot.angle % 4 : 0;
+  const int mirror =
+      (image.transformFlags & AVIF_TRANSFORM_IMIR) != 0 ? 1 + image.imir.axis % 2 : 0;
+  return kExif[turns][mirror];
+}
+
+ImageLayout LayoutOf(const avifDecoder& decoder) {
+  const avifImage& image = *decoder.image;
+  const avifCropRect part = VisiblePart(image);
+  return {.width = static_cast<int>(part.width),
+          .height = static_cast<int>(part.height),
+          .format = FormatOf(image.yuvFormat != AVIF_PIXEL_FORMAT_YUV400, decoder.alphaPresent),
+          .sample_bytes = image.depth > 8 ? 2 : 1};
+}
+
+// Converts the whole picture, to the samples of `layout`.
+absl::Status ToPackedRows(const avifDecoder& decoder, const ImageLayout& layout, uint8_t* pixels) {
+  constexpr avifRGBFormat kByChannels[] = {AVIF_RGB_FORMAT_GRAY, AVIF_RGB_FORMAT_GRAYA,
+                                           AVIF_RGB_FORMAT_RGB, AVIF_RGB_FORMAT_RGBA};
+  avifRGBImage rgb;
+  avifRGBImageSetDefaults(&rgb, decoder.image);
+  rgb.format = kByChannels[layout.channels() - 1];
+  rgb.depth = 8 * layout.sample_bytes;
+  rgb.pixels = pixels;
+  rgb.rowBytes = rgb.width * layout.pixel_bytes();
+  return Check(avifImageYUVToRGB(decoder.image, &rgb), decoder);
+}
+
+}  // namespace
+
+absl::StatusOr<FileInfo> ProbeAvif(std::string_view file, int64_t max_pixels) {
+  ASSIGN_OR_RETURN(const Decoder decoder, Parse(file));
+  const avifImage& image = *decoder->image;
+  RETURN_IF_ERROR(CheckSize(kFormat, image.width, image.height, max_pixels));
+  avifExtent extent;
+  RETURN_IF_ERROR(Check(avifDecoderNthImageMaxExtent(decoder.get(), 0, &extent), *decoder));
+  if (extent.offset + extent.size > file.size()) return CutShort(kFormat);
+
+  const ImageLayout layout = LayoutOf(*decoder);
+  // The AV1 decoder's planes, their copy for film grain or a grid, and the rows before a crop.
+  const int64_t coded_bytes =
+      int64_t{image.width + 128} * (image.height + 128) * layout.pixel_bytes();
+  return FileInfo{
+      .format = kFormat,
+      .layout = layout,
+      .orientation = Orientation(image),
+      .icc_profile = std::string(ProfileFor(layout, View(image.icc.data, image.icc.size))),
+      .decode_scratch_bytes = 8 * kMiB + std::ssize(file) + 4 * coded_bytes};
+}
+
+absl::Status DecodeAvif(std::string_view file, const FileInfo& info, uint8_t* pixels,
+                        ShouldStop should_stop) {
+  ASSIGN_OR_RETURN(const Decoder decoder, Parse(file));
+  // The AV1 stream declares a size of its own. A grid's cell may be larger than a small picture.
+  constexpr uint32_t kLargeCellPixels = 1024 * 1024;
+  decoder->imageSizeLimit =
+      std::max(decoder->image->width * decoder->image->height, kLargeCellPixels);
+  RETURN_IF_ERROR(Check(avifDecoderNextImage(decoder.get()), *decoder));
+  const ImageLayout layout = LayoutOf(*decoder);
+  if (layout != info.layout) return LayoutMismatch(kFormat);
+  if (should_stop()) return Stopped();
+
+  ImageLayout whole = layout;
+  whole.width = static_cast<int>(decoder->image->width);
+  whole.height = static_cast<int>(decoder->image->height);
+  if (whole == layout) return ToPackedRows(*decoder, layout, pixels);
+  // Cropping comes last, because it may split a chroma sample.
+  const HostBuffer uncropped(whole.size_bytes());
+  RETURN_IF_ERROR(ToPackedRows(*decoder, layout, uncropped.data()));
+  const avifCropRect part = VisiblePart(*decoder->image);
+  const uint8_t* corner =
+      uncropped.data() + part.y * whole.row_bytes() + part.x * whole.pixel_bytes();
+  for (int y = 0; y < layout.height; ++y) {
+    std::memcpy(pixels + y * layout.row_bytes(), corner + y * whole.row_bytes(),
+                layout.row_bytes());
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace gridfill::codec

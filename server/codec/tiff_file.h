@@ -1,0 +1,59 @@
+// A TIFF in memory, opened with libtiff at its one picture.
+#pragma once
+
+#include <tiffio.h>
+
+#include <cstdarg>
+#include <cstdint>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "server/codec/handle.h"
+
+namespace gridfill::codec {
+
+class TiffFile {
+ public:
+  explicit TiffFile(std::string_view bytes) : bytes_(bytes) {}
+  TiffFile(const TiffFile&) = delete;
+  TiffFile& operator=(const TiffFile&) = delete;
+
+  // Refuses a picture past the limits, and a file of several pages. Thumbnails are passed over.
+  // libtiff may take `pixel_memory_bytes` beside a fixed allowance for tags.
+  absl::Status Open(int64_t max_pixels, int64_t pixel_memory_bytes);
+
+  TIFF* get() const { return tiff_.get(); }
+
+  // A tag of one value, or its default, or else 0. `T` must be the type that libtiff uses for it.
+  template <typename T>
+  T Field(uint32_t tag) const {
+    T value = 0;
+    TIFFGetFieldDefaulted(get(), tag, &value);
+    return value;
+  }
+
+  std::string_view profile() const;
+
+  // Whether the picture has more samples than colours, and no tag that says what they are.
+  bool has_undeclared_samples() const { return undeclared_samples_; }
+
+  // The status of a libtiff call, which may report success after it has made up pixels.
+  absl::Status Check(bool succeeded) const;
+
+ private:
+  static tmsize_t Read(thandle_t self, void* out, tmsize_t size_bytes);
+  static toff_t Seek(thandle_t self, toff_t offset, int whence);
+  static int OnError(TIFF*, void* self, const char* module, const char* format, va_list values);
+  static int OnWarning(TIFF*, void* self, const char* module, const char* format, va_list values);
+
+  absl::Status SelectPicture(int64_t max_pixels);
+
+  const std::string_view bytes_;
+  uint64_t offset_ = 0;
+  bool ran_out_ = false;
+  bool undeclared_samples_ = false;
+  char message_[256] = "it is not valid";
+  Handle<TIFF, TIFFClose> tiff_;  // Last, as closing it may call the handlers.
+};
+
+}  // namespace gridfill::codec
