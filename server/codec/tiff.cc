@@ -147,7 +147,7 @@ absl::Status DecodeByLibtiff(const TiffFile& file, const ImageLayout& layout, co
 
 absl::StatusOr<FileInfo> ProbeTiff(std::string_view file, int64_t max_pixels) {
   TiffFile tiff(file);
-  RETURN_IF_ERROR(tiff.Open(max_pixels, /*pixel_memory_bytes=*/0));
+  RETURN_IF_ERROR(tiff.OpenToProbe(max_pixels));
   ASSIGN_OR_RETURN(const TiffSamples samples, ReadTiffSamples(tiff));
   ASSIGN_OR_RETURN(const Blocks blocks, ReadBlocks(tiff, samples));
   ASSIGN_OR_RETURN(const int64_t stored_bytes, LargestStoredBlock(tiff, file.size()));
@@ -166,8 +166,7 @@ absl::StatusOr<FileInfo> ProbeTiff(std::string_view file, int64_t max_pixels) {
 absl::Status DecodeTiff(std::string_view file, const FileInfo& info, uint8_t* pixels,
                         ShouldStop should_stop) {
   TiffFile tiff(file);
-  // The layout is compared below; a thumbnail need not be smaller than its picture.
-  RETURN_IF_ERROR(tiff.Open(int64_t{kMaxImageSide} * kMaxImageSide, info.decode_scratch_bytes));
+  RETURN_IF_ERROR(tiff.OpenToDecode(info.decode_scratch_bytes));
   ASSIGN_OR_RETURN(const TiffSamples samples, ReadTiffSamples(tiff));
   if (samples.layout != info.layout) return LayoutMismatch(kFormat);
   ASSIGN_OR_RETURN(const Blocks blocks, ReadBlocks(tiff, samples));

@@ -18,22 +18,38 @@ constexpr tdir_t kMaxDirectories = 32;  // A pyramid of the largest picture has 
 
 }  // namespace
 
-absl::Status TiffFile::Open(int64_t max_pixels, int64_t pixel_memory_bytes) {
+absl::Status TiffFile::OpenToProbe(int64_t max_pixels) {
+  // Unmapped ("m"), so that Read sees every attempt to go past the end. The tables of strips are
+  // read on demand ("D"), which is after the size has been checked.
+  RETURN_IF_ERROR(Open("rmD", kTagMemoryBytes));
+  return SelectPicture(max_pixels);
+}
+
+absl::Status TiffFile::OpenToDecode(int64_t scratch_bytes) {
+  RETURN_IF_ERROR(Open("rD", kTagMemoryBytes + scratch_bytes));
+  return SelectPicture(int64_t{kMaxImageSide} * kMaxImageSide);
+}
+
+absl::Status TiffFile::Open(const char* mode, int64_t memory_bytes) {
   const Handle<TIFFOpenOptions, TIFFOpenOptionsFree> options(Allocated(TIFFOpenOptionsAlloc()));
   TIFFOpenOptionsSetErrorHandlerExtR(options.get(), OnError, this);
   TIFFOpenOptionsSetWarningHandlerExtR(options.get(), OnWarning, this);
-  TIFFOpenOptionsSetMaxCumulatedMemAlloc(options.get(), kTagMemoryBytes + pixel_memory_bytes);
+  TIFFOpenOptionsSetMaxCumulatedMemAlloc(options.get(), memory_bytes);
   const auto write = [](thandle_t, void*, tmsize_t) -> tmsize_t { return -1; };
   const auto close = [](thandle_t) { return 0; };
   const auto size = [](thandle_t self) -> toff_t {
     return static_cast<TiffFile*>(self)->bytes_.size();
   };
-  // Unmapped ("m"), so that Read sees every attempt to go past the end. The tables of strips are
-  // read on demand ("D"), which is after the size has been checked.
-  tiff_.reset(TIFFClientOpenExt("image", "rmD", this, Read, write, Seek, close, size, nullptr,
-                                nullptr, options.get()));
-  if (tiff_ == nullptr) return Check(false);
-  return SelectPicture(max_pixels);
+  const auto map = [](thandle_t self, void** start, toff_t* size_bytes) {
+    const std::string_view bytes = static_cast<TiffFile*>(self)->bytes_;
+    *start = const_cast<char*>(bytes.data());  // libtiff only reads through it.
+    *size_bytes = bytes.size();
+    return 1;
+  };
+  const auto unmap = [](thandle_t, void*, toff_t) {};
+  tiff_.reset(TIFFClientOpenExt("image", mode, this, Read, write, Seek, close, size, map, unmap,
+                                options.get()));
+  return Check(tiff_ != nullptr);
 }
 
 absl::Status TiffFile::SelectPicture(int64_t max_pixels) {
@@ -59,7 +75,6 @@ absl::Status TiffFile::SelectPicture(int64_t max_pixels) {
     RETURN_IF_ERROR(Check(TIFFReadDirectory(get())));
   }
   if (index == 0) return Check(true);
-  undeclared_samples_ = false;
   return Check(TIFFSetDirectory(get(), page.value_or(0)));
 }
 
@@ -96,13 +111,11 @@ int TiffFile::OnError(TIFF*, void* self, const char*, const char* format, va_lis
   return 1;
 }
 
-// libtiff tells of two things in no other way than by a warning's text.
+// When the JPEG and fax decoders run out of data, a warning's text is the only sign.
 int TiffFile::OnWarning(TIFF*, void* self, const char*, const char* format, va_list values) {
   auto& file = *static_cast<TiffFile*>(self);
   char text[sizeof(message_)];
   std::vsnprintf(text, sizeof(text), format, values);
-  if (absl::StrContains(text, "non-color channels")) file.undeclared_samples_ = true;
-  // From the JPEG and fax decoders.
   if (absl::StrContainsIgnoreCase(text, "premature end") ||
       absl::StrContains(text, "Premature EOF")) {
     file.ran_out_ = true;

@@ -19,8 +19,9 @@ class TiffFile {
   TiffFile& operator=(const TiffFile&) = delete;
 
   // Refuses a picture past the limits, and a file of several pages. Thumbnails are passed over.
-  // libtiff may take `pixel_memory_bytes` beside a fixed allowance for tags.
-  absl::Status Open(int64_t max_pixels, int64_t pixel_memory_bytes);
+  absl::Status OpenToProbe(int64_t max_pixels);
+  // For a file that has been probed. libtiff may take `scratch_bytes` beside an allowance for tags.
+  absl::Status OpenToDecode(int64_t scratch_bytes);
 
   TIFF* get() const { return tiff_.get(); }
 
@@ -34,9 +35,6 @@ class TiffFile {
 
   std::string_view profile() const;
 
-  // Whether the picture has more samples than colours, and no tag that says what they are.
-  bool has_undeclared_samples() const { return undeclared_samples_; }
-
   // The status of a libtiff call, which may report success after it has made up pixels.
   absl::Status Check(bool succeeded) const;
 
@@ -46,12 +44,12 @@ class TiffFile {
   static int OnError(TIFF*, void* self, const char* module, const char* format, va_list values);
   static int OnWarning(TIFF*, void* self, const char* module, const char* format, va_list values);
 
+  absl::Status Open(const char* mode, int64_t memory_bytes);
   absl::Status SelectPicture(int64_t max_pixels);
 
   const std::string_view bytes_;
   uint64_t offset_ = 0;
   bool ran_out_ = false;
-  bool undeclared_samples_ = false;
   char message_[256] = "it is not valid";
   Handle<TIFF, TIFFClose> tiff_;  // Last, as closing it may call the handlers.
 };

@@ -107,14 +107,15 @@ absl::StatusOr<TiffSamples> ReadTiffSamples(TiffFile& file) {
     return Damaged(FileFormat::kTiff, "it has too few channels for its colours");
   }
 
-  // A channel declared as unspecified is an editor's saved selection, not transparency.
+  // A channel declared as unspecified is an editor's saved selection, not transparency. One that is
+  // not declared at all is alpha.
   uint16_t extras = 0;
   const uint16_t* kinds = nullptr;
   TIFFGetField(file.get(), TIFFTAG_EXTRASAMPLES, &extras, &kinds);
   const bool by_libtiff = samples.color == TiffSamples::kByLibtiff;
-  const bool alpha = !by_libtiff && extras > 0 && samples.per_pixel > samples.color_samples() &&
-                     (kinds[0] != EXTRASAMPLE_UNSPECIFIED || file.has_undeclared_samples());
-  samples.premultiplied = alpha && kinds[0] == EXTRASAMPLE_ASSOCALPHA;
+  const bool alpha = !by_libtiff && samples.per_pixel > samples.color_samples() &&
+                     (extras == 0 || kinds[0] != EXTRASAMPLE_UNSPECIFIED);
+  samples.premultiplied = alpha && extras > 0 && kinds[0] == EXTRASAMPLE_ASSOCALPHA;
   const bool gray =
       samples.color == TiffSamples::kGray || samples.color == TiffSamples::kInvertedGray;
   samples.layout = {.width = static_cast<int>(file.Field<uint32_t>(TIFFTAG_IMAGEWIDTH)),

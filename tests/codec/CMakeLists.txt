@@ -1,0 +1,6 @@
+find_package(OpenCV 4.13 REQUIRED COMPONENTS core imgcodecs)
+include(Samples.cmake)
+
+gridfill_test(codec_test
+  SOURCES decode_test.cc encode_test.cc
+  PRIVATE gridfill_codec_samples opencv_core opencv_imgcodecs)
