@@ -6,6 +6,7 @@
 #include <cstring>
 #include <string>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "server/base/bytes.h"
 #include "server/base/status.h"
@@ -24,7 +25,7 @@ using Decoder = Handle<avifDecoder, avifDecoderDestroy>;
 absl::Status Check(avifResult result, const avifDecoder& decoder) {
   if (result == AVIF_RESULT_OK) return absl::OkStatus();
   if (result == AVIF_RESULT_TRUNCATED_DATA) return CutShort(kFormat);
-  const std::string_view detail = decoder.diag.error;
+  const std::string_view detail = absl::StripTrailingAsciiWhitespace(decoder.diag.error);
   if (absl::StrContains(detail, "too large")) {
     return Invalid("the AVIF is past the limit on pixels: ", detail);
   }
@@ -74,6 +75,18 @@ ImageLayout LayoutOf(const avifDecoder& decoder) {
           .sample_bytes = image.depth > 8 ? 2 : 1};
 }
 
+int64_t ScratchBytes(const avifImage& image, const ImageLayout& layout) {
+  const int64_t padded_pixels = int64_t{image.width + 128} * (image.height + 128);
+  const bool quarter_chroma = image.yuvFormat == AVIF_PIXEL_FORMAT_YUV420;
+  const int half_planes = 2 * layout.channels() - (quarter_chroma ? 3 : 0);
+  const bool cropped = layout.pixels() != int64_t{image.width} * image.height;
+  // The planes are held twice for film grain or a grid, and the AV1 decoder has notes on each
+  // block.
+  const int held_bytes_per_pixel =
+      half_planes * layout.sample_bytes + 1 + (cropped ? layout.pixel_bytes() : 0);
+  return 8 * kMiB + padded_pixels * held_bytes_per_pixel;
+}
+
 // Converts the whole picture, to the samples of `layout`.
 absl::Status ToPackedRows(const avifDecoder& decoder, const ImageLayout& layout, uint8_t* pixels) {
   constexpr avifRGBFormat kByChannels[] = {AVIF_RGB_FORMAT_GRAY, AVIF_RGB_FORMAT_GRAYA,
@@ -98,15 +111,12 @@ absl::StatusOr<FileInfo> ProbeAvif(std::string_view file, int64_t max_pixels) {
   if (extent.offset + extent.size > file.size()) return CutShort(kFormat);
 
   const ImageLayout layout = LayoutOf(*decoder);
-  // The AV1 decoder's planes, their copy for film grain or a grid, and the rows before a crop.
-  const int64_t coded_bytes =
-      int64_t{image.width + 128} * (image.height + 128) * layout.pixel_bytes();
   return FileInfo{
       .format = kFormat,
       .layout = layout,
       .orientation = Orientation(image),
       .icc_profile = std::string(ProfileFor(layout, View(image.icc.data, image.icc.size))),
-      .decode_scratch_bytes = 8 * kMiB + std::ssize(file) + 4 * coded_bytes};
+      .decode_scratch_bytes = std::ssize(file) + ScratchBytes(image, layout)};
 }
 
 absl::Status DecodeAvif(std::string_view file, const FileInfo& info, uint8_t* pixels,

@@ -73,7 +73,7 @@ absl::StatusOr<FileInfo> ProbeGif(std::string_view file, int64_t max_pixels) {
   return FileInfo{.format = kFormat,
                   .layout = layout,
                   .icc_profile = std::string(ProfileFor(layout, profile)),
-                  .decode_scratch_bytes = 10 * kMiB + 13 * layout.pixels()};
+                  .decode_scratch_bytes = 10 * kMiB + 9 * layout.pixels()};
 }
 
 absl::Status DecodeGif(std::string_view file, const FileInfo& info, uint8_t* pixels,

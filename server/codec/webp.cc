@@ -37,13 +37,20 @@ std::string_view FindChunk(const WebPDemuxer* demuxer, const char* name) {
   return View(found.chunk.bytes, found.chunk.size);
 }
 
-WebPConfig FastConfig(const EncodeOptions& options) {
+WebPConfig FastConfig(const ImageLayout& layout, const EncodeOptions& options) {
   WebPConfig config;
   if (!WebPConfigInit(&config)) return {};  // Which WebPEncode then refuses.
   config.method = 0;
   config.lossless = options.lossless_webp;
   config.exact = options.lossless_webp;                          // Keeps the colour under alpha 0.
   config.quality = options.lossless_webp ? 0 : options.quality;  // If lossless, it is the effort.
+  // The headers of all lossy blocks must fit 512 KiB, and the fastest methods do not ration them.
+  constexpr int64_t kSafePixels = 16'000'000;
+  if (!options.lossless_webp && layout.pixels() > kSafePixels) {
+    config.method = 2;
+    config.segments = 1;
+    config.partition_limit = 100;
+  }
   return config;
 }
 
@@ -168,7 +175,7 @@ absl::StatusOr<absl::Cord> EncodeWebp(const ImageLayout& layout, const uint8_t* 
   picture.progress_hook = [](int, const WebPPicture* encoding) -> int {
     return !(*static_cast<ShouldStop*>(encoding->user_data))();
   };
-  const WebPConfig config = FastConfig(options);
+  const WebPConfig config = FastConfig(layout, options);
   if (!WebPEncode(&config, &picture)) return EncodeFailure(picture);
   picture_owner.reset();
 

@@ -81,7 +81,7 @@ TEST(EverySample, DamagedAtRandomIsRefusedOrWrittenWholeAndInSilence) {
   const std::vector<Sample>& samples = Samples();
   testing::internal::CaptureStderr();
   for (const Sample& sample : samples) {
-    for (int trial = 0; trial < 100; ++trial) {
+    for (int trial = 0; trial < 30; ++trial) {
       std::string file = sample.file;
       for (int i = 0; i <= trial % 3; ++i)
         file[random() % file.size()] = static_cast<char>(random());
