@@ -2,11 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstdio>
 #include <optional>
-
-// Needs <cstdio> first.
-#include <jpeglib.h>
 
 namespace gridfill::codec {
 namespace {

@@ -1,9 +1,12 @@
 // Decides which JPEGs a GPU decoder is trusted with.
 #pragma once
 
-#include "server/codec/jpeg_markers.h"
+#include <cstdio>
 
-struct jpeg_decompress_struct;
+// Needs <cstdio> first.
+#include <jpeglib.h>
+
+#include "server/codec/jpeg_markers.h"
 
 namespace gridfill::codec {
 

@@ -120,6 +120,9 @@ absl::Status DecodeSamples(const TiffFile& file, const TiffSamples& samples, con
 
 absl::Status DecodeByLibtiff(const TiffFile& file, const ImageLayout& layout, const Blocks& blocks,
                              uint8_t* pixels, ShouldStop should_stop) {
+  // Lab is relative to its white. libtiff does not adapt that to sRGB's, which would tint greys.
+  constexpr float kD65[] = {0.3127F, 0.3290F};
+  RETURN_IF_ERROR(file.Check(TIFFSetField(file.get(), TIFFTAG_WHITEPOINT, kD65)));
   TIFFRGBAImage image;
   char reason[1024] = "";
   if (!TIFFRGBAImageBegin(&image, file.get(), /*stop_on_error=*/1, reason)) {

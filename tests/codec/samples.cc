@@ -255,6 +255,7 @@ void AddTiffColors(std::vector<Sample>& all) {
        .compression = COMPRESSION_JPEG,
        .adjust = [](TIFF* tiff) { TIFFSetField(tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB); }},
       Ramps(Small(kRgb)), 8);
+  add("lab", {Flat(kRgb, {255, 0, 0}), PHOTOMETRIC_CIELAB}, Flat(kRgb, {255, 255, 255}), 8);
   const Picture luma = Noise(Small(kGray));
   for (const bool tiled : {false, true}) {
     add(tiled ? "ycbcr-tiled" : "ycbcr",
@@ -309,7 +310,9 @@ void AddBmps(std::vector<Sample>& all) {
         {.bits = bits, .palette = colors.substr(0, 4 << bits)}, LookedUp(Levels(bits)));
   }
   add("gray", PackedRows(Levels(8), 8), {.bits = 8, .palette = grays}, Levels(8));
-  add("run-length", {Big(1, {2, 9, 1, 7, 0, 1}), Big(1, {3, 5, 0, 0})},
+  add("run-length4", {Big(1, {3, 0x97, 0, 1}), Big(1, {3, 0x55, 0, 0})},
+      {.bits = 4, .compression = 2, .palette = grays.substr(0, 64)}, {{3, 2}, {9, 7, 9, 5, 5, 5}});
+  add("run-length8", {Big(1, {2, 9, 1, 7, 0, 1}), Big(1, {3, 5, 0, 0})},
       {.bits = 8, .compression = 1, .palette = grays}, {{3, 2}, {9, 9, 7, 5, 5, 5}});
 }
 
@@ -363,7 +366,7 @@ void AddAvifs(std::vector<Sample>& all) {
 }  // namespace
 
 const std::vector<Sample>& Samples() {
-  static const std::vector<Sample> kAll = [] {
+  static const std::vector<Sample> samples = [] {
     std::vector<Sample> all;
     for (const auto add :
          {AddJpegs, AddPngs, AddWebps, AddTiffLayouts, AddTiffColors, AddBmps, AddGifs, AddAvifs}) {
@@ -371,7 +374,7 @@ const std::vector<Sample>& Samples() {
     }
     return all;
   }();
-  return kAll;
+  return samples;
 }
 
 }  // namespace gridfill
