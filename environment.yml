@@ -26,6 +26,7 @@ dependencies:
   - lcms2
   - zlib
   - cli11
+  - indicators
   - prometheus-cpp
   - gperftools
   - gtest

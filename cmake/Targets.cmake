@@ -17,9 +17,9 @@ endif()
 
 if(GRIDFILL_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -DNDEBUG")
-  # NDEBUG_SANITIZER keeps Abseil's and protobuf's layouts equal to those of their prebuilt libraries.
   add_compile_options(
-    "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${GRIDFILL_SANITIZE};-fno-sanitize-recover=all;-DNDEBUG_SANITIZER>")
+    "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${GRIDFILL_SANITIZE};-fno-sanitize-recover=all>"
+    "$<$<COMPILE_LANGUAGE:CXX>:-include${CMAKE_CURRENT_LIST_DIR}/prebuilt_abseil.h>")
   add_link_options(-fsanitize=${GRIDFILL_SANITIZE})
 endif()
 
@@ -54,3 +54,10 @@ function(gridfill_test name)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 endfunction()
+
+# tcmalloc keeps the large buffers of requests and replies, where glibc maps them anew each time.
+add_library(gridfill_allocator INTERFACE)
+find_library(TCMALLOC_LIBRARY tcmalloc_minimal)
+if(TCMALLOC_LIBRARY AND NOT GRIDFILL_SANITIZE)
+  target_link_libraries(gridfill_allocator INTERFACE ${TCMALLOC_LIBRARY})
+endif()

@@ -69,7 +69,9 @@ need_env() {
 # The compilers' activation scripts are skipped: they export flags that would override CMake's.
 enter_build_env() {
   need_env build environment.yml
-  export PATH=$ENVS/build/bin:$PATH CMAKE_PREFIX_PATH=$ENVS/build
+  export PATH=$ENVS/build/bin:$PATH
+  CMAKE_PREFIX_PATH=$ENVS/build:$ENVS/peers/targets/$(uname -m)-linux
+  export CMAKE_PREFIX_PATH
   export CC=$ENVS/build/bin/gcc CXX=$ENVS/build/bin/g++
   export CUDACXX=$ENVS/build/bin/nvcc CUDAHOSTCXX=$ENVS/build/bin/g++
   export CCACHE_DIR=${CCACHE_DIR:-$ENVS/ccache}

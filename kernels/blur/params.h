@@ -1,0 +1,78 @@
+// What the blur kernels are told, and the shapes that host and device must agree on.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/blur/filter.h"
+#include "kernels/grid/image_view.h"
+
+namespace gridfill {
+
+// For the kernels that blur 8-bit samples in one launch. Extents are bytes by rows.
+struct FusedParams {
+  ImageView input;
+  uint8_t* output;  // laid out as the input
+  int x_bytes;      // where the extent starts; a multiple of 16
+  int y;
+  int radius_x;
+  int radius_y;
+  uint32_t border_word;  // four bytes of the constant border
+  uint32_t divisor;
+  uint32_t reciprocal;  // for DivideByReciprocal; 0 when the divisor is 65,536
+  Border border;
+};
+
+// Exact for `value` < 256 * `divisor` and 4,096 <= `divisor` < 65,536; byte 1 is the quotient.
+constexpr uint32_t Reciprocal(uint32_t divisor) {
+  return static_cast<uint32_t>(CeilDiv<uint64_t>(uint64_t{1} << 40, divisor));
+}
+GRIDFILL_HD uint32_t DivideByReciprocal(uint32_t value, uint32_t reciprocal) {
+  return static_cast<uint32_t>(uint64_t{value} * reciprocal >> 32);
+}
+
+// The tensor kernel walks down a tile this many rows at a time. A variant of reach R keeps R
+// earlier steps in registers, and stages a side halo of R, 2R, 3R or 4R chunks of 16 bytes.
+inline constexpr int kTensorStepRows = 32;
+inline constexpr int kTensorHaloChoices = 4;
+
+GRIDFILL_HD constexpr int TensorHaloChunks(int radius_bytes, int reach) {
+  return radius_bytes == 0 ? reach : RoundUp(CeilDiv(radius_bytes, 16), reach);
+}
+// Its constants are this many words for the row pass, then those for the column pass.
+GRIDFILL_HD constexpr int TensorRowWords(int halo_chunks) { return 32 * halo_chunks + 32; }
+
+// The shared-memory kernel's constants are the weights across, then the weights down.
+inline constexpr int kSharedMaxRadius = 16;
+
+// For the kernels that take two launches: columns into `sums`, then rows of `sums` into the
+// output. Columns go first so that a band needs no sums from its neighbours.
+// Their constants are the SparseTaps of the pass.
+struct TwoPassParams {
+  ImageView input;
+  uint8_t* output;  // laid out as the input
+  ImageView mask;   // for the weighted kernel; no data if there is none
+  void* sums;
+  int plane_elements;  // the weighted kernel keeps each sum in a plane of its own
+  int sums_pitch_elements;
+  int sums_x;  // the first pixel that has sums
+  int x;       // where the output starts, in pixels
+  int y;
+  int height;
+  int tap_count;
+  uint32_t sum_x;
+  uint32_t sum_y;
+  Border border;
+  bool opaque_border;
+  bool weigh_by_alpha;
+  bool rows_pass;
+};
+
+inline constexpr int kTwoPassRowGroup = 4;
+
+// Zero weights are left out: at sigma 250, that is five in six of an 8-bit Gaussian's.
+struct alignas(8) SparseTap {
+  int offset;
+  uint32_t weight;
+};
+
+}  // namespace gridfill

@@ -1,0 +1,37 @@
+#include "kernels/blur/tensor_taps.h"
+
+#include "kernels/blur/params.h"
+
+namespace gridfill {
+
+Filter FitToBytes(Filter filter) {
+  for (Taps* taps : {&filter.x, &filter.y}) {
+    // A weight of 256 is always alone in its window.
+    if (taps->At(0) == 256) taps->weights = {128};
+    while (taps->sum() < 64) {
+      for (uint32_t& weight : taps->weights) weight *= 2;
+    }
+  }
+  return filter;
+}
+
+std::vector<uint32_t> TensorTapWords(const Filter& fitted, int channels, int reach) {
+  const int halo_chunks = TensorHaloChunks(fitted.x.radius() * channels, reach);
+  const int row_words = TensorRowWords(halo_chunks);
+  const int column_words = kTensorStepRows * (reach + 2);
+  std::vector<uint32_t> words(row_words + column_words);
+
+  for (int offset = -fitted.x.radius(); offset <= fitted.x.radius(); ++offset) {
+    const int first = offset * channels + 15 + 16 * halo_chunks;
+    for (int byte = 0; byte < 4; ++byte) words[first - byte] |= fitted.x.At(offset) << 8 * byte;
+  }
+  const Taps& y = fitted.y;
+  for (int i = 0; i < column_words; ++i) {
+    const int offset = i - 31 - kTensorStepRows * reach + y.radius();
+    words[row_words + i] =
+        y.At(offset) | y.At(offset + 1) << 8 | y.At(offset + 8) << 16 | y.At(offset + 9) << 24;
+  }
+  return words;
+}
+
+}  // namespace gridfill

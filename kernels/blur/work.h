@@ -1,0 +1,51 @@
+// Turns a blur into work items.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "kernels/blur/filter.h"
+#include "kernels/blur/variants.h"
+#include "kernels/grid/image_view.h"
+
+namespace gridfill {
+
+// What decides which variants can serve a blur.
+struct BlurKind {
+  int radius_x = 0;
+  int radius_y = 0;
+  int channels = 0;
+  int sample_bytes = 1;
+  bool weighted = false;  // by alpha, a mask or both
+};
+
+bool CanServe(const BlurVariant& variant, const BlurKind& kind);
+
+struct BlurProblem {
+  Filter filter;
+  ImageView input;
+  uint8_t* output = nullptr;  // laid out as the input, and apart from it
+  ImageView mask;             // no data if there is none
+  bool weigh_by_alpha = false;
+  // The parts to compute. They start, and end unless at the image's edge, on multiples of 16 pixels
+  // across.
+  std::vector<Rect> rects;
+
+  BlurKind kind() const {
+    return {filter.x.radius(), filter.y.radius(), input.channels, input.sample_bytes,
+            weigh_by_alpha || mask.data != nullptr};
+  }
+};
+
+// The most scratch memory that any blur takes.
+inline constexpr int64_t kMaxBlurScratchBytes = int64_t{64} << 20;
+
+int64_t BlurScratchBytes(const BlurVariant& variant, const BlurProblem& problem);
+
+// Returns rounds of items, cut into bands of about kBandCostNs at most. The items of a round are
+// independent, and each round needs the one before it to have ended.
+std::vector<std::vector<WorkItem>> BlurRounds(const BlurVariant& variant,
+                                              const BlurProblem& problem, uint8_t* scratch);
+
+}  // namespace gridfill

@@ -1,0 +1,38 @@
+// How a block learns what to do.
+#pragma once
+
+#include "kernels/grid/grid.h"
+
+namespace gridfill {
+
+template <typename Params>
+struct Block {
+  Params params;
+  const uint32_t* constants;
+  Rect tile;  // within its entry's extent
+};
+
+// Also records which SM the block runs on.
+template <typename Params>
+__device__ __forceinline__ Block<Params> ThisBlock(const Grid& grid) {
+  if (threadIdx.x == 0 && threadIdx.y == 0) {
+    unsigned sm;
+    asm("mov.u32 %0, %%smid;" : "=r"(sm));
+    grid.sm_seen[sm % kMaxSmIds] = 1;
+  }
+  const int index = FindEntry(grid.first_blocks, grid.entry_count, blockIdx.x);
+  const Entry& entry = grid.entries[index];
+  return {*reinterpret_cast<const Params*>(entry.params),
+          grid.constants + entry.constants_offset_words,
+          TileRect(entry.extent, grid.tile, blockIdx.x - grid.first_blocks[index])};
+}
+
+// Calls `visit(x, y)` once for each point of `tile`, spread over a block of any shape.
+template <typename Visit>
+__device__ __forceinline__ void ForEachPoint(Rect tile, Visit visit) {
+  for (int y = threadIdx.y; y < tile.height; y += blockDim.y) {
+    for (int x = threadIdx.x; x < tile.width; x += blockDim.x) visit(tile.x + x, tile.y + y);
+  }
+}
+
+}  // namespace gridfill

@@ -1,0 +1,74 @@
+#include "kernels/grid/layout.h"
+
+#include <algorithm>
+#include <cstring>
+#include <functional>
+#include <string_view>
+#include <unordered_map>
+
+namespace gridfill {
+
+GridLayout::GridLayout(std::span<const WorkItem> items, int resident_blocks)
+    : tile_(items.front().variant->tile) {
+  items_.reserve(items.size());
+  for (const WorkItem& item : items) items_.push_back(&item);
+  std::ranges::stable_sort(items_, std::greater(), &WorkItem::depth);
+
+  const int min_height = items.front().variant->min_tile_height;
+  while (true) {
+    blocks_ = 0;
+    for (const WorkItem* item : items_) blocks_ += BlocksOf(*item);
+    if (blocks_ >= resident_blocks || min_height == 0 || tile_.height / 2 < min_height) break;
+    tile_.height /= 2;
+  }
+
+  std::unordered_map<std::string_view, int> offsets_words;
+  constants_offsets_words_.reserve(items_.size());
+  for (const WorkItem* item : items_) {
+    int offset_words = 0;
+    if (const auto& words = item->constants) {
+      const std::string_view key(reinterpret_cast<const char*>(words->data()), 4 * words->size());
+      const auto [place, added] = offsets_words.try_emplace(key, constants_.size());
+      if (added) {
+        constants_.insert(constants_.end(), words->begin(), words->end());
+        constants_.resize(RoundUp<size_t>(constants_.size(), 4));
+      }
+      offset_words = place->second;
+    }
+    constants_offsets_words_.push_back(offset_words);
+  }
+}
+
+int64_t GridLayout::first_blocks_bytes() const {
+  return RoundUp<int64_t>(4 * std::ssize(items_), 16);
+}
+
+int64_t GridLayout::table_bytes() const {
+  return first_blocks_bytes() + sizeof(Entry) * items_.size() + 4 * constants_.size();
+}
+
+Grid GridLayout::WriteTable(uint8_t* host, const uint8_t* device, uint8_t* sm_seen) const {
+  const int64_t entries_at = first_blocks_bytes();
+  const int64_t constants_at = entries_at + sizeof(Entry) * items_.size();
+  int block = 0;
+  for (size_t i = 0; i < items_.size(); ++i) {
+    Entry entry = items_[i]->entry;
+    entry.constants_offset_words = constants_offsets_words_[i];
+    std::memcpy(host + sizeof block * i, &block, sizeof block);
+    std::memcpy(host + entries_at + sizeof entry * i, &entry, sizeof entry);
+    block += BlocksOf(*items_[i]);
+  }
+  std::ranges::copy(constants_, reinterpret_cast<uint32_t*>(host + constants_at));
+  return {.first_blocks = reinterpret_cast<const int*>(device),
+          .entries = reinterpret_cast<const Entry*>(device + entries_at),
+          .constants = reinterpret_cast<const uint32_t*>(device + constants_at),
+          .sm_seen = sm_seen,
+          .entry_count = static_cast<int>(items_.size()),
+          .tile = tile_};
+}
+
+int64_t MaxTableBytes(const WorkItem& item) {
+  return sizeof(Entry) + 32 + (item.constants ? 4 * item.constants->size() : 0);
+}
+
+}  // namespace gridfill

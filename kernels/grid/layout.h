@@ -1,0 +1,39 @@
+// Lays work items out as one grid, and as the table that describes it to the kernel.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "kernels/grid/variant.h"
+
+namespace gridfill {
+
+class GridLayout {
+ public:
+  // `items` share a variant and outlive this. `resident_blocks` is how many the card runs at once.
+  GridLayout(std::span<const WorkItem> items, int resident_blocks);
+
+  Extent tile() const { return tile_; }
+  int blocks() const { return blocks_; }
+  int BlocksOf(const WorkItem& item) const { return CountTiles(item.entry.extent, tile_); }
+  // A multiple of 16.
+  int64_t table_bytes() const;
+
+  // Fills `host`, and returns the Grid that reads a copy of it at `device`.
+  Grid WriteTable(uint8_t* host, const uint8_t* device, uint8_t* sm_seen) const;
+
+ private:
+  int64_t first_blocks_bytes() const;
+
+  std::vector<const WorkItem*> items_;
+  std::vector<int> constants_offsets_words_;
+  std::vector<uint32_t> constants_;
+  Extent tile_;
+  int blocks_ = 0;
+};
+
+// No less than `item` adds to any table.
+int64_t MaxTableBytes(const WorkItem& item);
+
+}  // namespace gridfill
