@@ -1,0 +1,24 @@
+#include "server/batching/admission.h"
+
+#include "server/base/bytes.h"
+#include "server/base/status.h"
+
+namespace gridfill {
+
+absl::StatusOr<Lease> Admission::Admit(int64_t bytes) {
+  if (bytes > budget_bytes_) {
+    return Invalid("the request needs ", (bytes + kMiB - 1) / kMiB,
+                   " MiB of memory, past the server's work limit of ", budget_bytes_ / kMiB,
+                   " MiB");
+  }
+  int64_t before = admitted_bytes_.load();
+  do {
+    if (before + bytes > budget_bytes_) {
+      return absl::ResourceExhaustedError(
+          "the server is busy: its budget of admitted work is full");
+    }
+  } while (!admitted_bytes_.compare_exchange_weak(before, before + bytes));
+  return Lease([this, bytes] { admitted_bytes_ -= bytes; });
+}
+
+}  // namespace gridfill

@@ -1,0 +1,97 @@
+#include "server/batching/dispatcher.h"
+
+#include <pthread.h>
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/time.h"
+#include "nvtx3/nvtx3.hpp"
+#include "server/base/exceptions.h"
+
+namespace gridfill {
+
+Dispatcher::Dispatcher(DispatcherOptions options, std::vector<std::unique_ptr<Worker>> workers)
+    : options_(std::move(options)), queue_(options_.limits), threads_(workers.size()) {
+  for (size_t i = 0; i < workers.size(); ++i) {
+    threads_[i].worker = std::move(workers[i]);
+    threads_[i].thread = std::thread([this, i] { Loop(threads_[i]); });
+  }
+}
+
+Dispatcher::~Dispatcher() {
+  {
+    absl::MutexLock lock(mutex_);
+    stopping_ = true;
+    changed_.SignalAll();
+  }
+  for (Thread& thread : threads_) thread.thread.join();
+}
+
+void Dispatcher::Submit(std::unique_ptr<Task> task) {
+  task->queued_at_ = Clock::now();
+  absl::MutexLock lock(mutex_);
+  queue_.Push(std::move(task));
+  changed_.Signal();
+}
+
+absl::Status Dispatcher::CheckProgress(Clock::duration limit) const {
+  const Clock::time_point too_early = Clock::now() - limit;
+  for (const Thread& thread : threads_) {
+    if (thread.busy_since.load() < too_early) {
+      return absl::UnavailableError(absl::StrCat("a ", options_.name, " batch has hung for over ",
+                                                 absl::FormatDuration(absl::FromChrono(limit))));
+    }
+  }
+  return absl::OkStatus();
+}
+
+std::optional<BatchQueue::Taken> Dispatcher::Take() {
+  absl::MutexLock lock(mutex_);
+  while (true) {
+    if (queue_.empty()) {
+      if (stopping_) return std::nullopt;
+      changed_.Wait(&mutex_);
+      continue;
+    }
+    const auto wait = queue_.Next().queued_at_ + options_.batch_wait - Clock::now();
+    if (wait <= Clock::duration::zero() || stopping_ || queue_.HasFullBatch()) return queue_.Take();
+    changed_.WaitWithTimeout(&mutex_, absl::FromChrono(wait));
+  }
+}
+
+void Dispatcher::RunBatch(Thread& thread, std::span<const std::unique_ptr<Task>> tasks) {
+  const nvtx3::scoped_range range(options_.name.c_str());
+  const Clock::time_point start = Clock::now();
+  thread.busy_since = start;
+  const absl::Status status = CatchExceptions([&] {
+    std::vector<Task*> batch;
+    for (const auto& task : tasks) {
+      task->job().metrics().queue_us += MicrosSince(task->queued_at_);
+      batch.push_back(task.get());
+    }
+    thread.worker->Run(++batches_, batch);
+    return absl::OkStatus();
+  });
+  thread.busy_since = Clock::time_point::max();
+  for (const auto& task : tasks) {
+    if (!status.ok() && !task->ended()) task->End(status);
+  }
+  if (options_.on_batch) options_.on_batch(static_cast<int>(tasks.size()), MicrosSince(start));
+}
+
+void Dispatcher::Loop(Thread& thread) {
+  pthread_setname_np(pthread_self(), options_.name.substr(0, 15).c_str());
+  while (auto taken = Take()) {
+    for (auto& task : taken->cancelled) {
+      task->End(absl::CancelledError("the call was cancelled or its deadline passed"));
+      Job::AfterStage(std::move(task));
+    }
+    if (!taken->batch.empty()) RunBatch(thread, taken->batch);
+    for (auto& task : taken->batch) {
+      task->ended() ? Job::AfterStage(std::move(task)) : Submit(std::move(task));
+    }
+  }
+}
+
+}  // namespace gridfill

@@ -1,0 +1,73 @@
+// Threads that take batches from a queue as soon as they are free.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/synchronization/mutex.h"
+#include "server/batching/batch_queue.h"
+#include "server/batching/job.h"
+
+namespace gridfill {
+
+// What one of a dispatcher's threads does with a batch.
+class Worker {
+ public:
+  virtual ~Worker() = default;
+
+  // Runs a band of each task, and calls End on those that need no more. The tasks are of the type
+  // that the dispatcher's owner makes.
+  virtual void Run(uint64_t batch_id, std::span<Task* const> batch) = 0;
+};
+
+struct DispatcherOptions {
+  std::string name;
+  BatchLimits limits;
+  // How long a task may be kept waiting for company.
+  std::chrono::microseconds batch_wait{0};
+  // Told of each batch, on its worker's thread, before its jobs go on. May be empty.
+  std::function<void(int size, double run_us)> on_batch;
+};
+
+class Dispatcher {
+ public:
+  Dispatcher(DispatcherOptions options, std::vector<std::unique_ptr<Worker>> workers);
+  // Blocks until the queue is empty and the workers have ended.
+  ~Dispatcher();
+
+  // Never blocks for longer than a lock is held.
+  void Submit(std::unique_ptr<Task> task) ABSL_LOCKS_EXCLUDED(mutex_);
+
+  // UNAVAILABLE if some batch has been running for longer than `limit`.
+  absl::Status CheckProgress(Clock::duration limit) const;
+
+ private:
+  struct Thread {
+    std::unique_ptr<Worker> worker;
+    std::atomic<Clock::time_point> busy_since{Clock::time_point::max()};
+    std::thread thread;
+  };
+
+  // Blocks until there is a batch. Returns nothing once it is time to stop.
+  std::optional<BatchQueue::Taken> Take() ABSL_LOCKS_EXCLUDED(mutex_);
+  void RunBatch(Thread& thread, std::span<const std::unique_ptr<Task>> tasks);
+  void Loop(Thread& thread);
+
+  const DispatcherOptions options_;
+  std::atomic<uint64_t> batches_ = 0;
+  absl::Mutex mutex_;
+  absl::CondVar changed_;
+  BatchQueue queue_ ABSL_GUARDED_BY(mutex_);
+  bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
+  std::vector<Thread> threads_;
+};
+
+}  // namespace gridfill

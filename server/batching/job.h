@@ -1,0 +1,83 @@
+// A job is one request's way through the server: a chain of stages, each a Task that a Dispatcher
+// queues and runs. One thread at a time works on a job, so only cancelling needs to be atomic.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "absl/functional/any_invocable.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "server/batching/metrics.h"
+
+namespace gridfill {
+
+class Dispatcher;
+class Job;
+
+// One stage of a job. A long one runs in bands, and queues again after each.
+class Task {
+ public:
+  // Tasks of one `lane` share batches, and lanes take turns.
+  explicit Task(Dispatcher& dispatcher, int lane = 0) : dispatcher_(dispatcher), lane_(lane) {}
+  virtual ~Task() = default;
+
+  // A guess at how long the next band takes.
+  virtual int64_t NextCostNs() const { return 0; }
+
+  // For the worker: the stage needs no further band.
+  void End(absl::Status status) { outcome_ = std::move(status); }
+  bool ended() const { return outcome_.has_value(); }
+
+  Job& job() const { return *job_; }
+  int lane() const { return lane_; }
+
+ private:
+  friend class Dispatcher;
+  friend class Job;
+
+  Dispatcher& dispatcher_;
+  const int lane_;
+  std::shared_ptr<Job> job_;
+  std::optional<absl::Status> outcome_;
+  Clock::time_point queued_at_;
+};
+
+// A null task ends the chain.
+using Stage = absl::StatusOr<std::unique_ptr<Task>>;
+
+// Must be owned by a shared_ptr.
+class Job : public std::enable_shared_from_this<Job> {
+ public:
+  using Done = absl::AnyInvocable<void(absl::Status) &&>;
+
+  virtual ~Job() = default;
+
+  // `done` is called once, on any thread, perhaps before this returns. It must be quick.
+  void Start(Done done);
+
+  // Queued work is dropped, and running work stops at the end of its band.
+  void Cancel() { cancelled_.store(true, std::memory_order_relaxed); }
+  bool cancelled() const { return cancelled_.load(std::memory_order_relaxed); }
+
+  JobMetrics& metrics() { return metrics_; }
+
+ protected:
+  // Called at the start, and when a stage has ended well. It must be quick.
+  virtual Stage NextStage() = 0;
+
+ private:
+  friend class Dispatcher;
+
+  static void AfterStage(std::unique_ptr<Task> task);
+  void Advance(const absl::Status& outcome);
+
+  std::atomic<bool> cancelled_ = false;
+  JobMetrics metrics_;
+  Done done_;
+};
+
+}  // namespace gridfill

@@ -1,0 +1,48 @@
+// What was measured of one job. The proto's LaunchMetrics describes each figure.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace gridfill {
+
+using Clock = std::chrono::steady_clock;
+
+inline double MicrosSince(Clock::time_point start) {
+  return std::chrono::duration<double, std::micro>(Clock::now() - start).count();
+}
+
+struct LaunchRecord {
+  std::string variant;
+  int grid_blocks = 0;
+  int request_blocks = 0;
+  int block_x = 0;
+  int block_y = 0;
+  int registers_per_thread = 0;
+  int shared_bytes_per_block = 0;
+  double occupancy = 0;
+  double waves = 0;
+  int sms_used = 0;
+  double kernel_us = 0;
+};
+
+struct BatchRecord {
+  uint64_t id = 0;  // from 1
+  int size = 0;
+  double upload_us = 0;
+  double download_us = 0;
+  std::vector<LaunchRecord> launches;
+};
+
+struct JobMetrics {
+  std::string decoder;
+  std::string encoder;
+  double queue_us = 0;
+  double decode_us = 0;
+  double encode_us = 0;
+  BatchRecord batch;
+};
+
+}  // namespace gridfill
