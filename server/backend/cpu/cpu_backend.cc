@@ -1,0 +1,40 @@
+#include "server/backend/cpu/cpu_backend.h"
+
+#include "opencv2/core.hpp"
+#include "server/backend/cpu/bands.h"
+
+namespace gridfill {
+namespace {
+
+// A batch runs on one thread, so this is also how long its first job can wait for its last.
+constexpr int64_t kBatchCostNs = 10'000'000;
+
+class CpuBackend : public Backend {
+ public:
+  CpuBackend(const BackendOptions& options, int threads)
+      : pool_({.name = "compute",
+               .limits = {options.max_batch, kBatchCostNs},
+               .batch_wait = options.batch_wait,
+               .on_batch = [options](int size, double) { options.on_batch(size); }},
+              threads) {}
+
+  const BackendInfo& info() const override { return info_; }
+
+  Stage Blur(BlurWork& work) override { return pool_.MakeBatchedTask(kBlurLane, BlurBands(work)); }
+  Stage MatMul(MatMulWork& work) override {
+    return pool_.MakeBatchedTask(kMatMulLane, MatMulBands(work));
+  }
+
+ private:
+  const BackendInfo info_ = {.name = "cpu", .device_name = "CPU"};
+  HostPool pool_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> MakeCpuBackend(const BackendOptions& options, int threads) {
+  cv::setNumThreads(0);  // the workers already fill the cores
+  return std::make_unique<CpuBackend>(options, threads);
+}
+
+}  // namespace gridfill

@@ -1,0 +1,154 @@
+#include "server/backend/cuda/blur_tuning.h"
+
+#include <algorithm>
+#include <random>
+#include <string>
+#include <utility>
+
+#include "server/backend/cpu/bands.h"
+#include "server/backend/cuda/blur_program.h"
+
+namespace gridfill {
+namespace {
+
+struct BlurClass {
+  const char* name;
+  int max_radius;
+  int64_t max_image_bytes;
+  bool weighted;
+  int sample_window;
+  int sample_count;
+};
+
+constexpr int64_t kThumbnailBytes = int64_t{1} << 20;
+
+// From the narrowest. Thumbnails are sampled at sides up to 512, and the rest at 1080p.
+constexpr BlurClass kClasses[] = {
+    {"window to 33, image to 1 MiB", 16, kThumbnailBytes, false, 31, 512},
+    {"window to 11", 5, INT64_MAX, false, 7, 32},
+    {"window to 33", 16, INT64_MAX, false, 31, 32},
+    {"window to 65", 32, INT64_MAX, false, 61, 32},
+    {"window to 129", 64, INT64_MAX, false, 121, 32},
+    {"wider window, or 16-bit", INT32_MAX, INT64_MAX, false, 601, 2},
+    {"weighted by alpha or mask", INT32_MAX, INT64_MAX, true, 31, 2},
+};
+
+const absl::Cord& RandomBytes() {
+  static const auto* const bytes = [] {
+    std::mt19937 random(1);
+    std::string text((int64_t{2} << 20) + 16, 0);  // rows of no usual width repeat
+    std::ranges::generate(text, [&] { return static_cast<char>(random()); });
+    return new absl::Cord(std::move(text));
+  }();
+  return *bytes;
+}
+
+// The first samples are awkward ones, one for each border, that are quick to check.
+constexpr int kCheckedSamples = 5;
+
+std::vector<BlurSample> SamplesOf(const BlurClass& of) {
+  const PixelFormat format = of.weighted ? PixelFormat::kRgba : PixelFormat::kRgb;
+  const auto gaussian = [](int size, Border border = Border::kReflect101) {
+    return GaussianWindow({.size = size}, {.size = size}, 1, border);
+  };
+  const int size = of.sample_window;
+  std::vector<BlurSample> samples = {
+      {{301, 277, format}, gaussian(size)},
+      {{1, 3, format}, gaussian(size, Border::kReflect)},
+      {{87, 45, format}, gaussian(size, Border::kWrap)},
+      {{173, 33, format}, BoxWindow(size, 3, Border::kReplicate)},
+      {{65, 70, PixelFormat::kGrayAlpha}, gaussian(size, Border::kConstant)},
+  };
+  std::mt19937 random(2);
+  std::uniform_int_distribution side(32, 512);
+  for (int i = 0; i < of.sample_count; ++i) {
+    if (of.max_image_bytes == kThumbnailBytes) {
+      samples.push_back({{side(random), side(random), format}, gaussian(size >> i % 4)});
+    } else {
+      samples.push_back({{1920, 1080, format}, gaussian(size)});
+    }
+  }
+  for (BlurSample& sample : samples) sample.weigh_by_alpha = of.weighted;
+  return samples;
+}
+
+// Whether a variant serves the whole class, and is not built for a wider one.
+bool Suits(const BlurVariant& variant, const BlurClass& of) {
+  const BlurKind widest = {std::min(of.max_radius, 1200), std::min(of.max_radius, 1200), 4, 1,
+                           of.weighted};
+  if (!CanServe(variant, widest)) return false;
+  if (variant.family == BlurFamily::kTensor)
+    return 16 * variant.reach < 2 * std::max(of.max_radius, 16);
+  return variant.family != BlurFamily::kTwoPass || of.max_radius == INT32_MAX;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<BlurSamples>> BlurSamples::Create(const Gpu& gpu,
+                                                                 BatchRunner& runner,
+                                                                 std::vector<BlurSample> samples,
+                                                                 size_t checked) {
+  std::unique_ptr<BlurSamples> work(new BlurSamples(gpu, runner, checked));
+  work->samples_ = std::move(samples);
+  for (const BlurSample& sample : work->samples_) {
+    ASSIGN_OR_RETURN(work->inputs_.emplace_back(), DeviceImage::Allocate(gpu, sample.layout));
+    ASSIGN_OR_RETURN(work->outputs_.emplace_back(), DeviceImage::Allocate(gpu, sample.layout));
+    RETURN_IF_ERROR(work->Fill(RandomBytes(), RowsOf(work->inputs_.back()->view)));
+  }
+  return work;
+}
+
+absl::StatusOr<Program> BlurSamples::PlanOne(size_t index, std::string_view name,
+                                             const TuningTable& tuning) {
+  const auto& [layout, window, weigh_by_alpha] = samples_[index];
+  const BlurProblem problem = {.filter = window.filter,
+                               .input = input(index),
+                               .output = output(index).data,
+                               .weigh_by_alpha = weigh_by_alpha,
+                               .rects = {{0, 0, layout.width, layout.height}}};
+  ASSIGN_OR_RETURN(const BlurVariant* variant,
+                   name.empty() ? TunedVariant(tuning, problem.kind(), layout.size_bytes())
+                                : FindVariant(BlurVariants(), name));
+  if (!CanServe(*variant, problem.kind())) return Invalid(name, " cannot serve sample ", index);
+  Program program;
+  RETURN_IF_ERROR(AddFilter(gpu(), *variant, problem, program));
+  return program;
+}
+
+absl::StatusOr<absl::Cord> BlurSamples::Expected(size_t index) {
+  const auto& [layout, window, weigh_by_alpha] = samples_[index];
+  BlurWork work = {.image = PackedPicture(layout, Filled(RandomBytes(), RowsOf(input(index)))),
+                   .size = {layout.width, layout.height},
+                   .effect = window,
+                   .weigh_by_alpha = weigh_by_alpha};
+  for (HostPool::Band& band : BlurBands(work)) RETURN_IF_ERROR(band.run());
+  return work.image.rows;
+}
+
+absl::StatusOr<std::vector<Workload>> BlurWorkloads(const Gpu& gpu, BatchRunner& runner) {
+  std::vector<Workload> workloads;
+  for (const BlurClass& of : kClasses) {
+    ASSIGN_OR_RETURN(
+        std::vector<std::string> candidates,
+        Candidates(gpu, BlurVariants(), [&](const BlurVariant& v) { return Suits(v, of); }));
+    workloads.push_back({"blur", of.name, std::move(candidates), [&gpu, &runner, &of] {
+                           return BlurSamples::Create(gpu, runner, SamplesOf(of), kCheckedSamples);
+                         }});
+  }
+  return workloads;
+}
+
+absl::StatusOr<const BlurVariant*> TunedVariant(const TuningTable& tuning, const BlurKind& kind,
+                                                int64_t image_bytes) {
+  for (const BlurClass& of : kClasses) {
+    if (std::max(kind.radius_x, kind.radius_y) > of.max_radius || image_bytes > of.max_image_bytes)
+      continue;
+    const TuningRow* row = tuning.Find("blur", of.name);
+    if (row == nullptr) continue;
+    ASSIGN_OR_RETURN(const BlurVariant* variant, FindVariant(BlurVariants(), row->chosen));
+    if (CanServe(*variant, kind)) return variant;
+  }
+  return absl::InternalError("no tuned variant can serve this blur");
+}
+
+}  // namespace gridfill

@@ -1,0 +1,26 @@
+// The dispatcher's side of the GPU: tasks that are programs, and the workers that run them.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "absl/functional/any_invocable.h"
+#include "server/backend/cuda/program.h"
+#include "server/batching/dispatcher.h"
+
+namespace gridfill {
+
+// What one batch may cost, and what one task may add to it before it queues again.
+inline constexpr int64_t kGpuBatchCostNs = 2'000'000;
+inline constexpr int64_t kGpuTurnCostNs = 1'000'000;
+
+// Called on a worker when the task's turn first comes, so that waiting tasks hold no GPU memory.
+using Planner = absl::AnyInvocable<absl::StatusOr<Program>()>;
+
+// `cost_ns` stands in for the program's cost until there is one.
+std::unique_ptr<Task> MakeComputeTask(Dispatcher& dispatcher, int lane, int64_t cost_ns,
+                                      Planner plan);
+
+absl::StatusOr<std::unique_ptr<Worker>> MakeComputeWorker(const Gpu& gpu);
+
+}  // namespace gridfill

@@ -1,0 +1,131 @@
+#include "server/backend/cuda/gpu.h"
+
+#include <algorithm>
+
+#include "kernels/edit/params.h"
+
+namespace gridfill {
+namespace {
+
+constexpr int64_t kFirstPoolBytes = int64_t{2} << 30;
+
+absl::Status FindDevice(int device) {
+  int driver = 0;
+  RETURN_IF_CUDA_ERROR(cudaDriverGetVersion(&driver));
+  if (driver == 0) {
+    return absl::FailedPreconditionError(
+        "no CUDA device: there is no NVIDIA driver (a container needs --gpus)");
+  }
+  if (driver < CUDART_VERSION / 1000 * 1000) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("the NVIDIA driver is older than 580: it supports CUDA ", driver / 1000, ".",
+                     driver % 1000 / 10, ", and ", CUDART_VERSION / 1000, ".0 is needed"));
+  }
+  int count = 0;
+  if (const cudaError_t error = cudaGetDeviceCount(&count); error != cudaSuccess) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("no CUDA device: ", cudaGetErrorString(error)));
+  }
+  if (device >= count) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("no CUDA device ", device, ": this machine has ", count));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+void ReturnToPool::operator()(uint8_t* data) const {
+  LogIfNotReleased(cudaSetDevice(gpu->device_));
+  LogIfNotReleased(cudaFreeAsync(data, gpu->pool_stream_.get()));
+}
+
+absl::StatusOr<std::unique_ptr<Gpu>> Gpu::Open(int device) {
+  RETURN_IF_ERROR(FindDevice(device));
+  std::unique_ptr<Gpu> gpu(new Gpu(device));
+  RETURN_IF_ERROR(gpu->Initialize());
+  return gpu;
+}
+
+absl::Status Gpu::Initialize() {
+  RETURN_IF_ERROR(MakeCurrent());
+  // Waiting threads spin, for latency, but give way to any thread with work to do.
+  RETURN_IF_CUDA_ERROR(cudaSetDeviceFlags(cudaDeviceScheduleYield));
+  RETURN_IF_CUDA_ERROR(cudaGetDeviceProperties(&properties_, device_));
+  if (const auto facts = Inspect(ComposeVariant()); !facts.ok()) {
+    const int architecture = 10 * properties_.major + properties_.minor;
+    return absl::FailedPreconditionError(
+        absl::StrCat("this build's kernels do not load on the ", properties_.name,
+                     ", which needs "
+                     "CMAKE_CUDA_ARCHITECTURES to include ",
+                     architecture, " (", facts.status().message(), ")"));
+  }
+  size_t free_bytes, total_bytes;
+  RETURN_IF_CUDA_ERROR(cudaMemGetInfo(&free_bytes, &total_bytes));
+  free_bytes_at_start_ = static_cast<int64_t>(free_bytes);
+
+  cudaMemPoolProps pool_properties = {};
+  pool_properties.allocType = cudaMemAllocationTypePinned;
+  pool_properties.location = {cudaMemLocationTypeDevice, device_};
+  cudaMemPool_t pool;
+  RETURN_IF_CUDA_ERROR(cudaMemPoolCreate(&pool, &pool_properties));
+  pool_.reset(pool);
+  uint64_t keep_bytes = UINT64_MAX;
+  RETURN_IF_CUDA_ERROR(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_bytes));
+  ASSIGN_OR_RETURN(pool_stream_, MakeStream());
+  return Allocate(std::min(kFirstPoolBytes, free_bytes_at_start_ / 4)).status();
+}
+
+absl::Status Gpu::MakeCurrent() const {
+  return CudaStatus(cudaSetDevice(device_), "cudaSetDevice");
+}
+
+absl::Status Gpu::Health() const {
+  RETURN_IF_ERROR(MakeCurrent());
+  const cudaError_t error = cudaStreamQuery(pool_stream_.get());
+  return CudaStatus(error == cudaErrorNotReady ? cudaSuccess : error, "earlier work");
+}
+
+absl::StatusOr<KernelFacts> Gpu::Inspect(const Variant& variant) const {
+  absl::MutexLock lock(mutex_);
+  if (const auto found = facts_.find(&variant); found != facts_.end()) return found->second;
+
+  const void* kernel = reinterpret_cast<const void*>(variant.kernel);
+  cudaFuncAttributes attributes;
+  RETURN_IF_CUDA_ERROR(cudaFuncGetAttributes(&attributes, kernel));
+  const int threads = variant.block.width * variant.block.height;
+  KernelFacts facts = {attributes.numRegs,
+                       static_cast<int>(attributes.sharedSizeBytes) + variant.dynamic_shared_bytes};
+  // The code that was compiled decides, not the card: a kernel built for too old a one is empty.
+  if (attributes.ptxVersion >= variant.min_architecture &&
+      threads <= attributes.maxThreadsPerBlock &&
+      facts.shared_bytes_per_block <= static_cast<int>(properties_.sharedMemPerBlockOptin)) {
+    RETURN_IF_CUDA_ERROR(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                              variant.dynamic_shared_bytes));
+    RETURN_IF_CUDA_ERROR(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+        &facts.blocks_per_sm, kernel, threads, variant.dynamic_shared_bytes));
+    facts.occupancy = static_cast<double>(facts.blocks_per_sm * RoundUp(threads, 32)) /
+                      properties_.maxThreadsPerMultiProcessor;
+  }
+  return facts_[&variant] = facts;
+}
+
+absl::StatusOr<DeviceBuffer> Gpu::Allocate(int64_t size_bytes) const {
+  void* data = nullptr;
+  if (size_bytes > 0) {
+    RETURN_IF_CUDA_ERROR(
+        cudaMallocFromPoolAsync(&data, size_bytes, pool_.get(), pool_stream_.get()));
+  }
+  DeviceBuffer buffer(static_cast<uint8_t*>(data), {this});
+  if (size_bytes > 0) RETURN_IF_CUDA_ERROR(cudaStreamSynchronize(pool_stream_.get()));
+  return buffer;
+}
+
+int64_t Gpu::PoolBytes() const {
+  uint64_t bytes = 0;
+  const cudaError_t error =
+      cudaMemPoolGetAttribute(pool_.get(), cudaMemPoolAttrReservedMemCurrent, &bytes);
+  return error == cudaSuccess ? static_cast<int64_t>(bytes) : 0;
+}
+
+}  // namespace gridfill

@@ -1,0 +1,68 @@
+// One card: what it is, what it can launch, and its memory.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/container/node_hash_map.h"
+#include "absl/synchronization/mutex.h"
+#include "kernels/grid/variant.h"
+#include "server/backend/cuda/handles.h"
+
+namespace gridfill {
+
+class Gpu;
+
+struct ReturnToPool {
+  void operator()(uint8_t* data) const;
+  const Gpu* gpu;
+};
+// Usable on any stream at once. It must outlive the work that uses it.
+using DeviceBuffer = std::unique_ptr<uint8_t, ReturnToPool>;
+
+struct KernelFacts {
+  int registers_per_thread = 0;
+  int shared_bytes_per_block = 0;
+  int blocks_per_sm = 0;  // 0 if the card cannot launch it
+  double occupancy = 0;
+};
+
+// Thread-safe. It outlives its buffers.
+class Gpu {
+ public:
+  // An error names the cause: no driver, an old one, no device, or no kernels for the card.
+  static absl::StatusOr<std::unique_ptr<Gpu>> Open(int device);
+
+  // Each thread calls this before other CUDA calls.
+  absl::Status MakeCurrent() const;
+  // Fails once any work has left the context unusable.
+  absl::Status Health() const;
+
+  const cudaDeviceProp& properties() const { return properties_; }
+  int64_t free_bytes_at_start() const { return free_bytes_at_start_; }
+
+  // Loads the kernel the first time.
+  absl::StatusOr<KernelFacts> Inspect(const Variant& variant) const ABSL_LOCKS_EXCLUDED(mutex_);
+
+  // From a pool that keeps what it has once taken from the driver, so that steady work takes none.
+  absl::StatusOr<DeviceBuffer> Allocate(int64_t size_bytes) const;
+  int64_t PoolBytes() const;
+
+ private:
+  friend struct ReturnToPool;
+
+  explicit Gpu(int device) : device_(device) {}
+  absl::Status Initialize();
+
+  const int device_;
+  cudaDeviceProp properties_ = {};
+  int64_t free_bytes_at_start_ = 0;
+  Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
+  // Orders the pool's allocations and frees. It runs no work, so they take effect at once.
+  Stream pool_stream_;
+  mutable absl::Mutex mutex_;
+  mutable absl::node_hash_map<const Variant*, KernelFacts> facts_ ABSL_GUARDED_BY(mutex_);
+};
+
+}  // namespace gridfill

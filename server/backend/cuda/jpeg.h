@@ -1,0 +1,28 @@
+// JPEG stages on the GPU, and the workers that run them.
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "server/backend/blur_work.h"
+#include "server/backend/cuda/nvjpeg_handles.h"
+#include "server/batching/dispatcher.h"
+
+namespace gridfill {
+
+// What one batch of decodes may cost.
+inline constexpr int64_t kDecodeBatchCostNs = 6'000'000;
+
+// These behave as DeviceJpeg says.
+std::unique_ptr<Task> MakeDecodeTask(Dispatcher& dispatcher, std::string_view file,
+                                     Picture& picture);
+std::unique_ptr<Task> MakeEncodeTask(Dispatcher& dispatcher, const Picture& picture, int quality,
+                                     absl::Cord& file);
+bool NvjpegCanEncode(const ImageLayout& layout);
+
+// Decodes whole batches, on the hardware engines.
+absl::StatusOr<std::unique_ptr<Worker>> MakeDecodeWorker(const Gpu& gpu, NvjpegLibrary hardware);
+// Encodes one picture at a time, as nvJPEG has no call for more.
+absl::StatusOr<std::unique_ptr<Worker>> MakeEncodeWorker(const Gpu& gpu, NvjpegLibrary library);
+
+}  // namespace gridfill

@@ -1,0 +1,124 @@
+#include <utility>
+#include <vector>
+
+#include "server/backend/cuda/device_image.h"
+#include "server/backend/cuda/jpeg.h"
+
+namespace gridfill {
+namespace {
+
+struct DecodeTask : Task {
+  DecodeTask(Dispatcher& dispatcher, std::string_view jpeg, Picture& out)
+      : Task(dispatcher), file(jpeg), picture(out) {}
+
+  int64_t NextCostNs() const override { return 20'000 + picture.layout.pixels() / 14; }
+  const unsigned char* bytes() const { return reinterpret_cast<const unsigned char*>(file.data()); }
+
+  const std::string_view file;
+  Picture& picture;
+};
+
+class DecodeWorker : public Worker {
+ public:
+  DecodeWorker(const Gpu& gpu, NvjpegLibrary library) : gpu_(gpu), library_(std::move(library)) {}
+
+  absl::Status Initialize() {
+    ASSIGN_OR_RETURN(stream_, MakeStream());
+    RETURN_IF_ERROR(
+        CreateInto(state_, [&](auto* out) { return nvjpegJpegStateCreate(library_.get(), out); }));
+    return CreateInto(header_,
+                      [&](auto* out) { return nvjpegJpegStreamCreate(library_.get(), out); });
+  }
+
+  void Run(uint64_t /*batch_id*/, std::span<Task* const> batch) override {
+    const Clock::time_point start = Clock::now();
+    const absl::Status current = gpu_.MakeCurrent();
+    std::vector<DecodeTask*> by_colour[2];  // a batch has one output format
+    for (Task* any : batch) {
+      auto& task = static_cast<DecodeTask&>(*any);
+      const absl::Status status = current.ok() ? Accept(task) : current;
+      if (task.picture.on_device) by_colour[task.picture.layout.channels() == 3].push_back(&task);
+      if (!status.ok()) task.End(status);
+    }
+    for (const std::vector<DecodeTask*>& tasks : by_colour) {
+      if (tasks.empty() || Decode(tasks).ok()) continue;
+      // One status covers the batch, so only decoding singly shows which file is at fault.
+      for (DecodeTask* task : tasks) {
+        if (tasks.size() == 1 || !Decode({&task, 1}).ok()) task->picture.on_device.reset();
+      }
+    }
+    for (Task* task : batch) {
+      task->job().metrics().decode_us += MicrosSince(start);
+      if (!task->ended()) task->End(absl::OkStatus());
+    }
+  }
+
+ private:
+  // Gives the picture memory if the engines take its file.
+  absl::Status Accept(DecodeTask& task) {
+    int unsupported = 1;
+    unsigned width = 0, height = 0;
+    const ImageLayout& layout = task.picture.layout;
+    if (nvjpegJpegStreamParseHeader(library_.get(), task.bytes(), task.file.size(),
+                                    header_.get()) != 0 ||
+        nvjpegDecodeBatchedSupported(library_.get(), header_.get(), &unsupported) != 0 ||
+        unsupported != 0 ||
+        nvjpegJpegStreamGetFrameDimensions(header_.get(), &width, &height) != 0 ||
+        std::cmp_not_equal(width, layout.width) || std::cmp_not_equal(height, layout.height)) {
+      return absl::OkStatus();
+    }
+    ASSIGN_OR_RETURN(task.picture.on_device, DeviceImage::Allocate(gpu_, layout));
+    return absl::OkStatus();
+  }
+
+  absl::Status Decode(std::span<DecodeTask* const> tasks) {
+    const absl::Status enqueued = Enqueue(tasks);
+    const absl::Status ended = CudaStatus(cudaStreamSynchronize(stream_.get()), "decoding");
+    if (!enqueued.ok()) prepared_for_ = {};
+    return enqueued.ok() ? ended : enqueued;
+  }
+
+  absl::Status Enqueue(std::span<DecodeTask* const> tasks) {
+    std::vector<const unsigned char*> files;
+    std::vector<size_t> sizes_bytes;
+    std::vector<nvjpegImage_t> outputs;
+    for (const DecodeTask* task : tasks) {
+      const ImageView& view = DeviceImage::Of(task->picture).view;
+      files.push_back(task->bytes());
+      sizes_bytes.push_back(task->file.size());
+      outputs.push_back({{view.data}, {static_cast<size_t>(view.pitch_bytes)}});
+    }
+    const bool colour = tasks.front()->picture.layout.channels() == 3;
+    const std::pair shape(static_cast<int>(tasks.size()),
+                          colour ? NVJPEG_OUTPUT_RGBI : NVJPEG_OUTPUT_Y);
+    if (std::exchange(prepared_for_, shape) != shape) {
+      RETURN_IF_NVJPEG_ERROR(nvjpegDecodeBatchedInitialize(library_.get(), state_.get(),
+                                                           shape.first, 1, shape.second));
+    }
+    RETURN_IF_NVJPEG_ERROR(nvjpegDecodeBatched(library_.get(), state_.get(), files.data(),
+                                               sizes_bytes.data(), outputs.data(), stream_.get()));
+    return absl::OkStatus();
+  }
+
+  const Gpu& gpu_;
+  const NvjpegLibrary library_;
+  Stream stream_;
+  Owned<nvjpegJpegState_t, nvjpegJpegStateDestroy> state_;
+  Owned<nvjpegJpegStream_t, nvjpegJpegStreamDestroy> header_;
+  std::pair<int, nvjpegOutputFormat_t> prepared_for_;
+};
+
+}  // namespace
+
+std::unique_ptr<Task> MakeDecodeTask(Dispatcher& dispatcher, std::string_view file,
+                                     Picture& picture) {
+  return std::make_unique<DecodeTask>(dispatcher, file, picture);
+}
+
+absl::StatusOr<std::unique_ptr<Worker>> MakeDecodeWorker(const Gpu& gpu, NvjpegLibrary hardware) {
+  auto worker = std::make_unique<DecodeWorker>(gpu, std::move(hardware));
+  RETURN_IF_ERROR(worker->Initialize());
+  return worker;
+}
+
+}  // namespace gridfill

@@ -1,0 +1,104 @@
+#include "server/backend/cuda/sample_work.h"
+
+#include <iterator>
+#include <utility>
+
+#include "server/base/bytes.h"
+
+namespace gridfill {
+
+absl::StatusOr<BatchReport> RunPrograms(BatchRunner& runner, std::span<Program> programs) {
+  BatchReport total;
+  while (std::ranges::any_of(programs, [](const Program& p) { return !p.steps.empty(); })) {
+    for (int owner = 0; Program& program : programs) runner.Take(owner++, program.steps);
+    ASSIGN_OR_RETURN(BatchReport report, runner.Run());
+    total.upload_us += report.upload_us;
+    total.kernels_us += report.kernels_us;
+    total.download_us += report.download_us;
+    std::ranges::move(report.launches, std::back_inserter(total.launches));
+  }
+  for (Program& program : programs) {
+    if (program.publish) program.publish();
+  }
+  return total;
+}
+
+absl::Status UploadNow(BatchRunner& runner, const absl::Cord& packed, DeviceRows to) {
+  Program program;
+  program.AddUpload(packed, to.row_bytes, to);
+  return RunPrograms(runner, {&program, 1}).status();
+}
+
+absl::StatusOr<absl::Cord> DownloadNow(BatchRunner& runner, DeviceRows from) {
+  absl::Cord packed;
+  Program program;
+  program.AddDownload(from, [&packed](absl::Cord rows) { packed = std::move(rows); });
+  RETURN_IF_ERROR(RunPrograms(runner, {&program, 1}).status());
+  return packed;
+}
+
+absl::StatusOr<std::vector<Program>> SampleWork::Plan(std::string_view variant,
+                                                      const TuningTable& tuning) {
+  std::vector<Program> programs(size());
+  for (size_t i = 0; i < size(); ++i) {
+    ASSIGN_OR_RETURN(programs[i], PlanOne(i, variant, tuning));
+  }
+  return programs;
+}
+
+absl::StatusOr<double> SampleWork::TimeUs(std::string_view variant) {
+  ASSIGN_OR_RETURN(std::vector<Program> programs, Plan(variant));
+  ASSIGN_OR_RETURN(const BatchReport report, RunPrograms(runner_, programs));
+  return report.kernels_us;
+}
+
+absl::Status SampleWork::Verify(std::string_view variant) {
+  RETURN_IF_ERROR(PoisonOutputs());
+  RETURN_IF_ERROR(TimeUs(variant).status());
+  return Check();
+}
+
+absl::Status SampleWork::PoisonOutputs() {
+  for (size_t i = 0; i < checked_; ++i) {
+    RETURN_IF_CUDA_ERROR(
+        cudaMemsetAsync(output(i).data, 0xff, output(i).span_bytes(), runner_.stream()));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status SampleWork::Check() {
+  for (size_t i = 0; i < checked_; ++i) {
+    if (i == expected_.size()) {
+      ASSIGN_OR_RETURN(absl::Cord expected, Expected(i));
+      expected_.push_back(std::move(expected));
+    }
+    ASSIGN_OR_RETURN(const absl::Cord actual, DownloadNow(runner_, output(i)));
+    if (actual != expected_[i]) return absl::InternalError(absl::StrCat("sample ", i, " is wrong"));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status SampleWork::Fill(const absl::Cord& pattern, DeviceRows to) {
+  const auto pattern_bytes = static_cast<int64_t>(pattern.size());
+  if (pattern_ == nullptr) {
+    ASSIGN_OR_RETURN(pattern_, gpu_.Allocate(pattern_bytes));
+    RETURN_IF_ERROR(UploadNow(runner_, pattern, {pattern_.get(), pattern_bytes, pattern_bytes, 1}));
+  }
+  for (int64_t at = 0; at < to.span_bytes(); at += pattern_bytes) {
+    RETURN_IF_CUDA_ERROR(cudaMemcpyAsync(to.data + at, pattern_.get(),
+                                         std::min(pattern_bytes, to.span_bytes() - at),
+                                         cudaMemcpyDeviceToDevice, runner_.stream()));
+  }
+  return absl::OkStatus();
+}
+
+absl::Cord SampleWork::Filled(const absl::Cord& pattern, DeviceRows rows) {
+  absl::Cord repeated;
+  while (static_cast<int64_t>(repeated.size()) < rows.span_bytes()) repeated.Append(pattern);
+  HostBuffer packed(rows.rows * rows.row_bytes);
+  GatherRows(repeated, 0, rows.pitch_bytes, rows.row_bytes, rows.rows, packed.data(),
+             rows.row_bytes);
+  return std::move(packed).ToCord();
+}
+
+}  // namespace gridfill

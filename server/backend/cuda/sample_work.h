@@ -1,0 +1,83 @@
+// Made-up requests that sit in GPU memory, for the tuner and the benchmarks to check and time.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "server/backend/cuda/batch_runner.h"
+#include "server/tuning/tuner.h"
+
+namespace gridfill {
+
+template <typename SomeVariant>
+absl::StatusOr<const SomeVariant*> FindVariant(std::span<const SomeVariant> variants,
+                                               std::string_view name) {
+  const auto found = std::ranges::find(variants, name, &Variant::name);
+  if (found == variants.end()) return Invalid("launch.variant is unknown");
+  return &*found;
+}
+
+// The names of those that `wanted` picks and the card can launch.
+template <typename SomeVariant, typename Wanted>
+absl::StatusOr<std::vector<std::string>> Candidates(const Gpu& gpu,
+                                                    std::span<const SomeVariant> variants,
+                                                    Wanted wanted) {
+  std::vector<std::string> names;
+  for (const SomeVariant& variant : variants) {
+    if (!wanted(variant)) continue;
+    ASSIGN_OR_RETURN(const KernelFacts facts, gpu.Inspect(variant));
+    if (facts.blocks_per_sm > 0) names.push_back(variant.name);
+  }
+  return names;
+}
+
+// Runs programs to their ends, in as few batches as they allow, and adds up the batches' times.
+absl::StatusOr<BatchReport> RunPrograms(BatchRunner& runner, std::span<Program> programs);
+
+absl::Status UploadNow(BatchRunner& runner, const absl::Cord& packed, DeviceRows to);
+absl::StatusOr<absl::Cord> DownloadNow(BatchRunner& runner, DeviceRows from);
+
+class SampleWork : public Trial {
+ public:
+  // Checks the first `checked` samples.
+  absl::Status Verify(std::string_view variant) override;
+  absl::StatusOr<double> TimeUs(std::string_view variant) override;
+
+  // One program for each sample. An empty variant leaves the choice to `tuning`, as a request does.
+  absl::StatusOr<std::vector<Program>> Plan(std::string_view variant,
+                                            const TuningTable& tuning = {});
+  // Compares what the last run left in the first `checked` outputs with the CPU back end's results.
+  absl::Status Check();
+  absl::Status PoisonOutputs();
+
+  virtual size_t size() const = 0;
+  virtual DeviceRows output(size_t sample) const = 0;
+
+ protected:
+  SampleWork(const Gpu& gpu, BatchRunner& runner, size_t checked)
+      : gpu_(gpu), runner_(runner), checked_(checked) {}
+
+  virtual absl::StatusOr<Program> PlanOne(size_t sample, std::string_view variant,
+                                          const TuningTable& tuning) = 0;
+  virtual absl::StatusOr<absl::Cord> Expected(size_t sample) = 0;
+
+  // Fills `to` from `pattern`, a block of random data that the GPU holds once for all samples.
+  absl::Status Fill(const absl::Cord& pattern, DeviceRows to);
+  // What Fill leaves there, packed.
+  static absl::Cord Filled(const absl::Cord& pattern, DeviceRows rows);
+
+  const Gpu& gpu() const { return gpu_; }
+
+ private:
+  const Gpu& gpu_;
+  BatchRunner& runner_;
+  const size_t checked_;
+  std::vector<absl::Cord> expected_;
+  DeviceBuffer pattern_;
+};
+
+}  // namespace gridfill
