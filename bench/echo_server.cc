@@ -1,0 +1,78 @@
+#include "bench/echo_server.h"
+
+#include <utility>
+
+#include "grpcpp/grpcpp.h"
+#include "grpcpp/impl/server_callback_handlers.h"
+#include "grpcpp/impl/service_type.h"
+#include "server/batching/read_slots.h"
+
+namespace gridfill {
+namespace {
+
+using grpc::ByteBuffer;
+using grpc::CallbackServerContext;
+
+class GuardedEcho : public grpc::ServerReadReactor<ByteBuffer> {
+ public:
+  GuardedEcho(ReadSlots& slots, const CallbackServerContext& context, ByteBuffer* reply) {
+    slots.Request(context.peer(), [this, reply](Lease slot) {
+      slot_ = std::move(slot);
+      StartRead(reply);
+    });
+  }
+
+ private:
+  void OnReadDone(bool ok) override {
+    slot_.Reset();
+    Finish(ok ? grpc::Status::OK : grpc::Status::CANCELLED);
+  }
+  void OnDone() override { delete this; }
+
+  Lease slot_;
+};
+
+class EchoService : public grpc::Service {
+ public:
+  explicit EchoService(bool guarded) {
+    using grpc::internal::RpcMethod;
+    AddMethod(new grpc::internal::RpcServiceMethod(
+        "/gridfill.v1.ComputeService/Blur",
+        guarded ? RpcMethod::CLIENT_STREAMING : RpcMethod::NORMAL_RPC, nullptr));
+    if (guarded) {
+      MarkMethodCallback(0,
+                         new grpc::internal::CallbackClientStreamingHandler<ByteBuffer, ByteBuffer>(
+                             [this](auto* context, auto* reply) {
+                               return new GuardedEcho(slots_, *context, reply);
+                             }));
+      return;
+    }
+    MarkMethodCallback(0, new grpc::internal::CallbackUnaryHandler<ByteBuffer, ByteBuffer>(
+                              [](auto* context, const auto* request, auto* reply) {
+                                *reply = *request;
+                                grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
+                                reactor->Finish(grpc::Status::OK);
+                                return reactor;
+                              }));
+  }
+
+ private:
+  ReadSlots slots_{32};
+};
+
+}  // namespace
+
+int RunEchoServer(const std::string& address, bool guarded) {
+  EchoService service(guarded);
+  grpc::ServerBuilder builder;
+  builder.AddListeningPort(address, grpc::InsecureServerCredentials());
+  builder.SetMaxReceiveMessageSize(-1);
+  if (guarded) builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  builder.RegisterService(&service);
+  const auto server = builder.BuildAndStart();
+  if (server == nullptr) return 1;
+  server->Wait();
+  return 0;
+}
+
+}  // namespace gridfill

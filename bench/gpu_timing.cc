@@ -1,0 +1,104 @@
+#include "bench/gpu_timing.h"
+
+#include <algorithm>
+#include <set>
+#include <thread>
+#include <vector>
+
+#include "absl/strings/str_format.h"  // TEMPORARY
+#include "absl/strings/str_join.h"
+
+namespace gridfill {
+
+absl::Status GpuTimer::Pause() {
+  const auto sleep = [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(1)); };
+  return CudaStatus(cudaLaunchHostFunc(runner_.stream(), sleep, nullptr), "cudaLaunchHostFunc");
+}
+
+absl::StatusOr<double> GpuTimer::MedianUs(absl::FunctionRef<absl::StatusOr<double>(bool)> run) {
+  RETURN_IF_ERROR(run(false).status());
+  double best_us = 1e300;
+  for (const bool pause : {false, true}) {
+    std::vector<double> times_us;
+    for (double spent_us = 0; times_us.size() < 3 || (times_us.size() < 15 && spent_us < 3e4);) {
+      ASSIGN_OR_RETURN(times_us.emplace_back(), run(pause));
+      spent_us += times_us.back();
+    }
+    std::ranges::sort(times_us);
+    best_us = std::min(best_us, times_us[times_us.size() / 2]);
+  }
+  return best_us;
+}
+
+absl::StatusOr<double> GpuTimer::PeerUs(absl::FunctionRef<absl::Status()> enqueue) {
+  ASSIGN_OR_RETURN(const Event start, MakeEvent());
+  ASSIGN_OR_RETURN(const Event end, MakeEvent());
+  return MedianUs([&](bool pause) -> absl::StatusOr<double> {
+    if (pause) RETURN_IF_ERROR(Pause());
+    RETURN_IF_CUDA_ERROR(cudaEventRecord(start.get(), runner_.stream()));
+    RETURN_IF_ERROR(enqueue());
+    RETURN_IF_CUDA_ERROR(cudaEventRecord(end.get(), runner_.stream()));
+    RETURN_IF_CUDA_ERROR(cudaEventSynchronize(end.get()));
+    return ElapsedUs(start, end);
+  });
+}
+
+absl::StatusOr<double> GpuTimer::CopyUs(int64_t size_bytes) {
+  ASSIGN_OR_RETURN(const DeviceBuffer from, gpu_.Allocate(size_bytes));
+  ASSIGN_OR_RETURN(const DeviceBuffer to, gpu_.Allocate(size_bytes));
+  return PeerUs([&] {
+    return CudaStatus(cudaMemcpyAsync(to.get(), from.get(), size_bytes, cudaMemcpyDeviceToDevice,
+                                      runner_.stream()),
+                      "cudaMemcpyAsync");
+  });
+}
+
+absl::StatusOr<GpuTimer::Ours> GpuTimer::Time(SampleWork& work, std::string_view variant,
+                                              bool launch_singly) {
+  std::set<std::string> variants;
+  const auto run = [&](bool pause) -> absl::StatusOr<double> {
+    ASSIGN_OR_RETURN(std::vector<Program> programs, work.Plan(variant, tuning_));
+    for (size_t i = 0; launch_singly && i < programs.size(); ++i) {
+      for (Step& step : programs[i].steps) step.phase += static_cast<int>(i) * kDownload;
+    }
+    if (pause) RETURN_IF_ERROR(Pause());
+    ASSIGN_OR_RETURN(const BatchReport report, RunPrograms(runner_, programs));
+    for (const BatchReport::Launch& launch : report.launches)
+      variants.insert(launch.record.variant);
+    return report.upload_us + report.kernels_us;
+  };
+  RETURN_IF_ERROR(work.PoisonOutputs());
+  ASSIGN_OR_RETURN(const double time_us, MedianUs(run));
+  RETURN_IF_ERROR(work.Check());
+  return Ours{time_us, absl::StrJoin(variants, " + ")};
+}
+
+absl::StatusOr<GpuTimer::Ours> GpuTimer::OursUs(SampleWork& work, bool launch_singly) {
+  return Time(work, "", launch_singly);
+}
+
+absl::Status GpuTimer::CompareWithAll(SampleWork& work, const std::vector<std::string>& names,
+                                      std::string_view row) {
+  ASSIGN_OR_RETURN(const Ours tuned, OursUs(work));
+  Ours best = tuned;
+  for (const std::string& name : names) {
+    const absl::StatusOr<Ours> other = Time(work, name, false);
+    if (absl::IsInvalidArgument(other.status())) continue;  // it cannot serve this work
+    RETURN_IF_ERROR(other.status());
+    if (std::getenv("GF_VERBOSE")) absl::PrintF("  %s=%.0f", name, other->time_us);  // TEMPORARY
+    if (other->time_us < best.time_us) best = *other;
+  }
+  if (worst_.tuned_us == 0 || best.time_us / tuned.time_us < worst_.best_us / worst_.tuned_us) {
+    worst_ = {tuned.time_us, best.time_us,
+              absl::StrCat(row, ": ", tuned.variants, " against ", best.variants)};
+  }
+  if (std::getenv("GF_VERBOSE")) absl::PrintF("\n");  // TEMPORARY
+  return absl::OkStatus();
+}
+
+void GpuTimer::AddTunedVsBest(Results& results) const {
+  if (worst_.tuned_us > 0)
+    results.AddTimes("tuned_vs_best", worst_.tuned_us, worst_.best_us, worst_.remark);
+}
+
+}  // namespace gridfill

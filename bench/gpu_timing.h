@@ -1,0 +1,59 @@
+// Times work on the GPU, ours and the peers' alike.
+#pragma once
+
+#include <string>
+
+#include "absl/functional/function_ref.h"
+#include "bench/results.h"
+#include "server/backend/cuda/sample_work.h"
+
+namespace gridfill {
+
+// Every time is a median, after a warm-up, between events on the stream. Work is timed both on an
+// idle stream and queued behind a pause, which hides the host's part as a busy server does, and the
+// better time counts.
+class GpuTimer {
+ public:
+  GpuTimer(const Gpu& gpu, BatchRunner& runner, const TuningTable& tuning)
+      : gpu_(gpu), runner_(runner), tuning_(tuning) {}
+
+  const Gpu& gpu() const { return gpu_; }
+  BatchRunner& runner() const { return runner_; }
+
+  // `enqueue` uses the runner's stream.
+  absl::StatusOr<double> PeerUs(absl::FunctionRef<absl::Status()> enqueue);
+  // One copy of this many bytes within the device.
+  absl::StatusOr<double> CopyUs(int64_t size_bytes);
+
+  struct Ours {
+    double time_us;
+    std::string variants;
+  };
+  // The server's launch path with its tuned variants: the upload of the grids' tables, and the
+  // kernels. Checks the output afterwards.
+  absl::StatusOr<Ours> OursUs(SampleWork& work, bool launch_singly = false);
+
+  // Times each of `names` that can serve the work, for the tuned_vs_best row.
+  absl::Status CompareWithAll(SampleWork& work, const std::vector<std::string>& names,
+                              std::string_view row);
+  void AddTunedVsBest(Results& results) const;
+
+ private:
+  absl::StatusOr<double> MedianUs(absl::FunctionRef<absl::StatusOr<double>(bool pause)> run);
+  absl::StatusOr<Ours> Time(SampleWork& work, std::string_view variant, bool launch_singly);
+  absl::Status Pause();
+
+  const Gpu& gpu_;
+  BatchRunner& runner_;
+  const TuningTable& tuning_;
+  struct {
+    double tuned_us = 0;
+    double best_us = 0;
+    std::string remark;
+  } worst_;
+};
+
+absl::Status RunBlurRows(GpuTimer& timer, Results& results);
+absl::Status RunMatMulRows(GpuTimer& timer, Results& results);
+
+}  // namespace gridfill

@@ -1,0 +1,23 @@
+// A closed loop of Blur calls.
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+
+namespace gridfill {
+
+struct LoadReport {
+  double ok_per_s = 0;
+  double busy_per_s = 0;
+  double p50_us = 0;  // of OK calls
+  double p99_us = 0;
+  std::string reply;  // one of them, serialized
+};
+
+// Each caller sends the serialized `request` again as soon as it has its reply, or after the
+// pushback of a busy one. Any other failure is an error. The warm-up takes a third as long again.
+absl::StatusOr<LoadReport> RunLoad(const std::string& address, const std::string& request,
+                                   int callers, double seconds);
+
+}  // namespace gridfill

@@ -1,0 +1,65 @@
+// gridfill-bench: ours beside a peer, row by row.
+#include <fstream>
+#include <iostream>
+
+#include "CLI/CLI.hpp"
+#include "absl/log/initialize.h"
+#include "bench/echo_server.h"
+#include "bench/gpu_timing.h"
+#include "bench/service_rows.h"
+#include "server/backend/cuda/cuda_backend.h"
+
+namespace gridfill {
+namespace {
+
+absl::Status RunKernelRows(Results& results) {
+  ASSIGN_OR_RETURN(const std::unique_ptr<Gpu> gpu, Gpu::Open(0));
+  std::cout << gpu->properties().name << ", " << gpu->properties().multiProcessorCount << " SMs\n";
+  ASSIGN_OR_RETURN(const TuningTable tuning, TuneGpu(*gpu));
+  ASSIGN_OR_RETURN(const std::unique_ptr<BatchRunner> runner, BatchRunner::Create(*gpu));
+  GpuTimer timer(*gpu, *runner, tuning);
+  RETURN_IF_ERROR(RunBlurRows(timer, results));
+  RETURN_IF_ERROR(RunMatMulRows(timer, results));
+  timer.AddTunedVsBest(results);
+  return absl::OkStatus();
+}
+
+int Main(int argc, char** argv) {
+  CLI::App app("Measures gridfill beside its peers. A higher ratio is better.", "gridfill-bench");
+  std::vector<std::string> only;
+  std::string json, echo, listen;
+  ServiceOptions service;
+  app.add_option("rows", only, "Only rows whose names hold one of these, such as gauss or service");
+  app.add_option("--json", json, "Write the ratios to this file");
+  app.add_option("--photo", service.photo,
+                 "The photo for the service rows; by default, a drawn one")
+      ->check(CLI::ExistingFile);
+  app.add_option("--seconds", service.seconds, "For each side of a service row")
+      ->check(CLI::Range(0.1, 600.0))
+      ->capture_default_str();
+  app.add_option("--callers", service.callers, "Calls in flight")
+      ->check(CLI::Range(1, 1024))
+      ->capture_default_str();
+  app.add_option("--backend", service.backend, "With cpu, only service rows are run")
+      ->check(CLI::IsMember({"cuda", "cpu"}))
+      ->capture_default_str();
+  app.add_option("--echo", echo)->group("");  // how it starts its own echo peer
+  app.add_option("--listen", listen)->group("");
+  CLI11_PARSE(app, argc, argv);
+  absl::InitializeLog();
+  if (!echo.empty()) return RunEchoServer(listen, echo == "guarded");
+
+  Results results(only);
+  absl::Status status = service.backend == "cuda" ? RunKernelRows(results) : absl::OkStatus();
+  if (status.ok()) status = RunServiceRows(service, results);
+  if (status.ok() && results.empty()) status = Invalid("no row has such a name");
+  if (!json.empty() && !(std::ofstream(json) << results.AsJson()).flush())
+    status.Update(Invalid("cannot write ", json));
+  if (!status.ok()) std::cerr << "gridfill-bench: " << status.message() << "\n";
+  return status.ok() ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace gridfill
+
+int main(int argc, char** argv) { return gridfill::Main(argc, argv); }

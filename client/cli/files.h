@@ -1,0 +1,19 @@
+// Whole files. An error names the path.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/cord.h"
+
+namespace gridfill {
+
+absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path);
+
+// A reader sees the old file or the whole new one, never a part.
+absl::Status WriteFileAtomically(const std::filesystem::path& path, const absl::Cord& bytes);
+
+absl::Status About(const std::filesystem::path& path, const absl::Status& status);
+
+}  // namespace gridfill

@@ -1,0 +1,117 @@
+#include "client/cli/report.h"
+
+#include <iostream>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "google/protobuf/json/json.h"
+
+namespace gridfill {
+namespace {
+
+std::string Duration(double time_us) {
+  return time_us < 1000 ? absl::StrFormat("%.1f us", time_us)
+                        : absl::StrFormat("%.2f ms", time_us / 1000);
+}
+
+}  // namespace
+
+std::string AsJson(const google::protobuf::Message& message) {
+  google::protobuf::json::PrintOptions options;
+  options.preserve_proto_field_names = true;
+  options.always_print_fields_with_no_presence = true;
+  options.unquote_int64_if_possible = true;
+  std::string json;
+  const absl::Status status = google::protobuf::json::MessageToJsonString(message, &json, options);
+  if (!status.ok()) Complain(status);
+  return json + "\n";
+}
+
+std::string JsonString(std::string_view text) {
+  std::string json = "\"";
+  for (const char c : text) {
+    const bool special = absl::ascii_iscntrl(c) || c == '"' || c == '\\';
+    json += special ? absl::StrFormat("\\u%04x", c) : std::string(1, c);
+  }
+  return json + "\"";
+}
+
+std::string Describe(const v1::LaunchMetrics& metrics) {
+  std::string text = absl::StrFormat("  request   %s, on %s\n  total     %s, of which queued %s\n",
+                                     metrics.request_id(), metrics.backend(),
+                                     Duration(metrics.total_us()), Duration(metrics.queue_us()));
+  if (!metrics.decoder().empty()) {
+    absl::StrAppendFormat(&text, "  decode    %s (%s)\n", Duration(metrics.decode_us()),
+                          metrics.decoder());
+  }
+  const v1::Batch& batch = metrics.batch();
+  absl::StrAppendFormat(&text, "  batch     #%d, of %d request%s", batch.id(), batch.size(),
+                        batch.size() == 1 ? "" : "s");
+  if (!metrics.launches().empty()) {
+    absl::StrAppend(&text, "; upload ", Duration(batch.upload_us()), ", download ",
+                    Duration(batch.download_us()));
+  }
+  text += "\n";
+  for (const v1::Launch& launch : metrics.launches()) {
+    absl::StrAppendFormat(
+        &text,
+        "  launch    %s: %s on %d SMs\n"
+        "            %d blocks of %dx%d threads (%d for this request), %.2f waves\n"
+        "            %d registers a thread, %d shared bytes a block, %.0f%% occupancy\n",
+        launch.variant(), Duration(launch.kernel_us()), launch.sms_used(), launch.grid_blocks(),
+        launch.block_x(), launch.block_y(), launch.request_blocks(), launch.waves(),
+        launch.registers_per_thread(), launch.shared_bytes_per_block(), 100 * launch.occupancy());
+  }
+  if (!metrics.encoder().empty()) {
+    absl::StrAppendFormat(&text, "  encode    %s (%s)\n", Duration(metrics.encode_us()),
+                          metrics.encoder());
+  }
+  return text;
+}
+
+std::string Describe(const v1::GetServerInfoResponse& info) {
+  const v1::Limits& limits = info.limits();
+  const uint32_t sm_count = info.device().sm_count();
+  std::string text = absl::StrFormat(
+      "version   %s\nback end  %s (%s%s)\n"
+      "limits    messages of %d MiB, images of %d megapixels, %d MiB of admitted work, batches of "
+      "%d\n"
+      "totals    %d requests in %d batches\n",
+      info.version(), info.backend(), info.device().name(),
+      sm_count == 0 ? "" : absl::StrCat(", ", sm_count, " SMs"), limits.max_message_bytes() >> 20,
+      limits.max_image_pixels() / 1'000'000, limits.max_work_bytes() >> 20, limits.max_batch(),
+      info.totals().requests(), info.totals().batches());
+  for (const v1::Tuning& row : info.tuning()) {
+    absl::StrAppend(&text, "\n", row.operation(), ": ", row.workload(), "\n");
+    for (const v1::Candidate& candidate : row.candidates()) {
+      absl::StrAppendFormat(&text, "  %-24s %10.1f us%s\n", candidate.variant(),
+                            candidate.time_us(),
+                            candidate.variant() == row.chosen() ? "  <- chosen" : "");
+    }
+  }
+  return text;
+}
+
+absl::Status Explain(const absl::Status& status, const std::string& server) {
+  if (absl::IsUnavailable(status)) {
+    const std::string_view text = status.message();
+    const size_t cause = text.rfind(": ");  // gRPC's own reports nest several layers deep
+    return absl::UnavailableError(absl::StrCat(
+        "the server at ", server,
+        " is unavailable: ", cause == std::string_view::npos ? text : text.substr(cause + 2)));
+  }
+  if (!absl::IsDeadlineExceeded(status)) return status;
+  return absl::DeadlineExceededError(
+      absl::StrCat("the call to ", server, " timed out: ", status.message()));
+}
+
+void Complain(const absl::Status& status) {
+  std::string line = "gridfill: ";
+  for (const char c : status.message()) {
+    line += absl::ascii_iscntrl(c) ? absl::StrFormat("\\x%02x", c) : std::string(1, c);
+  }
+  std::cerr << line << "\n";
+}
+
+}  // namespace gridfill

@@ -1,0 +1,24 @@
+// What the command prints.
+#pragma once
+
+#include <string>
+
+#include "absl/status/status.h"
+#include "gridfill/v1/gridfill.pb.h"
+
+namespace gridfill {
+
+// One line, with the proto's field names.
+std::string AsJson(const google::protobuf::Message& message);
+std::string JsonString(std::string_view text);
+
+std::string Describe(const v1::LaunchMetrics& metrics);
+std::string Describe(const v1::GetServerInfoResponse& info);
+
+// Says which server it was when one cannot be reached.
+absl::Status Explain(const absl::Status& status, const std::string& server);
+
+// One line on stderr, with any control characters escaped.
+void Complain(const absl::Status& status);
+
+}  // namespace gridfill

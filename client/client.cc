@@ -1,0 +1,190 @@
+#include "gridfill/client.h"
+
+#include <algorithm>
+#include <climits>
+#include <future>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "google/protobuf/wrappers.pb.h"
+#include "grpcpp/alarm.h"
+#include "grpcpp/generic/generic_stub.h"
+#include "grpcpp/grpcpp.h"
+#include "grpcpp/impl/proto_utils.h"
+
+namespace gridfill {
+
+struct Client::Connection {
+  std::shared_ptr<grpc::Channel> channel;
+  absl::Duration timeout;
+  std::string token;
+};
+
+namespace {
+
+// RESOURCE_EXHAUSTED is not listed: gRPC would retry it without a pushback too, and only five
+// times.
+constexpr char kServiceConfig[] = R"({
+  "loadBalancingConfig": [{"round_robin": {}}],
+  "healthCheckConfig": {"serviceName": ""},
+  "methodConfig": [{
+    "name": [{"service": "gridfill.v1.ComputeService"}],
+    "retryPolicy": {"maxAttempts": 5, "initialBackoff": "0.05s", "maxBackoff": "1s",
+                    "backoffMultiplier": 2, "retryableStatusCodes": ["UNAVAILABLE"]}}]})";
+
+std::shared_ptr<grpc::Channel> MakeChannel(const ClientOptions& options) {
+  grpc::ChannelArguments arguments;
+  arguments.SetServiceConfigJSON(kServiceConfig);
+  arguments.SetMaxReceiveMessageSize(-1);
+  arguments.SetInt(GRPC_ARG_PER_RPC_RETRY_BUFFER_SIZE, INT_MAX);  // or no photo would be retried
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 30'000);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 5'000);
+  const bool tls = options.tls || !options.tls_ca_pem.empty() || !options.tls_cert_pem.empty();
+  const auto credentials =
+      tls ? grpc::SslCredentials({options.tls_ca_pem, options.tls_key_pem, options.tls_cert_pem})
+          : grpc::InsecureChannelCredentials();
+  const bool list =
+      absl::StrContains(options.server, ',') && absl::ascii_isdigit(options.server[0]);
+  return grpc::CreateCustomChannel((list ? "ipv4:" : "") + options.server, credentials, arguments);
+}
+
+// One call and its further tries.
+template <typename Request, typename Response>
+class Exchange : public std::enable_shared_from_this<Exchange<Request, Response>> {
+ public:
+  Exchange(std::shared_ptr<const Client::Connection> connection, const char* method,
+           Request request, const CallOptions& options, Client::Callback<Response> done)
+      : connection_(std::move(connection)),
+        method_(method),
+        request_(std::move(request)),
+        request_id_(options.request_id),
+        deadline_(absl::Now() + (options.timeout == absl::ZeroDuration() ? connection_->timeout
+                                                                         : options.timeout)),
+        done_(std::move(done)) {}
+
+  void Try() {
+    // gRPC aborts the process on a header that is not printable.
+    if (!std::ranges::all_of(request_id_ + connection_->token, absl::ascii_isprint)) {
+      return std::move(done_)(
+          absl::InvalidArgumentError("a request id or token must be printable ASCII"));
+    }
+    auto context = std::make_shared<grpc::ClientContext>();
+    context->set_deadline(absl::ToChronoTime(deadline_));
+    if (!request_id_.empty()) context->AddMetadata("x-request-id", request_id_);
+    if (!connection_->token.empty())
+      context->AddMetadata("authorization", "Bearer " + connection_->token);
+    grpc::TemplatedGenericStub<Request, Response>(connection_->channel)
+        .UnaryCall(context.get(), method_, {}, &request_, &response_,
+                   [self = this->shared_from_this(), context](const grpc::Status& status) {
+                     self->OnStatus(*context, status);
+                   });
+  }
+
+ private:
+  static std::optional<absl::Duration> Pushback(const grpc::ClientContext& context) {
+    const auto& trailers = context.GetServerTrailingMetadata();
+    const auto found = trailers.find("grpc-retry-pushback-ms");
+    uint32_t wait_ms;
+    if (found == trailers.end() ||
+        !absl::SimpleAtoi({found->second.data(), found->second.size()}, &wait_ms)) {
+      return std::nullopt;
+    }
+    return absl::Milliseconds(wait_ms);
+  }
+
+  void OnStatus(const grpc::ClientContext& context, const grpc::Status& status) {
+    if (status.ok()) return std::move(done_)(std::move(response_));
+    const auto wait =
+        status.error_code() == grpc::RESOURCE_EXHAUSTED ? Pushback(context) : std::nullopt;
+    if (!wait || absl::Now() + *wait >= deadline_) {
+      return std::move(done_)(
+          absl::Status(static_cast<absl::StatusCode>(status.error_code()), status.error_message()));
+    }
+    // An alarm keeps its callback, so the callback must let go of this call itself.
+    alarm_ = std::make_unique<grpc::Alarm>();
+    alarm_->Set(
+        absl::ToChronoTime(absl::Now() + *wait),
+        [self = this->shared_from_this()](bool) mutable { std::exchange(self, nullptr)->Try(); });
+  }
+
+  const std::shared_ptr<const Client::Connection> connection_;
+  const char* const method_;
+  const Request request_;
+  const std::string request_id_;
+  const absl::Time deadline_;
+  Client::Callback<Response> done_;
+  Response response_;
+  std::unique_ptr<grpc::Alarm> alarm_;
+};
+
+template <typename Response, typename Request>
+void Start(const std::shared_ptr<const Client::Connection>& connection, const char* method,
+           Request request, const CallOptions& options, Client::Callback<Response> done) {
+  std::make_shared<Exchange<Request, Response>>(connection, method, std::move(request), options,
+                                                std::move(done))
+      ->Try();
+}
+
+template <typename Response, typename Request>
+absl::StatusOr<Response> Call(const std::shared_ptr<const Client::Connection>& connection,
+                              const char* method, const Request& request,
+                              const CallOptions& options) {
+  std::promise<absl::StatusOr<Response>> promise;
+  auto future = promise.get_future();
+  Start<Response>(connection, method, request, options,
+                  [promise = std::move(promise)](absl::StatusOr<Response> response) mutable {
+                    promise.set_value(std::move(response));
+                  });
+  return future.get();
+}
+
+constexpr char kBlur[] = "/gridfill.v1.ComputeService/Blur";
+constexpr char kMatMul[] = "/gridfill.v1.ComputeService/MatMul";
+
+}  // namespace
+
+Client::Client(const ClientOptions& options)
+    : connection_(
+          std::make_shared<Connection>(MakeChannel(options), options.timeout, options.token)) {}
+
+absl::StatusOr<v1::BlurResponse> Client::Blur(const v1::BlurRequest& request,
+                                              const CallOptions& options) const {
+  return Call<v1::BlurResponse>(connection_, kBlur, request, options);
+}
+
+absl::StatusOr<v1::MatMulResponse> Client::MatMul(const v1::MatMulRequest& request,
+                                                  const CallOptions& options) const {
+  return Call<v1::MatMulResponse>(connection_, kMatMul, request, options);
+}
+
+absl::StatusOr<v1::GetServerInfoResponse> Client::GetServerInfo(const CallOptions& options) const {
+  return Call<v1::GetServerInfoResponse>(connection_, "/gridfill.v1.ComputeService/GetServerInfo",
+                                         v1::GetServerInfoRequest(), options);
+}
+
+absl::Status Client::CheckHealth(const CallOptions& options) const {
+  // These have the health messages' wire form. Linking those in could clash with a user's copy.
+  constexpr int kServing = 1;
+  const auto state = Call<google::protobuf::Int32Value>(connection_, "/grpc.health.v1.Health/Check",
+                                                        google::protobuf::StringValue(), options);
+  if (!state.ok()) return state.status();
+  return state->value() == kServing ? absl::OkStatus()
+                                    : absl::UnavailableError("the server is NOT_SERVING");
+}
+
+void Client::BlurAsync(v1::BlurRequest request, Callback<v1::BlurResponse> done,
+                       const CallOptions& options) const {
+  Start<v1::BlurResponse>(connection_, kBlur, std::move(request), options, std::move(done));
+}
+
+void Client::MatMulAsync(v1::MatMulRequest request, Callback<v1::MatMulResponse> done,
+                         const CallOptions& options) const {
+  Start<v1::MatMulResponse>(connection_, kMatMul, std::move(request), options, std::move(done));
+}
+
+}  // namespace gridfill

@@ -1,0 +1,69 @@
+// A client for a gridfill server. gridfill/v1/gridfill.proto describes the messages.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "absl/functional/any_invocable.h"
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "gridfill/v1/gridfill.pb.h"
+
+namespace gridfill {
+
+struct ClientOptions {
+  // HOST:PORT, a comma-separated list of IPv4 ADDRESS:PORT, or any gRPC target. Calls go round
+  // robin to the healthy servers among all the addresses that it resolves to.
+  std::string server = "127.0.0.1:50051";
+  // For a whole call, its retries included.
+  absl::Duration timeout = absl::Seconds(120);
+
+  // Any of the PEM texts turns TLS on too. Without a CA, the system's roots are trusted.
+  bool tls = false;
+  std::string tls_ca_pem;
+  std::string tls_cert_pem;
+  std::string tls_key_pem;
+  std::string token;
+};
+
+struct CallOptions {
+  // Zero takes the client's.
+  absl::Duration timeout;
+  // Printable ASCII. It comes back in the metrics, and the server logs failures with it.
+  std::string request_id;
+};
+
+// Thread-safe, and cheap to copy: copies share their connections. Messages may be of any size.
+//
+// A call that finds the server busy is sent again after the wait that the server asks for, until
+// its timeout. One that gets UNAVAILABLE is tried five times within about a second.
+class Client {
+ public:
+  // Called once, on one of gRPC's threads or the caller's. It must not block.
+  template <typename Response>
+  using Callback = absl::AnyInvocable<void(absl::StatusOr<Response>) &&>;
+
+  // Connects on the first call.
+  explicit Client(const ClientOptions& options = {});
+
+  absl::StatusOr<v1::BlurResponse> Blur(const v1::BlurRequest& request,
+                                        const CallOptions& options = {}) const;
+  absl::StatusOr<v1::MatMulResponse> MatMul(const v1::MatMulRequest& request,
+                                            const CallOptions& options = {}) const;
+  absl::StatusOr<v1::GetServerInfoResponse> GetServerInfo(const CallOptions& options = {}) const;
+  // OK if a server is SERVING.
+  absl::Status CheckHealth(const CallOptions& options = {}) const;
+
+  // These return at once. The call may outlive the client.
+  void BlurAsync(v1::BlurRequest request, Callback<v1::BlurResponse> done,
+                 const CallOptions& options = {}) const;
+  void MatMulAsync(v1::MatMulRequest request, Callback<v1::MatMulResponse> done,
+                   const CallOptions& options = {}) const;
+
+  struct Connection;
+
+ private:
+  std::shared_ptr<const Connection> connection_;
+};
+
+}  // namespace gridfill

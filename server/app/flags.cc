@@ -1,0 +1,130 @@
+#include "server/app/flags.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+
+#include "CLI/CLI.hpp"
+#include "absl/strings/numbers.h"
+#include "server/base/bytes.h"
+
+namespace gridfill {
+namespace {
+
+// The cores that this process may use, or its container's share of them if that is less.
+int UsableCores() {
+  cpu_set_t allowed;
+  int64_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+  int64_t quota_us = 0, period_us = 0;
+  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota_us >> period_us && period_us > 0) {
+    cores = std::min(cores, CeilDiv(quota_us, period_us));
+  }
+  return static_cast<int>(std::max<int64_t>(cores, 1));
+}
+
+// gRPC would take a bare host to mean port 443, and wrap a port past 65,535.
+std::string CheckAddress(const std::string& address) {
+  const size_t colon = address.rfind(':');
+  uint32_t port = 0;
+  const bool good = colon != std::string::npos && colon > 0 &&
+                    absl::SimpleAtoi(address.substr(colon + 1), &port) && port <= 65535;
+  return good ? "" : "must be HOST:PORT, such as 127.0.0.1:50051 or 0.0.0.0:50051";
+}
+
+void AddSeconds(CLI::App& app, const char* name, Clock::duration& value, double least,
+                const char* help) {
+  using Seconds = std::chrono::duration<double>;
+  app.add_option_function<double>(
+         name,
+         [&value](double seconds) {
+           value = std::chrono::round<Clock::duration>(Seconds(seconds));
+         },
+         help)
+      ->check(CLI::Range(least, 86400.0).description(""))
+      ->default_str(absl::StrCat(Seconds(value).count()));
+}
+
+void AddScaled(CLI::App& app, const char* name, int64_t& value, int64_t unit, int64_t most,
+               const char* help) {
+  app.add_option_function<int64_t>(
+         name, [&value, unit](int64_t count) { value = count * unit; }, help)
+      ->check(CLI::Range(int64_t{1}, most).description(""));
+}
+
+CLI::Option* AddCount(CLI::App& app, const char* name, int& value, int least, const char* help) {
+  return app.add_option(name, value, help)->check(CLI::Range(least, 1 << 20).description(""));
+}
+
+}  // namespace
+
+ServerFlags ParseServerFlags(int argc, char** argv) {
+  ServerFlags flags = {.threads = UsableCores()};
+  int batch_wait_us = 0;
+  CLI::App app("Serves Blur and MatMul over gRPC, in batches that fill a GPU.", "gridfill-server");
+  app.set_version_flag("--version", GRIDFILL_VERSION);
+  app.add_option("--listen", flags.rpc.listen, "HOST:PORT to serve on; port 0 picks a free one")
+      ->check(CheckAddress)
+      ->capture_default_str();
+  app.add_option("--metrics_listen", flags.metrics_listen,
+                 "HOST:PORT for Prometheus; off by default")
+      ->check(CheckAddress);
+  app.add_option("--backend", flags.backend, "auto takes the GPU, or the CPU with a warning")
+      ->check(CLI::IsMember({"auto", "cuda", "cpu"}))
+      ->capture_default_str();
+  app.add_option("--log_level", flags.log_level, "The least that is logged")
+      ->check(CLI::IsMember({"info", "warning", "error"}))
+      ->capture_default_str();
+  AddCount(app, "--device", flags.device, 0, "Which GPU to own")->capture_default_str();
+  AddCount(app, "--threads", flags.threads, 1,
+           "Threads for each kind of host work; by default, the cores");
+  AddCount(app, "--max_batch", flags.backend_options.max_batch, 1, "The most requests in a batch")
+      ->capture_default_str();
+  AddCount(app, "--batch_wait_us", batch_wait_us, 0, "How long a request may wait for company")
+      ->capture_default_str();
+
+  CLI::App& limits = *app.add_option_group("Limits");
+  AddScaled(limits, "--max_message_mib", flags.limits.message_bytes, kMiB, 2000,
+            "A request or a reply; 256, or less on a small machine");
+  AddScaled(limits, "--max_megapixels", flags.limits.image_pixels, 1'000'000, 2000,
+            "An image; 120, or less on a small machine");
+  AddScaled(limits, "--max_work_mib", flags.limits.work_bytes, kMiB, 1 << 24,
+            "Memory for all admitted requests; by default, sized from the host and the GPU");
+  AddCount(limits, "--read_slots", flags.limits.read_slots, 1,
+           "Requests read at once; by default, sized from the other limits");
+  AddCount(limits, "--max_calls", flags.rpc.max_calls, 1, "Open calls")->capture_default_str();
+
+  CLI::App& times = *app.add_option_group("Timeouts, in seconds");
+  AddSeconds(times, "--io_timeout_s", flags.rpc.io_timeout, 0.1,
+             "To send a request or receive a reply");
+  AddSeconds(times, "--contended_read_timeout_s", flags.rpc.contended_read_timeout, 0.1,
+             "To send a request while others wait for a read slot");
+  AddSeconds(times, "--hang_timeout_s", flags.backend_options.hang_timeout, 0.1,
+             "For a GPU batch, before the server exits as hung");
+  AddSeconds(times, "--drain_delay_s", flags.drain_delay, 0,
+             "From NOT_SERVING to refusing new calls, on SIGTERM");
+  AddSeconds(times, "--shutdown_grace_s", flags.shutdown_grace, 0,
+             "For open calls to finish after that");
+
+  CLI::App& security = *app.add_option_group("Security");
+  SecurityOptions& files = flags.rpc.security;
+  const auto add_file = [&](const char* name, std::string& path, const char* help) {
+    security.add_option(name, path, help)->check(CLI::ExistingFile);
+  };
+  add_file("--tls_cert", files.tls_cert, "PEM certificate chain; reloaded when it changes");
+  add_file("--tls_key", files.tls_key, "Its PEM private key");
+  add_file("--tls_client_ca", files.tls_client_ca,
+           "Requires client certificates that this CA signed");
+  add_file("--token_file", files.token_file, "Requires the bearer token in this file");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    std::exit(app.exit(error) == 0 ? 0 : 2);
+  }
+  flags.backend_options.batch_wait = std::chrono::microseconds(batch_wait_us);
+  return flags;
+}
+
+}  // namespace gridfill

@@ -1,0 +1,79 @@
+#include "server/pipeline/limits.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+
+#include "server/base/bytes.h"
+#include "server/base/status.h"
+
+namespace gridfill {
+namespace {
+
+constexpr int64_t kDefaultMessageBytes = 256 * kMiB;
+constexpr int64_t kDefaultImagePixels = 120'000'000;
+constexpr int64_t kLargestDefaultWorkBytes = 16384 * kMiB;
+constexpr int64_t kReplyOverheadBytes = 4096;
+
+// The most that one request is charged: a product by its message, and a blur by its pixels beside
+// a quarter of the budget for its file and fixed scratch.
+constexpr int64_t kWorstBytesPerMessageByte = 16;
+constexpr int64_t kWorstBytesPerPixel = 64;
+
+}  // namespace
+
+int64_t HostMemoryBytes() {
+  int64_t bytes = int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
+  const auto apply = [&bytes](const std::filesystem::path& limit_file) {
+    int64_t limit_bytes = 0;
+    if (std::ifstream(limit_file) >> limit_bytes) bytes = std::min(bytes, limit_bytes);
+  };
+  apply("/sys/fs/cgroup/memory/memory.limit_in_bytes");
+  std::filesystem::path group = "/sys/fs/cgroup";
+  apply(group / "memory.max");
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    if (!line.starts_with("0::/")) continue;
+    for (const auto& part : std::filesystem::path(line.substr(4)))
+      apply((group /= part) / "memory.max");
+  }
+  return bytes;
+}
+
+std::vector<std::string> SettleLimits(MachineMemory memory, Limits& limits) {
+  if (limits.work_bytes == 0) {
+    limits.work_bytes = std::min(kLargestDefaultWorkBytes, memory.host_bytes / 2);
+    if (memory.device_bytes > 0) {
+      limits.work_bytes = std::min(limits.work_bytes, memory.device_bytes / 4 * 3);
+    }
+  }
+  std::vector<std::string> notes;
+  const auto settle = [&](int64_t& limit, int64_t usual, int64_t affordable, int64_t unit,
+                          const char* name, const char* unit_name) {
+    if (limit != 0) return;
+    limit = std::clamp(affordable / unit * unit, unit, usual);
+    if (limit == usual) return;
+    notes.push_back(absl::StrCat("Lowered the ", name, " limit to ", limit / unit, " ", unit_name,
+                                 ", to fit a work budget of ", limits.work_bytes / kMiB, " MiB"));
+  };
+  settle(limits.message_bytes, kDefaultMessageBytes, limits.work_bytes / kWorstBytesPerMessageByte,
+         kMiB, "message", "MiB");
+  settle(limits.image_pixels, kDefaultImagePixels, limits.work_bytes / 4 * 3 / kWorstBytesPerPixel,
+         1'000'000, "image", "megapixels");
+  if (limits.read_slots == 0) {
+    limits.read_slots =
+        static_cast<int>(std::clamp<int64_t>(limits.work_bytes / 2 / limits.message_bytes, 8, 256));
+  }
+  return notes;
+}
+
+absl::Status CheckResultSize(int64_t size_bytes, const Limits& limits) {
+  if (size_bytes + kReplyOverheadBytes <= limits.message_bytes) return absl::OkStatus();
+  return Invalid("the result of ", size_bytes,
+                 " bytes and its metrics do not fit the message limit of ",
+                 limits.message_bytes / kMiB, " MiB");
+}
+
+}  // namespace gridfill

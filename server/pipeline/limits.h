@@ -1,0 +1,40 @@
+// How much a request, and all requests together, may ask for.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+
+namespace gridfill {
+
+inline constexpr int kMaxMatrixSide = 1 << 24;
+inline constexpr double kMaxSigma = 300;
+inline constexpr int kMaxWindow = 2401;
+inline constexpr int kMaxRegions = 10'000;
+
+// Before SettleLimits, 0 asks for the default.
+struct Limits {
+  int64_t message_bytes = 0;
+  int64_t image_pixels = 0;
+  int64_t work_bytes = 0;
+  int read_slots = 0;
+};
+
+struct MachineMemory {
+  int64_t host_bytes;
+  int64_t device_bytes;  // 0 without a device
+};
+
+// The machine's memory, or its container's if that is less.
+int64_t HostMemoryBytes();
+
+// Fills in the defaults, lowering those that the work budget could not honour, and returns a
+// sentence for each one lowered. Limits that were given stay as they are.
+std::vector<std::string> SettleLimits(MachineMemory memory, Limits& limits);
+
+// Refuses a result that would not fit a message, with its metrics.
+absl::Status CheckResultSize(int64_t size_bytes, const Limits& limits);
+
+}  // namespace gridfill

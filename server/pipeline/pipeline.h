@@ -1,0 +1,73 @@
+// What all jobs share, and what they have in common.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+#include "server/backend/backend.h"
+#include "server/base/status.h"
+#include "server/batching/admission.h"
+#include "server/batching/host_pool.h"
+#include "server/pipeline/limits.h"
+
+namespace gridfill {
+
+// It must outlive every job.
+struct Pipeline {
+  Pipeline(std::unique_ptr<Backend> computer, const Limits& settled, int threads)
+      : limits(settled),
+        admission(settled.work_bytes),
+        quick("quick", std::clamp(threads / 2, 2, 8)),
+        small_codec("codec", threads),
+        large_codec("large codec", threads),
+        backend(std::move(computer)) {}
+
+  // A codec cannot pause for others, so large pictures get threads of their own.
+  HostPool& CodecFor(int64_t pixels) { return pixels <= 4'000'000 ? small_codec : large_codec; }
+
+  const Limits limits;
+  std::atomic<int64_t> live_jobs = 0;
+  Admission admission;
+  HostPool quick;  // headers and replies, which must not wait behind a codec
+  HostPool small_codec;
+  HostPool large_codec;
+  const std::unique_ptr<Backend> backend;
+};
+
+// A job that is charged to the work budget for as long as it exists.
+class AdmittedJob : public Job {
+ public:
+  // The job keeps `slot` until it is admitted, as nothing else accounts for its payload until then.
+  void Hold(Lease slot) { slot_ = std::move(slot); }
+  // The slot, if the job ended before it was admitted.
+  Lease TakeSlot() { return std::move(slot_); }
+  bool admitted() const { return admitted_; }
+
+ protected:
+  explicit AdmittedJob(Pipeline& pipeline)
+      : pipeline_(pipeline), alive_([&pipeline] { --pipeline.live_jobs; }) {
+    ++pipeline.live_jobs;
+  }
+
+  absl::Status Admit(int64_t bytes) {
+    constexpr int64_t kBookkeepingBytes = 32 << 10;
+    ASSIGN_OR_RETURN(reservation_, pipeline_.admission.Admit(bytes + kBookkeepingBytes));
+    admitted_ = true;
+    slot_.Reset();
+    return absl::OkStatus();
+  }
+
+  Pipeline& pipeline() const { return pipeline_; }
+
+ private:
+  Pipeline& pipeline_;
+  const Lease alive_;
+  Lease slot_;
+  Lease reservation_;
+  bool admitted_ = false;
+};
+
+}  // namespace gridfill

@@ -1,0 +1,72 @@
+#include "server/rpc/messages.h"
+
+namespace gridfill {
+
+void FillMetrics(const JobMetrics& metrics, v1::LaunchMetrics& out) {
+  out.set_decoder(metrics.decoder);
+  out.set_encoder(metrics.encoder);
+  out.set_queue_us(metrics.queue_us);
+  out.set_decode_us(metrics.decode_us);
+  out.set_encode_us(metrics.encode_us);
+  v1::Batch& batch = *out.mutable_batch();
+  batch.set_id(metrics.batch.id);
+  batch.set_size(metrics.batch.size);
+  batch.set_upload_us(metrics.batch.upload_us);
+  batch.set_download_us(metrics.batch.download_us);
+  for (const LaunchRecord& record : metrics.batch.launches) {
+    v1::Launch& launch = *out.add_launches();
+    launch.set_variant(record.variant);
+    launch.set_grid_blocks(record.grid_blocks);
+    launch.set_request_blocks(record.request_blocks);
+    launch.set_block_x(record.block_x);
+    launch.set_block_y(record.block_y);
+    launch.set_registers_per_thread(record.registers_per_thread);
+    launch.set_shared_bytes_per_block(record.shared_bytes_per_block);
+    launch.set_occupancy(record.occupancy);
+    launch.set_waves(record.waves);
+    launch.set_sms_used(record.sms_used);
+    launch.set_kernel_us(record.kernel_us);
+  }
+}
+
+v1::GetServerInfoResponse DescribeServer(const Pipeline& pipeline, int max_batch) {
+  const BackendInfo& backend = pipeline.backend->info();
+  v1::GetServerInfoResponse info;
+  info.set_version(GRIDFILL_VERSION);
+  info.set_backend(backend.name);
+  info.mutable_device()->set_name(backend.device_name);
+  info.mutable_device()->set_sm_count(backend.sm_count);
+  v1::Limits& limits = *info.mutable_limits();
+  limits.set_max_message_bytes(pipeline.limits.message_bytes);
+  limits.set_max_image_pixels(pipeline.limits.image_pixels);
+  limits.set_max_work_bytes(pipeline.limits.work_bytes);
+  limits.set_max_image_side(kMaxImageSide);
+  limits.set_max_matrix_side(kMaxMatrixSide);
+  limits.set_max_sigma(kMaxSigma);
+  limits.set_max_window(kMaxWindow);
+  limits.set_max_regions(kMaxRegions);
+  limits.set_max_batch(max_batch);
+  for (const TuningRow& row : backend.tuning.rows) {
+    v1::Tuning& tuning = *info.add_tuning();
+    tuning.set_operation(row.operation);
+    tuning.set_workload(row.workload);
+    tuning.set_chosen(row.chosen);
+    for (const auto& [variant, time_us] : row.candidates) {
+      v1::Candidate& candidate = *tuning.add_candidates();
+      candidate.set_variant(variant);
+      candidate.set_time_us(time_us);
+    }
+  }
+  return info;
+}
+
+absl::Status CheckListed(const v1::LaunchOptions& launch, const char* operation,
+                         const Pipeline& pipeline) {
+  const BackendInfo& backend = pipeline.backend->info();
+  if (launch.variant().empty() || backend.tuning.Lists(operation, launch.variant()))
+    return absl::OkStatus();
+  return Invalid("launch.variant is none of those that GetServerInfo lists for ", operation,
+                 " on the ", backend.name, " back end");
+}
+
+}  // namespace gridfill

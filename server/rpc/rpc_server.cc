@@ -1,0 +1,185 @@
+#include "server/rpc/rpc_server.h"
+
+#include <future>
+#include <utility>
+
+#include "grpcpp/ext/proto_server_reflection_plugin.h"
+#include "grpcpp/grpcpp.h"
+#include "grpcpp/health_check_service_interface.h"
+#include "grpcpp/impl/proto_utils.h"
+#include "grpcpp/impl/server_callback_handlers.h"
+#include "grpcpp/impl/service_type.h"
+#include "server/base/bytes.h"
+#include "server/rpc/reactors.h"
+
+namespace gridfill {
+namespace {
+
+constexpr char kServiceName[] = "gridfill.v1.ComputeService";
+constexpr char kLiveness[] = "liveness";
+
+// Registers its methods as generated code does, but with the types that reactors.h explains.
+class ComputeService : public grpc::Service {
+ public:
+  ComputeService(Services& services, v1::GetServerInfoResponse info) {
+    AddUnary<v1::BlurResponse>("/gridfill.v1.ComputeService/Blur",
+                               [&services](auto* context, auto* response) {
+                                 return StartBlur(services, *context, *response);
+                               });
+    AddUnary<v1::MatMulResponse>("/gridfill.v1.ComputeService/MatMul",
+                                 [&services](auto* context, auto* response) {
+                                   return StartMatMul(services, *context, *response);
+                                 });
+    AddUnary<v1::GetServerInfoResponse>(
+        "/gridfill.v1.ComputeService/GetServerInfo",
+        [&services, info = std::move(info)](auto* context, auto* response) {
+          *response = info;
+          const Telemetry::Totals totals = services.telemetry.totals();
+          response->mutable_totals()->set_requests(totals.requests);
+          response->mutable_totals()->set_batches(totals.batches);
+          return StartGetServerInfo(services, *context);
+        });
+    Add("/gridfill.v1.ComputeService/BlurStream", Method::BIDI_STREAMING,
+        new grpc::internal::CallbackBidiHandler<grpc::ByteBuffer, v1::BlurStreamResponse>(
+            [&services](auto* context) { return StartBlurStream(services, *context); }));
+  }
+
+ private:
+  using Method = grpc::internal::RpcMethod;
+
+  template <typename Response, typename Start>
+  void AddUnary(const char* name, Start start) {
+    Add(name, Method::CLIENT_STREAMING,
+        new grpc::internal::CallbackClientStreamingHandler<grpc::ByteBuffer, Response>(
+            std::move(start)));
+  }
+
+  void Add(const char* name, Method::RpcType type, grpc::internal::MethodHandler* handler) {
+    AddMethod(new grpc::internal::RpcServiceMethod(name, type, nullptr));
+    MarkMethodCallback(methods_++, handler);
+  }
+
+  int methods_ = 0;
+};
+
+void Configure(grpc::ServerBuilder& builder, const RpcOptions& options, const Limits& limits) {
+  builder.SetMaxReceiveMessageSize(static_cast<int>(limits.message_bytes));
+  // With the probe on, the transport buffers whole payloads that no handler has asked for.
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_FRAME_SIZE, static_cast<int>(kMiB));
+  // Otherwise a second server on the port starts, and takes some of the connections.
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 60'000);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5'000);
+  // gRPC inflates a message without any bound.
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
+  // A message past the limit is buffered whole before it is refused; only a quota cuts it off. It
+  // kills calls at random, so it stands well above all that calls within the limits can hold.
+  grpc::ResourceQuota quota;
+  quota.Resize(2 * (limits.work_bytes + 2 * limits.read_slots * limits.message_bytes +
+                    options.max_calls * (int64_t{128} << 10)));
+  builder.SetResourceQuota(quota);
+}
+
+class GrpcServer : public RpcServer {
+ public:
+  GrpcServer(const RpcOptions& options, BearerToken token, int max_batch, Pipeline& pipeline,
+             Telemetry& telemetry)
+      : options_(options),
+        services_{pipeline,
+                  telemetry,
+                  token,
+                  options.max_calls,
+                  ReadSlots(pipeline.limits.read_slots),
+                  ReadSlots(pipeline.limits.read_slots)},
+        service_(services_, DescribeServer(pipeline, max_batch)) {}
+
+  absl::Status Listen() {
+    ASSIGN_OR_RETURN(auto credentials, MakeCredentials(options_.security));
+    grpc::EnableDefaultHealthCheckService(true);
+    grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+    grpc::ServerBuilder builder;
+    Configure(builder, options_, services_.pipeline.limits);
+    builder.AddListeningPort(options_.listen, std::move(credentials), &port_);
+    builder.RegisterService(&service_);
+    server_ = builder.BuildAndStart();
+    if (server_ == nullptr) {
+      return absl::FailedPreconditionError(
+          absl::StrCat("cannot listen on ", options_.listen,
+                       ": the port is taken, or the address is not this machine's"));
+    }
+    for (const char* name : {kServiceName, kLiveness}) health().SetServingStatus(name, true);
+    return absl::OkStatus();
+  }
+
+  int port() const override { return port_; }
+  int64_t open_calls() const override { return services_.calls.size(); }
+  std::vector<std::string> OpenRequestIds() const override { return services_.calls.RequestIds(); }
+
+  void EndStalledCalls() override {
+    const Clock::time_point too_long = Clock::now() - options_.io_timeout;
+    const Clock::time_point unfair = Clock::now() - options_.contended_read_timeout;
+    const bool unary_contended = services_.unary_slots.contended();
+    const bool streams_contended = services_.stream_slots.contended();
+    services_.calls.Abort([&](const Call& call) {
+      if (call.writing_since() < too_long) {
+        return absl::DeadlineExceededError("the caller took too long to receive its reply");
+      }
+      if (!call.is_stream() && call.reading_since() < too_long) {
+        return absl::DeadlineExceededError("the caller took too long to send its request");
+      }
+      if ((call.is_stream() ? streams_contended : unary_contended) &&
+          call.reading_since() < unfair) {
+        return absl::UnavailableError("the caller was too slow to send while others were waiting");
+      }
+      return absl::OkStatus();
+    });
+  }
+
+  void BecomeUnready() override {
+    for (const char* name : {"", kServiceName}) health().SetServingStatus(name, false);
+  }
+
+  void StopAccepting() override {
+    if (!stopped_.valid())
+      stopped_ = std::async(std::launch::async, [this] { server_->Shutdown(); });
+  }
+
+  void Close(const std::string& reason) override {
+    health().Shutdown();
+    const auto unavailable = [&](const Call&) { return absl::UnavailableError(reason); };
+    services_.calls.Abort(unavailable);
+    StopAccepting();
+    // Connections get a moment to close by themselves. One with a health Watch open never does.
+    for (int tries = 0;
+         stopped_.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready; ++tries) {
+      services_.calls.Abort(unavailable);
+      if (tries == 10) grpc_server_cancel_all_calls(server_->c_server());
+    }
+  }
+
+ private:
+  grpc::HealthCheckServiceInterface& health() const { return *server_->GetHealthCheckService(); }
+
+  const RpcOptions options_;
+  Services services_;
+  ComputeService service_;
+  int port_ = 0;
+  std::unique_ptr<grpc::Server> server_;
+  std::future<void> stopped_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const RpcOptions& options,
+                                                            int max_batch, Pipeline& pipeline,
+                                                            Telemetry& telemetry) {
+  ASSIGN_OR_RETURN(const BearerToken token, BearerToken::Load(options.security.token_file));
+  auto server = std::make_unique<GrpcServer>(options, token, max_batch, pipeline, telemetry);
+  RETURN_IF_ERROR(server->Listen());
+  return server;
+}
+
+}  // namespace gridfill

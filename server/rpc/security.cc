@@ -1,0 +1,92 @@
+#include "server/rpc/security.h"
+
+#include <openssl/crypto.h>
+#include <openssl/sha.h>
+
+#include <algorithm>
+#include <fstream>
+#include <sstream>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "grpcpp/security/server_credentials.h"
+#include "grpcpp/security/tls_certificate_provider.h"
+#include "grpcpp/security/tls_credentials_options.h"
+#include "server/base/status.h"
+
+namespace gridfill {
+namespace {
+
+std::array<unsigned char, 32> Digest(std::string_view text) {
+  std::array<unsigned char, 32> digest;
+  SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), digest.data());
+  return digest;
+}
+
+absl::StatusOr<std::string> ReadText(const std::string& path, std::string_view what) {
+  std::ostringstream text;
+  text << std::ifstream(path).rdbuf();
+  std::string stripped(absl::StripAsciiWhitespace(text.view()));
+  if (stripped.empty())
+    return Invalid("the ", what, " file ", path, " is missing, unreadable or empty");
+  return stripped;
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> MakeCredentials(
+    const SecurityOptions& options) {
+  const bool mutual = !options.tls_client_ca.empty();
+  if (options.tls_cert.empty() && options.tls_key.empty() && !mutual)
+    return grpc::InsecureServerCredentials();
+  if (options.tls_cert.empty() || options.tls_key.empty()) {
+    return Invalid("TLS needs both a certificate and a key");
+  }
+  RETURN_IF_ERROR(ReadText(options.tls_cert, "TLS certificate").status());
+  RETURN_IF_ERROR(ReadText(options.tls_key, "TLS key").status());
+  if (mutual) RETURN_IF_ERROR(ReadText(options.tls_client_ca, "client CA").status());
+
+  namespace tls = grpc::experimental;
+  const auto files = std::make_shared<tls::FileWatcherCertificateProvider>(
+      options.tls_key, options.tls_cert, options.tls_client_ca, /*refresh_interval_sec=*/1);
+  if (const absl::Status status = files->ValidateCredentials(); !status.ok()) {
+    return Invalid("the TLS files are not valid: ", status.message());
+  }
+  ASSIGN_OR_RETURN(auto tls_options, tls::TlsServerCredentialsOptions::Create(files));
+  if (mutual) {
+    tls_options.set_root_certificate_provider(files);
+    tls_options.set_cert_request_type(GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
+  }
+  return tls::TlsServerCredentials(tls_options);
+}
+
+absl::StatusOr<BearerToken> BearerToken::Load(const std::string& path) {
+  BearerToken token;
+  if (path.empty()) return token;
+  ASSIGN_OR_RETURN(const std::string text, ReadText(path, "token"));
+  if (!std::ranges::all_of(text, absl::ascii_isgraph)) {
+    return Invalid("the token file ", path, " must hold one word of printable ASCII");
+  }
+  token.digest_ = Digest(text);
+  return token;
+}
+
+absl::Status BearerToken::Check(std::string_view authorization_header) const {
+  if (!digest_) return absl::OkStatus();
+  constexpr std::string_view kScheme = "Bearer ";
+  if (!absl::StartsWithIgnoreCase(authorization_header, kScheme)) {
+    return absl::UnauthenticatedError("this server needs the header 'authorization: Bearer TOKEN'");
+  }
+  const auto given = Digest(authorization_header.substr(kScheme.size()));
+  if (CRYPTO_memcmp(given.data(), digest_->data(), given.size()) == 0) return absl::OkStatus();
+  return absl::UnauthenticatedError("the bearer token is wrong");
+}
+
+bool IsLocalAddress(std::string_view address) {
+  const std::string_view host = address.substr(0, address.rfind(':'));
+  return address.starts_with("unix:") || host == "localhost" || host == "[::1]" ||
+         (host.starts_with("127.") &&
+          host.find_first_not_of("0123456789.") == std::string_view::npos);
+}
+
+}  // namespace gridfill

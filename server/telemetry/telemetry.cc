@@ -1,0 +1,118 @@
+#include "server/telemetry/telemetry.h"
+
+#include <exception>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "prometheus/counter.h"
+#include "prometheus/exposer.h"
+#include "prometheus/gauge.h"
+#include "prometheus/histogram.h"
+#include "prometheus/registry.h"
+
+namespace gridfill {
+
+using prometheus::Counter;
+using prometheus::Family;
+using prometheus::Gauge;
+using prometheus::Histogram;
+
+struct Telemetry::Families {
+  Family<Counter>& Counters(const char* name, const char* help) const {
+    return prometheus::BuildCounter().Name(name).Help(help).Register(*registry);
+  }
+  Gauge& Level(const char* name, const char* help) const {
+    return prometheus::BuildGauge().Name(name).Help(help).Register(*registry).Add({});
+  }
+  Family<Histogram>& Histograms(const char* name, const char* help) const {
+    return prometheus::BuildHistogram().Name(name).Help(help).Register(*registry);
+  }
+  Histogram& StageSeconds(const char* stage) const {
+    return stages.Add({{"stage", stage}},
+                      std::vector{1e-4, 2.5e-4, 5e-4, 1e-3, 2.5e-3, 5e-3, 0.01, 0.025, 0.05, 0.1,
+                                  0.25, 0.5, 1., 2.5, 10., 60.});
+  }
+
+  const std::shared_ptr<prometheus::Registry> registry = std::make_shared<prometheus::Registry>();
+  Family<Counter>& calls = Counters("gridfill_requests_total", "Finished ComputeService calls.");
+  Family<Counter>& stream_items =
+      Counters("gridfill_stream_items_total", "Answers sent on BlurStream.");
+  Family<Counter>& images =
+      Counters("gridfill_images_decoded_total", "Files in successful blurs, by decoder.");
+  Counter& gpu_busy = Counters("gridfill_gpu_busy_seconds_total",
+                               "Time that GPU workers spent on batches, added up over the workers.")
+                          .Add({});
+  Family<Histogram>& stages =
+      Histograms("gridfill_stage_seconds", "Time that successful requests spent, by stage.");
+  Histogram& queue = StageSeconds("queue");
+  Histogram& decode = StageSeconds("decode");
+  Histogram& kernel = StageSeconds("kernel");
+  Histogram& encode = StageSeconds("encode");
+  Histogram& total = StageSeconds("total");
+  Histogram& batch_size =
+      Histograms("gridfill_batch_size", "Requests in each filter or product batch.")
+          .Add({}, std::vector{1., 2., 4., 8., 16., 32., 64., 128., 256.});
+  Gauge& queued = Level("gridfill_queued_bytes", "Memory charged to admitted requests.");
+  Gauge& budget = Level("gridfill_work_budget_bytes", "The most that can be charged.");
+  Gauge& gpu_memory = Level("gridfill_gpu_memory_bytes", "GPU memory in the server's pool.");
+  Gauge& open_calls = Level("gridfill_open_calls", "Calls that have started and not ended.");
+  std::unique_ptr<prometheus::Exposer> exposer;
+};
+
+Telemetry::Telemetry() : families_(std::make_unique<Families>()) {}
+Telemetry::~Telemetry() = default;
+
+absl::Status Telemetry::Listen(const std::string& address) {
+  try {
+    families_->exposer = std::make_unique<prometheus::Exposer>(
+        absl::StrReplaceAll(address, {{"localhost:", "127.0.0.1:"}}));
+  } catch (const std::exception&) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("cannot serve metrics on ", address,
+                     ": the port is taken, or the address is not this machine's"));
+  }
+  families_->exposer->RegisterCollectable(families_->registry);
+  return absl::OkStatus();
+}
+
+void Telemetry::CountCall(std::string_view method, absl::StatusCode code) {
+  families_->calls.Add({{"method", std::string(method)}, {"code", absl::StatusCodeToString(code)}})
+      .Increment();
+}
+
+void Telemetry::CountStreamItem(absl::StatusCode code) {
+  families_->stream_items.Add({{"code", absl::StatusCodeToString(code)}}).Increment();
+}
+
+void Telemetry::ObserveJob(const JobMetrics& metrics, double total_us) {
+  Families& f = *families_;
+  f.queue.Observe(metrics.queue_us / 1e6);
+  f.total.Observe(total_us / 1e6);
+  if (!metrics.decoder.empty()) {
+    f.decode.Observe(metrics.decode_us / 1e6);
+    f.images.Add({{"decoder", metrics.decoder}}).Increment();
+  }
+  if (!metrics.encoder.empty()) f.encode.Observe(metrics.encode_us / 1e6);
+  double kernel_us = 0;
+  for (const LaunchRecord& launch : metrics.batch.launches) kernel_us += launch.kernel_us;
+  if (kernel_us > 0) f.kernel.Observe(kernel_us / 1e6);
+}
+
+void Telemetry::ObserveBatch(int size) { families_->batch_size.Observe(size); }
+
+void Telemetry::AddGpuBusyTime(double busy_us) { families_->gpu_busy.Increment(busy_us / 1e6); }
+
+void Telemetry::SetLevels(const Levels& levels) {
+  families_->queued.Set(static_cast<double>(levels.queued_bytes));
+  families_->budget.Set(static_cast<double>(levels.work_budget_bytes));
+  families_->gpu_memory.Set(static_cast<double>(levels.gpu_memory_bytes));
+  families_->open_calls.Set(static_cast<double>(levels.open_calls));
+}
+
+Telemetry::Totals Telemetry::totals() const {
+  const auto sizes = families_->batch_size.Collect().histogram;
+  return {static_cast<uint64_t>(sizes.sample_sum), sizes.sample_count};
+}
+
+}  // namespace gridfill

@@ -1,0 +1,49 @@
+// The server's counters, and their Prometheus page. No label takes a caller's text.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "server/batching/metrics.h"
+
+namespace gridfill {
+
+// Thread-safe, but for Listen.
+class Telemetry {
+ public:
+  struct Levels {
+    int64_t queued_bytes;
+    int64_t work_budget_bytes;
+    int64_t gpu_memory_bytes;
+    int64_t open_calls;
+  };
+  struct Totals {
+    uint64_t requests;
+    uint64_t batches;
+  };
+
+  Telemetry();
+  ~Telemetry();
+
+  // Serves /metrics on HOST:PORT.
+  absl::Status Listen(const std::string& address);
+
+  void CountCall(std::string_view method, absl::StatusCode code);
+  void CountStreamItem(absl::StatusCode code);
+  // For a job that ended well.
+  void ObserveJob(const JobMetrics& metrics, double total_us);
+  void ObserveBatch(int size);
+  void AddGpuBusyTime(double busy_us);
+  void SetLevels(const Levels& levels);
+
+  Totals totals() const;
+
+ private:
+  struct Families;
+  const std::unique_ptr<Families> families_;
+};
+
+}  // namespace gridfill
