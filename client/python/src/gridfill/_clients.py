@@ -1,0 +1,163 @@
+"""The blocking client and the asyncio one."""
+
+import asyncio
+import time
+from typing import Any, Self, TypeVar, Unpack
+
+import grpc
+from google.protobuf.message import Message
+from google.protobuf.wrappers_pb2 import Int32Value, StringValue
+from numpy.typing import ArrayLike
+
+from gridfill import _calls, _messages
+from gridfill._messages import (
+    BlurOptions,
+    BlurResult,
+    CallOptions,
+    ImageLike,
+    MatMulOptions,
+    MatMulResult,
+    StrPath,
+)
+from gridfill.v1 import gridfill_pb2 as pb
+
+_Response = TypeVar("_Response", bound=Message)
+
+_METHODS: dict[type[Message], str] = {
+    pb.BlurResponse: "/gridfill.v1.ComputeService/Blur",
+    pb.MatMulResponse: "/gridfill.v1.ComputeService/MatMul",
+    pb.GetServerInfoResponse: "/gridfill.v1.ComputeService/GetServerInfo",
+    Int32Value: "/grpc.health.v1.Health/Check",  # the wrappers have the health messages' wire form
+}
+_SERVING = 1
+
+
+class _Connection:
+    _grpc: Any
+
+    def __init__(
+        self,
+        server: str = "127.0.0.1:50051",
+        *,
+        timeout: float = 120,
+        token: str | None = None,
+        tls: bool = False,
+        tls_ca: _calls.PemSource | None = None,
+        tls_cert: _calls.PemSource | None = None,
+        tls_key: _calls.PemSource | None = None,
+    ) -> None:
+        """Connects on the first call.
+
+        `server` is HOST:PORT, a comma-separated list of IPv4 ADDRESS:PORT, or any gRPC target; calls
+        go round robin to the healthy servers behind it. `timeout` is in seconds, for a whole call:
+        one that finds the server busy is sent again until then. A CA or a certificate, as PEM bytes
+        or a path, turns TLS on too.
+        """
+        if (tls_cert is None) != (tls_key is None):
+            raise ValueError("tls_cert and tls_key go together")
+        self._timeout_s = timeout
+        self._token = token
+        target = _calls.target_of(server)
+        if tls or tls_ca or tls_cert:
+            credentials = _calls.tls_credentials(tls_ca, tls_key, tls_cert)
+            self._channel = self._grpc.secure_channel(target, credentials, _calls.CHANNEL_OPTIONS)
+        else:
+            self._channel = self._grpc.insecure_channel(target, _calls.CHANNEL_OPTIONS)
+
+    def _prepare(self, response: type[Message], options: CallOptions) -> tuple[Any, _calls.Attempts]:
+        headers = {
+            "x-request-id": options.get("request_id"),
+            "authorization": self._token and f"Bearer {self._token.strip()}",
+        }
+        attempts = _calls.Attempts(
+            time.monotonic() + options.get("timeout", self._timeout_s),
+            tuple((key, value) for key, value in headers.items() if value),
+        )
+        return self._channel.unary_unary(_METHODS[response], None, response.FromString), attempts
+
+
+class Client(_Connection):
+    """Thread-safe. A failed call raises GridfillError."""
+
+    _grpc = grpc
+
+    def blur(self, image: ImageLike, **options: Unpack[BlurOptions]) -> BlurResult:
+        """Blurs an array, a file's bytes or a path. By default the result is of the same kind."""
+        response = self._call(_messages.blur_request(image, options), pb.BlurResponse, options)
+        return _messages.blur_result(response, image, options)
+
+    def matmul(self, a: ArrayLike | StrPath, b: ArrayLike | StrPath, **options: Unpack[MatMulOptions]) -> MatMulResult:
+        """Multiplies arrays or .npy files. float64 and integers are sent as float32."""
+        request = _messages.matmul_request(a, b, options)
+        return _messages.matmul_result(self._call(request, pb.MatMulResponse, options))
+
+    def info(self) -> pb.GetServerInfoResponse:
+        return self._call(pb.GetServerInfoRequest(), pb.GetServerInfoResponse, {})
+
+    def is_serving(self, timeout: float = 5) -> bool:
+        try:
+            return self._call(StringValue(), Int32Value, {"timeout": timeout}).value == _SERVING
+        except _calls.GridfillError:
+            return False
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _call(self, request: Message, response: type[_Response], options: CallOptions) -> _Response:
+        method, attempts = self._prepare(response, options)
+        payload = request.SerializeToString()
+        while True:
+            try:
+                reply: _Response = method(payload, **attempts.arguments())
+                return reply
+            except grpc.RpcError as error:
+                time.sleep(attempts.wait_s_or_raise(error))
+
+
+class AsyncClient(_Connection):
+    """Client's methods as coroutines. Make it inside the event loop that will use it."""
+
+    _grpc = grpc.aio
+
+    async def blur(self, image: ImageLike, **options: Unpack[BlurOptions]) -> BlurResult:
+        request = await asyncio.to_thread(_messages.blur_request, image, options)
+        response = await self._call(request, pb.BlurResponse, options)
+        return await asyncio.to_thread(_messages.blur_result, response, image, options)
+
+    async def matmul(self, a: ArrayLike | StrPath, b: ArrayLike | StrPath, **options: Unpack[MatMulOptions]) -> MatMulResult:
+        request = await asyncio.to_thread(_messages.matmul_request, a, b, options)
+        return _messages.matmul_result(await self._call(request, pb.MatMulResponse, options))
+
+    async def info(self) -> pb.GetServerInfoResponse:
+        return await self._call(pb.GetServerInfoRequest(), pb.GetServerInfoResponse, {})
+
+    async def is_serving(self, timeout: float = 5) -> bool:
+        try:
+            return (await self._call(StringValue(), Int32Value, {"timeout": timeout})).value == _SERVING
+        except _calls.GridfillError:
+            return False
+
+    async def close(self) -> None:
+        await self._channel.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def _call(self, request: Message, response: type[_Response], options: CallOptions) -> _Response:
+        method, attempts = self._prepare(response, options)
+        payload = request.SerializeToString()
+        while True:
+            try:
+                reply: _Response = await method(payload, **attempts.arguments())
+                return reply
+            except grpc.RpcError as error:
+                await asyncio.sleep(attempts.wait_s_or_raise(error))

@@ -1,0 +1,459 @@
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class PixelFormat(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    PIXEL_FORMAT_UNSPECIFIED: _ClassVar[PixelFormat]
+    PIXEL_FORMAT_GRAY: _ClassVar[PixelFormat]
+    PIXEL_FORMAT_GRAY_ALPHA: _ClassVar[PixelFormat]
+    PIXEL_FORMAT_RGB: _ClassVar[PixelFormat]
+    PIXEL_FORMAT_RGBA: _ClassVar[PixelFormat]
+    PIXEL_FORMAT_BGR: _ClassVar[PixelFormat]
+    PIXEL_FORMAT_BGRA: _ClassVar[PixelFormat]
+
+class SampleType(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    SAMPLE_TYPE_UNSPECIFIED: _ClassVar[SampleType]
+    SAMPLE_TYPE_U8: _ClassVar[SampleType]
+    SAMPLE_TYPE_U16: _ClassVar[SampleType]
+
+class Border(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    BORDER_UNSPECIFIED: _ClassVar[Border]
+    BORDER_REFLECT_101: _ClassVar[Border]
+    BORDER_REFLECT: _ClassVar[Border]
+    BORDER_REPLICATE: _ClassVar[Border]
+    BORDER_WRAP: _ClassVar[Border]
+    BORDER_CONSTANT: _ClassVar[Border]
+
+class AlphaMode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    ALPHA_MODE_UNSPECIFIED: _ClassVar[AlphaMode]
+    ALPHA_MODE_WEIGHTED: _ClassVar[AlphaMode]
+    ALPHA_MODE_INDEPENDENT: _ClassVar[AlphaMode]
+
+class Coordinates(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    COORDINATES_UNSPECIFIED: _ClassVar[Coordinates]
+    COORDINATES_UPRIGHT: _ClassVar[Coordinates]
+    COORDINATES_STORED: _ClassVar[Coordinates]
+
+class ImageFormat(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    IMAGE_FORMAT_UNSPECIFIED: _ClassVar[ImageFormat]
+    IMAGE_FORMAT_RAW: _ClassVar[ImageFormat]
+    IMAGE_FORMAT_JPEG: _ClassVar[ImageFormat]
+    IMAGE_FORMAT_PNG: _ClassVar[ImageFormat]
+    IMAGE_FORMAT_WEBP: _ClassVar[ImageFormat]
+
+class ElementType(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    ELEMENT_TYPE_UNSPECIFIED: _ClassVar[ElementType]
+    ELEMENT_TYPE_F32: _ClassVar[ElementType]
+    ELEMENT_TYPE_F16: _ClassVar[ElementType]
+    ELEMENT_TYPE_BF16: _ClassVar[ElementType]
+
+class MatMulMode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    MAT_MUL_MODE_UNSPECIFIED: _ClassVar[MatMulMode]
+    MAT_MUL_MODE_PRODUCT: _ClassVar[MatMulMode]
+    MAT_MUL_MODE_ELEMENTWISE: _ClassVar[MatMulMode]
+
+class Precision(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    PRECISION_UNSPECIFIED: _ClassVar[Precision]
+    PRECISION_FP32: _ClassVar[Precision]
+    PRECISION_TF32: _ClassVar[Precision]
+PIXEL_FORMAT_UNSPECIFIED: PixelFormat
+PIXEL_FORMAT_GRAY: PixelFormat
+PIXEL_FORMAT_GRAY_ALPHA: PixelFormat
+PIXEL_FORMAT_RGB: PixelFormat
+PIXEL_FORMAT_RGBA: PixelFormat
+PIXEL_FORMAT_BGR: PixelFormat
+PIXEL_FORMAT_BGRA: PixelFormat
+SAMPLE_TYPE_UNSPECIFIED: SampleType
+SAMPLE_TYPE_U8: SampleType
+SAMPLE_TYPE_U16: SampleType
+BORDER_UNSPECIFIED: Border
+BORDER_REFLECT_101: Border
+BORDER_REFLECT: Border
+BORDER_REPLICATE: Border
+BORDER_WRAP: Border
+BORDER_CONSTANT: Border
+ALPHA_MODE_UNSPECIFIED: AlphaMode
+ALPHA_MODE_WEIGHTED: AlphaMode
+ALPHA_MODE_INDEPENDENT: AlphaMode
+COORDINATES_UNSPECIFIED: Coordinates
+COORDINATES_UPRIGHT: Coordinates
+COORDINATES_STORED: Coordinates
+IMAGE_FORMAT_UNSPECIFIED: ImageFormat
+IMAGE_FORMAT_RAW: ImageFormat
+IMAGE_FORMAT_JPEG: ImageFormat
+IMAGE_FORMAT_PNG: ImageFormat
+IMAGE_FORMAT_WEBP: ImageFormat
+ELEMENT_TYPE_UNSPECIFIED: ElementType
+ELEMENT_TYPE_F32: ElementType
+ELEMENT_TYPE_F16: ElementType
+ELEMENT_TYPE_BF16: ElementType
+MAT_MUL_MODE_UNSPECIFIED: MatMulMode
+MAT_MUL_MODE_PRODUCT: MatMulMode
+MAT_MUL_MODE_ELEMENTWISE: MatMulMode
+PRECISION_UNSPECIFIED: Precision
+PRECISION_FP32: Precision
+PRECISION_TF32: Precision
+
+class BlurRequest(_message.Message):
+    __slots__ = ("image", "gaussian", "box", "pixelate", "fill", "border", "alpha", "regions", "mask", "coordinates", "resize", "output", "launch")
+    IMAGE_FIELD_NUMBER: _ClassVar[int]
+    GAUSSIAN_FIELD_NUMBER: _ClassVar[int]
+    BOX_FIELD_NUMBER: _ClassVar[int]
+    PIXELATE_FIELD_NUMBER: _ClassVar[int]
+    FILL_FIELD_NUMBER: _ClassVar[int]
+    BORDER_FIELD_NUMBER: _ClassVar[int]
+    ALPHA_FIELD_NUMBER: _ClassVar[int]
+    REGIONS_FIELD_NUMBER: _ClassVar[int]
+    MASK_FIELD_NUMBER: _ClassVar[int]
+    COORDINATES_FIELD_NUMBER: _ClassVar[int]
+    RESIZE_FIELD_NUMBER: _ClassVar[int]
+    OUTPUT_FIELD_NUMBER: _ClassVar[int]
+    LAUNCH_FIELD_NUMBER: _ClassVar[int]
+    image: Image
+    gaussian: Gaussian
+    box: Box
+    pixelate: Pixelate
+    fill: Fill
+    border: Border
+    alpha: AlphaMode
+    regions: Regions
+    mask: Image
+    coordinates: Coordinates
+    resize: Resize
+    output: Output
+    launch: LaunchOptions
+    def __init__(self, image: _Optional[_Union[Image, _Mapping]] = ..., gaussian: _Optional[_Union[Gaussian, _Mapping]] = ..., box: _Optional[_Union[Box, _Mapping]] = ..., pixelate: _Optional[_Union[Pixelate, _Mapping]] = ..., fill: _Optional[_Union[Fill, _Mapping]] = ..., border: _Optional[_Union[Border, str]] = ..., alpha: _Optional[_Union[AlphaMode, str]] = ..., regions: _Optional[_Union[Regions, _Mapping]] = ..., mask: _Optional[_Union[Image, _Mapping]] = ..., coordinates: _Optional[_Union[Coordinates, str]] = ..., resize: _Optional[_Union[Resize, _Mapping]] = ..., output: _Optional[_Union[Output, _Mapping]] = ..., launch: _Optional[_Union[LaunchOptions, _Mapping]] = ...) -> None: ...
+
+class BlurResponse(_message.Message):
+    __slots__ = ("image", "format", "width", "height", "orientation_applied", "metrics")
+    IMAGE_FIELD_NUMBER: _ClassVar[int]
+    FORMAT_FIELD_NUMBER: _ClassVar[int]
+    WIDTH_FIELD_NUMBER: _ClassVar[int]
+    HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    ORIENTATION_APPLIED_FIELD_NUMBER: _ClassVar[int]
+    METRICS_FIELD_NUMBER: _ClassVar[int]
+    image: Image
+    format: ImageFormat
+    width: int
+    height: int
+    orientation_applied: int
+    metrics: LaunchMetrics
+    def __init__(self, image: _Optional[_Union[Image, _Mapping]] = ..., format: _Optional[_Union[ImageFormat, str]] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., orientation_applied: _Optional[int] = ..., metrics: _Optional[_Union[LaunchMetrics, _Mapping]] = ...) -> None: ...
+
+class Image(_message.Message):
+    __slots__ = ("encoded", "raw")
+    ENCODED_FIELD_NUMBER: _ClassVar[int]
+    RAW_FIELD_NUMBER: _ClassVar[int]
+    encoded: bytes
+    raw: RawImage
+    def __init__(self, encoded: _Optional[bytes] = ..., raw: _Optional[_Union[RawImage, _Mapping]] = ...) -> None: ...
+
+class RawImage(_message.Message):
+    __slots__ = ("width", "height", "row_stride_bytes", "data", "pixel_format", "sample_type")
+    WIDTH_FIELD_NUMBER: _ClassVar[int]
+    HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    ROW_STRIDE_BYTES_FIELD_NUMBER: _ClassVar[int]
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    PIXEL_FORMAT_FIELD_NUMBER: _ClassVar[int]
+    SAMPLE_TYPE_FIELD_NUMBER: _ClassVar[int]
+    width: int
+    height: int
+    row_stride_bytes: int
+    data: bytes
+    pixel_format: PixelFormat
+    sample_type: SampleType
+    def __init__(self, width: _Optional[int] = ..., height: _Optional[int] = ..., row_stride_bytes: _Optional[int] = ..., data: _Optional[bytes] = ..., pixel_format: _Optional[_Union[PixelFormat, str]] = ..., sample_type: _Optional[_Union[SampleType, str]] = ...) -> None: ...
+
+class Gaussian(_message.Message):
+    __slots__ = ("sigma", "sigma_y", "size", "size_y")
+    SIGMA_FIELD_NUMBER: _ClassVar[int]
+    SIGMA_Y_FIELD_NUMBER: _ClassVar[int]
+    SIZE_FIELD_NUMBER: _ClassVar[int]
+    SIZE_Y_FIELD_NUMBER: _ClassVar[int]
+    sigma: float
+    sigma_y: float
+    size: int
+    size_y: int
+    def __init__(self, sigma: _Optional[float] = ..., sigma_y: _Optional[float] = ..., size: _Optional[int] = ..., size_y: _Optional[int] = ...) -> None: ...
+
+class Box(_message.Message):
+    __slots__ = ("size", "size_y")
+    SIZE_FIELD_NUMBER: _ClassVar[int]
+    SIZE_Y_FIELD_NUMBER: _ClassVar[int]
+    size: int
+    size_y: int
+    def __init__(self, size: _Optional[int] = ..., size_y: _Optional[int] = ...) -> None: ...
+
+class Pixelate(_message.Message):
+    __slots__ = ("cell",)
+    CELL_FIELD_NUMBER: _ClassVar[int]
+    cell: int
+    def __init__(self, cell: _Optional[int] = ...) -> None: ...
+
+class Fill(_message.Message):
+    __slots__ = ("red", "green", "blue")
+    RED_FIELD_NUMBER: _ClassVar[int]
+    GREEN_FIELD_NUMBER: _ClassVar[int]
+    BLUE_FIELD_NUMBER: _ClassVar[int]
+    red: int
+    green: int
+    blue: int
+    def __init__(self, red: _Optional[int] = ..., green: _Optional[int] = ..., blue: _Optional[int] = ...) -> None: ...
+
+class Regions(_message.Message):
+    __slots__ = ("rects",)
+    RECTS_FIELD_NUMBER: _ClassVar[int]
+    rects: _containers.RepeatedCompositeFieldContainer[Rect]
+    def __init__(self, rects: _Optional[_Iterable[_Union[Rect, _Mapping]]] = ...) -> None: ...
+
+class Rect(_message.Message):
+    __slots__ = ("x", "y", "width", "height")
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    WIDTH_FIELD_NUMBER: _ClassVar[int]
+    HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    x: int
+    y: int
+    width: int
+    height: int
+    def __init__(self, x: _Optional[int] = ..., y: _Optional[int] = ..., width: _Optional[int] = ..., height: _Optional[int] = ...) -> None: ...
+
+class Resize(_message.Message):
+    __slots__ = ("max_width", "max_height")
+    MAX_WIDTH_FIELD_NUMBER: _ClassVar[int]
+    MAX_HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    max_width: int
+    max_height: int
+    def __init__(self, max_width: _Optional[int] = ..., max_height: _Optional[int] = ...) -> None: ...
+
+class Output(_message.Message):
+    __slots__ = ("format", "quality")
+    FORMAT_FIELD_NUMBER: _ClassVar[int]
+    QUALITY_FIELD_NUMBER: _ClassVar[int]
+    format: ImageFormat
+    quality: int
+    def __init__(self, format: _Optional[_Union[ImageFormat, str]] = ..., quality: _Optional[int] = ...) -> None: ...
+
+class LaunchOptions(_message.Message):
+    __slots__ = ("variant",)
+    VARIANT_FIELD_NUMBER: _ClassVar[int]
+    variant: str
+    def __init__(self, variant: _Optional[str] = ...) -> None: ...
+
+class BlurStreamRequest(_message.Message):
+    __slots__ = ("id", "request")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    id: int
+    request: BlurRequest
+    def __init__(self, id: _Optional[int] = ..., request: _Optional[_Union[BlurRequest, _Mapping]] = ...) -> None: ...
+
+class BlurStreamResponse(_message.Message):
+    __slots__ = ("id", "response", "error")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    RESPONSE_FIELD_NUMBER: _ClassVar[int]
+    ERROR_FIELD_NUMBER: _ClassVar[int]
+    id: int
+    response: BlurResponse
+    error: Error
+    def __init__(self, id: _Optional[int] = ..., response: _Optional[_Union[BlurResponse, _Mapping]] = ..., error: _Optional[_Union[Error, _Mapping]] = ...) -> None: ...
+
+class Error(_message.Message):
+    __slots__ = ("code", "message")
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    code: int
+    message: str
+    def __init__(self, code: _Optional[int] = ..., message: _Optional[str] = ...) -> None: ...
+
+class MatMulRequest(_message.Message):
+    __slots__ = ("a", "b", "transpose_a", "transpose_b", "mode", "precision", "launch")
+    A_FIELD_NUMBER: _ClassVar[int]
+    B_FIELD_NUMBER: _ClassVar[int]
+    TRANSPOSE_A_FIELD_NUMBER: _ClassVar[int]
+    TRANSPOSE_B_FIELD_NUMBER: _ClassVar[int]
+    MODE_FIELD_NUMBER: _ClassVar[int]
+    PRECISION_FIELD_NUMBER: _ClassVar[int]
+    LAUNCH_FIELD_NUMBER: _ClassVar[int]
+    a: Matrix
+    b: Matrix
+    transpose_a: bool
+    transpose_b: bool
+    mode: MatMulMode
+    precision: Precision
+    launch: LaunchOptions
+    def __init__(self, a: _Optional[_Union[Matrix, _Mapping]] = ..., b: _Optional[_Union[Matrix, _Mapping]] = ..., transpose_a: _Optional[bool] = ..., transpose_b: _Optional[bool] = ..., mode: _Optional[_Union[MatMulMode, str]] = ..., precision: _Optional[_Union[Precision, str]] = ..., launch: _Optional[_Union[LaunchOptions, _Mapping]] = ...) -> None: ...
+
+class MatMulResponse(_message.Message):
+    __slots__ = ("c", "metrics")
+    C_FIELD_NUMBER: _ClassVar[int]
+    METRICS_FIELD_NUMBER: _ClassVar[int]
+    c: Matrix
+    metrics: LaunchMetrics
+    def __init__(self, c: _Optional[_Union[Matrix, _Mapping]] = ..., metrics: _Optional[_Union[LaunchMetrics, _Mapping]] = ...) -> None: ...
+
+class Matrix(_message.Message):
+    __slots__ = ("rows", "cols", "element_type", "data")
+    ROWS_FIELD_NUMBER: _ClassVar[int]
+    COLS_FIELD_NUMBER: _ClassVar[int]
+    ELEMENT_TYPE_FIELD_NUMBER: _ClassVar[int]
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    rows: int
+    cols: int
+    element_type: ElementType
+    data: bytes
+    def __init__(self, rows: _Optional[int] = ..., cols: _Optional[int] = ..., element_type: _Optional[_Union[ElementType, str]] = ..., data: _Optional[bytes] = ...) -> None: ...
+
+class LaunchMetrics(_message.Message):
+    __slots__ = ("request_id", "backend", "decoder", "encoder", "queue_us", "decode_us", "encode_us", "total_us", "batch", "launches")
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    BACKEND_FIELD_NUMBER: _ClassVar[int]
+    DECODER_FIELD_NUMBER: _ClassVar[int]
+    ENCODER_FIELD_NUMBER: _ClassVar[int]
+    QUEUE_US_FIELD_NUMBER: _ClassVar[int]
+    DECODE_US_FIELD_NUMBER: _ClassVar[int]
+    ENCODE_US_FIELD_NUMBER: _ClassVar[int]
+    TOTAL_US_FIELD_NUMBER: _ClassVar[int]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    LAUNCHES_FIELD_NUMBER: _ClassVar[int]
+    request_id: str
+    backend: str
+    decoder: str
+    encoder: str
+    queue_us: float
+    decode_us: float
+    encode_us: float
+    total_us: float
+    batch: Batch
+    launches: _containers.RepeatedCompositeFieldContainer[Launch]
+    def __init__(self, request_id: _Optional[str] = ..., backend: _Optional[str] = ..., decoder: _Optional[str] = ..., encoder: _Optional[str] = ..., queue_us: _Optional[float] = ..., decode_us: _Optional[float] = ..., encode_us: _Optional[float] = ..., total_us: _Optional[float] = ..., batch: _Optional[_Union[Batch, _Mapping]] = ..., launches: _Optional[_Iterable[_Union[Launch, _Mapping]]] = ...) -> None: ...
+
+class Batch(_message.Message):
+    __slots__ = ("id", "size", "upload_us", "download_us")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    SIZE_FIELD_NUMBER: _ClassVar[int]
+    UPLOAD_US_FIELD_NUMBER: _ClassVar[int]
+    DOWNLOAD_US_FIELD_NUMBER: _ClassVar[int]
+    id: int
+    size: int
+    upload_us: float
+    download_us: float
+    def __init__(self, id: _Optional[int] = ..., size: _Optional[int] = ..., upload_us: _Optional[float] = ..., download_us: _Optional[float] = ...) -> None: ...
+
+class Launch(_message.Message):
+    __slots__ = ("variant", "grid_blocks", "request_blocks", "block_x", "block_y", "registers_per_thread", "shared_bytes_per_block", "occupancy", "waves", "sms_used", "kernel_us")
+    VARIANT_FIELD_NUMBER: _ClassVar[int]
+    GRID_BLOCKS_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_BLOCKS_FIELD_NUMBER: _ClassVar[int]
+    BLOCK_X_FIELD_NUMBER: _ClassVar[int]
+    BLOCK_Y_FIELD_NUMBER: _ClassVar[int]
+    REGISTERS_PER_THREAD_FIELD_NUMBER: _ClassVar[int]
+    SHARED_BYTES_PER_BLOCK_FIELD_NUMBER: _ClassVar[int]
+    OCCUPANCY_FIELD_NUMBER: _ClassVar[int]
+    WAVES_FIELD_NUMBER: _ClassVar[int]
+    SMS_USED_FIELD_NUMBER: _ClassVar[int]
+    KERNEL_US_FIELD_NUMBER: _ClassVar[int]
+    variant: str
+    grid_blocks: int
+    request_blocks: int
+    block_x: int
+    block_y: int
+    registers_per_thread: int
+    shared_bytes_per_block: int
+    occupancy: float
+    waves: float
+    sms_used: int
+    kernel_us: float
+    def __init__(self, variant: _Optional[str] = ..., grid_blocks: _Optional[int] = ..., request_blocks: _Optional[int] = ..., block_x: _Optional[int] = ..., block_y: _Optional[int] = ..., registers_per_thread: _Optional[int] = ..., shared_bytes_per_block: _Optional[int] = ..., occupancy: _Optional[float] = ..., waves: _Optional[float] = ..., sms_used: _Optional[int] = ..., kernel_us: _Optional[float] = ...) -> None: ...
+
+class GetServerInfoRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class GetServerInfoResponse(_message.Message):
+    __slots__ = ("version", "backend", "device", "limits", "totals", "tuning")
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    BACKEND_FIELD_NUMBER: _ClassVar[int]
+    DEVICE_FIELD_NUMBER: _ClassVar[int]
+    LIMITS_FIELD_NUMBER: _ClassVar[int]
+    TOTALS_FIELD_NUMBER: _ClassVar[int]
+    TUNING_FIELD_NUMBER: _ClassVar[int]
+    version: str
+    backend: str
+    device: Device
+    limits: Limits
+    totals: Totals
+    tuning: _containers.RepeatedCompositeFieldContainer[Tuning]
+    def __init__(self, version: _Optional[str] = ..., backend: _Optional[str] = ..., device: _Optional[_Union[Device, _Mapping]] = ..., limits: _Optional[_Union[Limits, _Mapping]] = ..., totals: _Optional[_Union[Totals, _Mapping]] = ..., tuning: _Optional[_Iterable[_Union[Tuning, _Mapping]]] = ...) -> None: ...
+
+class Device(_message.Message):
+    __slots__ = ("name", "sm_count")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    SM_COUNT_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    sm_count: int
+    def __init__(self, name: _Optional[str] = ..., sm_count: _Optional[int] = ...) -> None: ...
+
+class Limits(_message.Message):
+    __slots__ = ("max_message_bytes", "max_image_pixels", "max_work_bytes", "max_image_side", "max_matrix_side", "max_sigma", "max_window", "max_regions", "max_batch")
+    MAX_MESSAGE_BYTES_FIELD_NUMBER: _ClassVar[int]
+    MAX_IMAGE_PIXELS_FIELD_NUMBER: _ClassVar[int]
+    MAX_WORK_BYTES_FIELD_NUMBER: _ClassVar[int]
+    MAX_IMAGE_SIDE_FIELD_NUMBER: _ClassVar[int]
+    MAX_MATRIX_SIDE_FIELD_NUMBER: _ClassVar[int]
+    MAX_SIGMA_FIELD_NUMBER: _ClassVar[int]
+    MAX_WINDOW_FIELD_NUMBER: _ClassVar[int]
+    MAX_REGIONS_FIELD_NUMBER: _ClassVar[int]
+    MAX_BATCH_FIELD_NUMBER: _ClassVar[int]
+    max_message_bytes: int
+    max_image_pixels: int
+    max_work_bytes: int
+    max_image_side: int
+    max_matrix_side: int
+    max_sigma: float
+    max_window: int
+    max_regions: int
+    max_batch: int
+    def __init__(self, max_message_bytes: _Optional[int] = ..., max_image_pixels: _Optional[int] = ..., max_work_bytes: _Optional[int] = ..., max_image_side: _Optional[int] = ..., max_matrix_side: _Optional[int] = ..., max_sigma: _Optional[float] = ..., max_window: _Optional[int] = ..., max_regions: _Optional[int] = ..., max_batch: _Optional[int] = ...) -> None: ...
+
+class Totals(_message.Message):
+    __slots__ = ("requests", "batches")
+    REQUESTS_FIELD_NUMBER: _ClassVar[int]
+    BATCHES_FIELD_NUMBER: _ClassVar[int]
+    requests: int
+    batches: int
+    def __init__(self, requests: _Optional[int] = ..., batches: _Optional[int] = ...) -> None: ...
+
+class Tuning(_message.Message):
+    __slots__ = ("operation", "workload", "chosen", "candidates")
+    OPERATION_FIELD_NUMBER: _ClassVar[int]
+    WORKLOAD_FIELD_NUMBER: _ClassVar[int]
+    CHOSEN_FIELD_NUMBER: _ClassVar[int]
+    CANDIDATES_FIELD_NUMBER: _ClassVar[int]
+    operation: str
+    workload: str
+    chosen: str
+    candidates: _containers.RepeatedCompositeFieldContainer[Candidate]
+    def __init__(self, operation: _Optional[str] = ..., workload: _Optional[str] = ..., chosen: _Optional[str] = ..., candidates: _Optional[_Iterable[_Union[Candidate, _Mapping]]] = ...) -> None: ...
+
+class Candidate(_message.Message):
+    __slots__ = ("variant", "time_us")
+    VARIANT_FIELD_NUMBER: _ClassVar[int]
+    TIME_US_FIELD_NUMBER: _ClassVar[int]
+    variant: str
+    time_us: float
+    def __init__(self, variant: _Optional[str] = ..., time_us: _Optional[float] = ...) -> None: ...
