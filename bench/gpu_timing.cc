@@ -65,6 +65,8 @@ absl::StatusOr<GpuTimer::Ours> GpuTimer::Time(SampleWork& work, std::string_view
     ASSIGN_OR_RETURN(const BatchReport report, RunPrograms(runner_, programs));
     for (const BatchReport::Launch& launch : report.launches)
       variants.insert(launch.record.variant);
+    if (std::getenv("GF_SPLIT") && pause)
+      absl::PrintF("[%.1f+%.1f]", report.upload_us, report.kernels_us);  // TEMPORARY
     return report.upload_us + report.kernels_us;
   };
   RETURN_IF_ERROR(work.PoisonOutputs());

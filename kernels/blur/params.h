@@ -27,7 +27,11 @@ constexpr uint32_t Reciprocal(uint32_t divisor) {
   return static_cast<uint32_t>(CeilDiv<uint64_t>(uint64_t{1} << 40, divisor));
 }
 GRIDFILL_HD uint32_t DivideByReciprocal(uint32_t value, uint32_t reciprocal) {
+#ifdef __CUDA_ARCH__
+  return __umulhi(value, reciprocal);
+#else
   return static_cast<uint32_t>(uint64_t{value} * reciprocal >> 32);
+#endif
 }
 
 // The tensor kernel walks down a tile this many rows at a time. A variant of reach R keeps R
@@ -40,6 +44,28 @@ GRIDFILL_HD constexpr int TensorHaloChunks(int radius_bytes, int reach) {
 }
 // Its constants are this many words for the row pass, then those for the column pass.
 GRIDFILL_HD constexpr int TensorRowWords(int halo_chunks) { return 32 * halo_chunks + 32; }
+
+// For the wide tensor kernel, which filters down columns of bytes and writes them out as rows.
+// Its first launch turns the image into 16-bit sums, and its second those of one channel back into
+// the image. Extents are bytes by rows of the input.
+struct WideParams {
+  const uint8_t* input;  // row `input_first`, from the extent's left
+  uint8_t* output;       // the place of the extent's first result
+  int input_pitch_bytes;
+  int input_first;
+  int input_length;  // the rows that the border lies around
+  int first_row;     // of the extent
+  int output_pitch_bytes;
+  int channels;
+  int radius;
+  uint32_t border_word;
+  uint32_t divisor;  // 0 in the first launch
+  Border border;
+};
+
+// A warp's results are this many rows, so its taps run this far past each end of the window.
+inline constexpr int kWideWarpRows = 64;
+inline constexpr int kWideTapMargin = kWideWarpRows + 32;
 
 // The shared-memory kernel's constants are the weights across, then the weights down.
 inline constexpr int kSharedMaxRadius = 16;

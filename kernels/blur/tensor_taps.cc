@@ -3,6 +3,14 @@
 #include "kernels/blur/params.h"
 
 namespace gridfill {
+namespace {
+
+uint32_t ColumnWord(const Taps& taps, int offset) {
+  return taps.At(offset) | taps.At(offset + 1) << 8 | taps.At(offset + 8) << 16 |
+         taps.At(offset + 9) << 24;
+}
+
+}  // namespace
 
 Filter FitToBytes(Filter filter) {
   for (Taps* taps : {&filter.x, &filter.y}) {
@@ -27,9 +35,16 @@ std::vector<uint32_t> TensorTapWords(const Filter& fitted, int channels, int rea
   }
   const Taps& y = fitted.y;
   for (int i = 0; i < column_words; ++i) {
-    const int offset = i - 31 - kTensorStepRows * reach + y.radius();
-    words[row_words + i] =
-        y.At(offset) | y.At(offset + 1) << 8 | y.At(offset + 8) << 16 | y.At(offset + 9) << 24;
+    words[row_words + i] = ColumnWord(y, i - 31 - kTensorStepRows * reach + y.radius());
+  }
+  return words;
+}
+
+std::vector<uint32_t> WideTapWords(const Taps& fitted) {
+  std::vector<uint32_t> words;
+  const int reach = fitted.radius() + kWideTapMargin;
+  for (int offset = -reach; offset <= reach; ++offset) {
+    words.insert(words.end(), {ColumnWord(fitted, offset), ColumnWord(fitted, offset + 16)});
   }
   return words;
 }

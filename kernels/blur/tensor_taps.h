@@ -10,7 +10,7 @@ namespace gridfill {
 
 // Scales the weights, without changing any result, so that each fits a byte, a row's sum fits 16
 // bits, and the divisor is 65,536 or one that DivideByReciprocal is exact for.
-// `filter` is for 8-bit samples, with radii up to 64.
+// `filter` is for 8-bit samples; the last two hold for radii up to 64.
 Filter FitToBytes(Filter filter);
 
 // A band is the same along each diagonal, so one word for each distance between input and output
@@ -20,5 +20,9 @@ Filter FitToBytes(Filter filter);
 //   Column word i: the taps at rows 0, 1, 8 and 9 (the order in which a thread holds row sums),
 //     from i - 31 rows after the output's place in the history.
 std::vector<uint32_t> TensorTapWords(const Filter& fitted, int channels, int reach);
+
+// For the wide kernel. Pair i is two such column words, 16 rows apart, from i - kWideTapMargin rows
+// after the window's start.
+std::vector<uint32_t> WideTapWords(const Taps& fitted);
 
 }  // namespace gridfill

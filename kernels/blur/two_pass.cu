@@ -75,7 +75,7 @@ __device__ void SumRows(const TwoPassParams& p, const SparseTap* taps, int sampl
   }
 }
 
-__global__ void TwoPassBlur(Grid grid) {
+__global__ void __launch_bounds__(512, 2) TwoPassBlur(Grid grid) {
   const auto block = ThisBlock<TwoPassParams>(grid);
   const TwoPassParams& p = block.params;
   const auto* taps = reinterpret_cast<const SparseTap*>(block.constants);

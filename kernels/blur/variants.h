@@ -8,7 +8,7 @@
 
 namespace gridfill {
 
-enum class BlurFamily { kTensor, kShared, kTwoPass, kWeighted };
+enum class BlurFamily { kTensor, kShared, kWide, kTwoPass, kWeighted };
 
 struct BlurVariant : Variant {
   BlurFamily family;
@@ -20,6 +20,7 @@ std::span<const BlurVariant> BlurVariants();
 // For BlurVariants: each is defined beside its kernel.
 void AddTensorVariants(std::vector<BlurVariant>& variants);
 void AddSharedVariants(std::vector<BlurVariant>& variants);
+void AddWideVariants(std::vector<BlurVariant>& variants);
 void AddTwoPassVariants(std::vector<BlurVariant>& variants);
 void AddWeightedVariants(std::vector<BlurVariant>& variants);
 

@@ -4,6 +4,7 @@
 // colour is summed times alpha and mask, alpha times the mask. So an opaque image under a full
 // mask gets the very bytes of the plain blur.
 #include <limits>
+#include <type_traits>
 
 #include "kernels/blur/params.h"
 #include "kernels/blur/variants.h"
@@ -12,16 +13,20 @@
 namespace gridfill {
 namespace {
 
-struct Terms {
-  uint64_t channels[4];
-  uint64_t mask;
+template <typename Number>
+struct Planes {
+  Number channels[4];
+  Number mask;
 };
+// Three 8-bit factors fit 32 bits, which multiply much faster.
+template <typename Sample>
+using Terms = Planes<std::conditional_t<sizeof(Sample) == 1, uint32_t, uint64_t>>;
 
 // What the pixel at (x, y) adds to each plane. A negative y stands for the constant border.
 template <typename Sample>
-__device__ Terms TermsAt(const TwoPassParams& p, int x, int y) {
+__device__ Terms<Sample> TermsAt(const TwoPassParams& p, int x, int y) {
   const int last = p.input.channels - 1;
-  Terms terms = {.mask = p.mask.data == nullptr ? 1u : y < 0 ? 255u : p.mask.Row(y)[x]};
+  Terms<Sample> terms = {.mask = p.mask.data == nullptr ? 1u : y < 0 ? 255u : p.mask.Row(y)[x]};
   const Sample* pixel = p.input.Row<Sample>(max(y, 0)) + x * p.input.channels;
   const uint32_t border_last = p.opaque_border ? std::numeric_limits<Sample>::max() : 0;
   const uint32_t last_sample = y < 0 ? border_last : pixel[last];
@@ -40,14 +45,14 @@ __device__ uint64_t* SumsAt(const TwoPassParams& p, int x, int row) {
 
 template <typename Sample>
 __device__ void SumColumns(const TwoPassParams& p, const SparseTap* taps, int x, int row) {
-  Terms sums = {};
+  Planes<uint64_t> sums = {};
   for (int i = 0; i < p.tap_count; ++i) {
     const SparseTap tap = taps[i];
-    const Terms terms =
+    const auto terms =
         TermsAt<Sample>(p, x, BorderIndex(p.y + row + tap.offset, p.input.height, p.border));
 #pragma unroll
-    for (int c = 0; c < 4; ++c) sums.channels[c] += terms.channels[c] * tap.weight;
-    sums.mask += terms.mask * tap.weight;
+    for (int c = 0; c < 4; ++c) sums.channels[c] += uint64_t{terms.channels[c]} * tap.weight;
+    sums.mask += uint64_t{terms.mask} * tap.weight;
   }
   uint64_t* out = SumsAt(p, x, row);
 #pragma unroll
@@ -60,7 +65,7 @@ __device__ void SumColumns(const TwoPassParams& p, const SparseTap* taps, int x,
 template <typename Sample, typename Sum>
 __device__ void SumRows(const TwoPassParams& p, const SparseTap* taps, int x, int row) {
   const int channels = p.input.channels;
-  const Terms border = TermsAt<Sample>(p, 0, -1);
+  const auto border = TermsAt<Sample>(p, 0, -1);
   Sum sums[4] = {};
   Sum mask_sum = 0;
   for (int i = 0; i < p.tap_count; ++i) {
@@ -70,11 +75,11 @@ __device__ void SumRows(const TwoPassParams& p, const SparseTap* taps, int x, in
 #pragma unroll
     for (int c = 0; c < 4; ++c) {
       if (c >= channels) break;
-      sums[c] +=
-          Sum{tap.weight} * (source < 0 ? border.channels[c] * p.sum_y : in[c * p.plane_elements]);
+      sums[c] += Sum{tap.weight} *
+                 (source < 0 ? uint64_t{border.channels[c]} * p.sum_y : in[c * p.plane_elements]);
     }
-    mask_sum +=
-        Sum{tap.weight} * (source < 0 ? border.mask * p.sum_y : in[channels * p.plane_elements]);
+    mask_sum += Sum{tap.weight} *
+                (source < 0 ? uint64_t{border.mask} * p.sum_y : in[channels * p.plane_elements]);
   }
 
   const Sum alpha_sum = channels == 2 ? sums[1] : sums[3];
@@ -89,7 +94,7 @@ __device__ void SumRows(const TwoPassParams& p, const SparseTap* taps, int x, in
   }
 }
 
-__global__ void WeightedBlur(Grid grid) {
+__global__ void __launch_bounds__(256, 4) WeightedBlur(Grid grid) {
   const auto block = ThisBlock<TwoPassParams>(grid);
   const TwoPassParams& p = block.params;
   const auto* taps = reinterpret_cast<const SparseTap*>(block.constants);

@@ -16,6 +16,10 @@ bool IsFused(const BlurVariant& variant) {
   return variant.family == BlurFamily::kTensor || variant.family == BlurFamily::kShared;
 }
 
+uint32_t BorderWord(const Filter& filter, int channels) {
+  return !filter.opaque_border ? 0 : channels == 2 ? 0xff00ff00 : 0xff000000;
+}
+
 Rounds FusedWork(const BlurVariant& variant, const BlurProblem& problem) {
   const Filter filter = FitToBytes(problem.filter);
   const int channels = problem.input.channels;
@@ -28,12 +32,11 @@ Rounds FusedWork(const BlurVariant& variant, const BlurProblem& problem) {
     constants->insert(constants->end(), filter.y.weights.begin(), filter.y.weights.end());
   }
   const auto divisor = static_cast<uint32_t>(filter.divisor());
-  const uint32_t opaque_word = channels == 2 ? 0xff00ff00 : 0xff000000;
   FusedParams params = {.input = problem.input,
                         .output = problem.output,
                         .radius_x = filter.x.radius(),
                         .radius_y = filter.y.radius(),
-                        .border_word = filter.opaque_border ? opaque_word : 0,
+                        .border_word = BorderWord(filter, channels),
                         .divisor = divisor,
                         .reciprocal = divisor == 65536 ? 0 : Reciprocal(divisor),
                         .border = filter.border};
@@ -69,81 +72,148 @@ std::shared_ptr<const Words> SparseTapWords(const Taps& taps) {
 
 // The column sums that a rectangle's rows need.
 struct SumsShape {
-  SumsShape(const BlurProblem& problem, const Rect& rect) {
+  SumsShape(const BlurVariant& variant, const BlurProblem& problem, const Rect& rect) {
     const ImageView& input = problem.input;
     const int radius = problem.filter.x.radius();
     const bool wraps = problem.filter.border == Border::kWrap &&
                        (rect.x < radius || rect.x + rect.width + radius > input.width);
-    x = wraps ? 0 : std::max(rect.x - radius, 0) / 4 * 4;  // on a whole word
+    x = wraps ? 0 : std::max(rect.x - radius, 0) / 16 * 16;
     width = (wraps ? input.width : std::min(rect.x + rect.width + radius, input.width)) - x;
-    const bool weighted = problem.kind().weighted;
+    const bool weighted = variant.family == BlurFamily::kWeighted;
+    const bool wide = variant.family == BlurFamily::kWide;
     pitch_elements = RoundUp(weighted ? width : width * input.channels, 4);
-    row_bytes = int64_t{pitch_elements} * (weighted ? 8 * (input.channels + 1) : 4);
+    row_bytes = int64_t{pitch_elements} * (weighted ? 8 * (input.channels + 1) : wide ? 2 : 4);
+    row_multiple = wide ? 8 : 1;  // its sums are transposed, and these make 16 bytes
   }
+
+  int64_t Bytes(int rows) const { return RoundUp(rows, row_multiple) * row_bytes; }
 
   int x;
   int width;
   int pitch_elements;
   int64_t row_bytes;
+  int row_multiple;
 };
 
-// Bands fill the scratch memory; when it is full, a new pair of rounds uses it again.
-Rounds TwoPassWork(const BlurVariant& variant, const BlurProblem& problem, uint8_t* scratch) {
+// Cuts the rectangles into bands that fill the scratch memory; when it is full, a new pair of
+// rounds uses it again. Calls `add(band, sums, memory, first round, second round)` for each.
+template <typename Add>
+Rounds InTwoPasses(const BlurVariant& variant, const BlurProblem& problem, uint8_t* scratch,
+                   int64_t samples_per_band, Add add) {
+  Rounds rounds;
+  int64_t used_bytes = kMaxBlurScratchBytes;
+  for (const Rect& rect : problem.rects) {
+    const SumsShape sums(variant, problem, rect);
+    const int64_t most_rows = std::min(samples_per_band / sums.width / problem.input.channels,
+                                       kMaxBlurScratchBytes / sums.row_bytes);
+    const int band_rows = static_cast<int>(
+        std::clamp<int64_t>(most_rows / sums.row_multiple, 1, rect.height) * sums.row_multiple);
+    for (int y = 0; y < rect.height; y += band_rows) {
+      const Rect band = {rect.x, rect.y + y, rect.width, std::min(band_rows, rect.height - y)};
+      if (used_bytes + sums.Bytes(band.height) > kMaxBlurScratchBytes) {
+        rounds.resize(rounds.size() + 2);
+        used_bytes = 0;
+      }
+      add(band, sums, scratch + used_bytes, rounds.end()[-2], rounds.back());
+      used_bytes += sums.Bytes(band.height);
+    }
+  }
+  return rounds;
+}
+
+Rounds PlainTwoPassWork(const BlurVariant& variant, const BlurProblem& problem, uint8_t* scratch) {
   const ImageView& input = problem.input;
   const bool weighted = variant.family == BlurFamily::kWeighted;
   const auto taps_x = SparseTapWords(problem.filter.x);
   const auto taps_y = SparseTapWords(problem.filter.y);
-  const int64_t taps_per_ns = weighted ? 1000 : 5000;
-  TwoPassParams params = {.input = input,
-                          .output = problem.output,
-                          .mask = problem.mask,
-                          .sum_x = problem.filter.x.sum(),
-                          .sum_y = problem.filter.y.sum(),
-                          .border = problem.filter.border,
-                          .opaque_border = problem.filter.opaque_border,
-                          .weigh_by_alpha = problem.weigh_by_alpha};
-  const auto add = [&](std::vector<WorkItem>& round, bool rows_pass, Extent extent, int pixels) {
-    const auto& taps = rows_pass ? taps_x : taps_y;
-    params.rows_pass = rows_pass;
-    params.tap_count = static_cast<int>(taps->size()) / 2;
+  const int64_t taps_per_ns = weighted ? 700 : 1500;
+  const int64_t most_taps = std::max(taps_x->size(), taps_y->size()) / 2 + 16;
+  const auto add = [&](Rect band, const SumsShape& sums, uint8_t* memory, auto& first,
+                       auto& second) {
+    TwoPassParams params = {.input = input,
+                            .output = problem.output,
+                            .mask = problem.mask,
+                            .sums = memory,
+                            .plane_elements = band.height * sums.pitch_elements,
+                            .sums_pitch_elements = sums.pitch_elements,
+                            .sums_x = sums.x,
+                            .x = band.x,
+                            .y = band.y,
+                            .height = band.height,
+                            .sum_x = problem.filter.x.sum(),
+                            .sum_y = problem.filter.y.sum(),
+                            .border = problem.filter.border,
+                            .opaque_border = problem.filter.opaque_border,
+                            .weigh_by_alpha = problem.weigh_by_alpha};
+    for (const bool rows_pass : {false, true}) {
+      const auto& taps = rows_pass ? taps_x : taps_y;
+      const int pixels = rows_pass ? band.width : sums.width;
+      params.rows_pass = rows_pass;
+      params.tap_count = static_cast<int>(taps->size()) / 2;
+      const Extent extent =
+          weighted    ? Extent{pixels, band.height}
+          : rows_pass ? Extent{pixels * input.channels, CeilDiv(band.height, kTwoPassRowGroup)}
+                      : Extent{CeilDiv(pixels * input.pixel_bytes(), 4), band.height};
+      WorkItem& item = (rows_pass ? second : first).emplace_back(variant, extent, params);
+      item.constants = taps;
+      item.depth = params.tap_count;
+      item.cost_ns =
+          int64_t{pixels} * band.height * input.channels * (params.tap_count + 16) / taps_per_ns;
+    }
+  };
+  return InTwoPasses(variant, problem, scratch, kBandCostNs * taps_per_ns / most_taps, add);
+}
+
+Rounds WideWork(const BlurVariant& variant, const BlurProblem& problem, uint8_t* scratch) {
+  constexpr int64_t kTapsPerNs = 150'000;
+  const Filter filter = FitToBytes(problem.filter);
+  const ImageView& input = problem.input;
+  const int channels = input.channels;
+  const auto taps_x = std::make_shared<const Words>(WideTapWords(filter.x));
+  const auto taps_y = std::make_shared<const Words>(WideTapWords(filter.y));
+  const auto add_item = [&](auto& round, Extent extent, const WideParams& params,
+                            const auto& taps) {
     WorkItem& item = round.emplace_back(variant, extent, params);
     item.constants = taps;
-    item.depth = params.tap_count;
-    item.cost_ns =
-        int64_t{pixels} * params.height * input.channels * (params.tap_count + 16) / taps_per_ns;
+    item.depth = params.radius;
+    item.cost_ns = int64_t{extent.width} * extent.height * (2 * params.radius + 300) / kTapsPerNs;
   };
-
-  Rounds rounds;
-  int64_t used_bytes = kMaxBlurScratchBytes;
-  for (const Rect& rect : problem.rects) {
-    const SumsShape sums(problem, rect);
-    const int64_t row_taps =
-        int64_t{sums.width} * input.channels * (std::max(taps_x->size(), taps_y->size()) / 2 + 16);
-    const int64_t band_rows = std::clamp<int64_t>(kBandCostNs * taps_per_ns / row_taps, 1,
-                                                  kMaxBlurScratchBytes / sums.row_bytes);
-    for (int y = 0; y < rect.height; y += params.height) {
-      params.height = static_cast<int>(std::min<int64_t>(band_rows, rect.height - y));
-      if (used_bytes + params.height * sums.row_bytes > kMaxBlurScratchBytes) {
-        rounds.resize(rounds.size() + 2);
-        used_bytes = 0;
-      }
-      params.sums = scratch + used_bytes;
-      used_bytes += params.height * sums.row_bytes;
-      params.plane_elements = params.height * sums.pitch_elements;
-      params.sums_pitch_elements = sums.pitch_elements;
-      params.sums_x = sums.x;
-      params.x = rect.x;
-      params.y = rect.y + y;
-      add(rounds.end()[-2], false,
-          {weighted ? sums.width : CeilDiv(sums.width * input.pixel_bytes(), 4), params.height},
-          sums.width);
-      add(rounds.back(), true,
-          weighted ? Extent{rect.width, params.height}
-                   : Extent{rect.width * input.channels, CeilDiv(params.height, kTwoPassRowGroup)},
-          rect.width);
+  const auto add = [&](Rect band, const SumsShape& sums, uint8_t* memory, auto& first,
+                       auto& second) {
+    const int sums_pitch_bytes = 2 * RoundUp(band.height, sums.row_multiple);
+    add_item(first, {sums.width * channels, band.height},
+             {.input = input.data + sums.x * channels,
+              .output = memory,
+              .input_pitch_bytes = input.pitch_bytes,
+              .input_length = input.height,
+              .first_row = band.y,
+              .output_pitch_bytes = sums_pitch_bytes,
+              .radius = filter.y.radius(),
+              .border_word = BorderWord(filter, channels),
+              .border = filter.border},
+             taps_y);
+    for (int c = 0; c < channels; ++c) {
+      const uint32_t border_sum =
+          filter.opaque_border && c == channels - 1 ? 255 * filter.y.sum() : 0;
+      add_item(
+          second, {2 * band.height, band.width},
+          {.input = memory + c * sums_pitch_bytes,
+           .output = problem.output + int64_t{band.y} * input.pitch_bytes + band.x * channels + c,
+           .input_pitch_bytes = channels * sums_pitch_bytes,
+           .input_first = sums.x,
+           .input_length = input.width,
+           .first_row = band.x,
+           .output_pitch_bytes = input.pitch_bytes,
+           .channels = channels,
+           .radius = filter.x.radius(),
+           .border_word = border_sum << 16 | border_sum,
+           .divisor = static_cast<uint32_t>(filter.divisor()),
+           .border = filter.border},
+          taps_x);
     }
-  }
-  return rounds;
+  };
+  const int64_t most_taps = 4 * std::max(filter.x.radius(), filter.y.radius()) + 600;
+  return InTwoPasses(variant, problem, scratch, kBandCostNs * kTapsPerNs / most_taps, add);
 }
 
 }  // namespace
@@ -153,6 +223,7 @@ std::span<const BlurVariant> BlurVariants() {
     auto* list = new std::vector<BlurVariant>;
     AddTensorVariants(*list);
     AddSharedVariants(*list);
+    AddWideVariants(*list);
     AddTwoPassVariants(*list);
     AddWeightedVariants(*list);
     return list;
@@ -162,8 +233,9 @@ std::span<const BlurVariant> BlurVariants() {
 
 bool CanServe(const BlurVariant& variant, const BlurKind& kind) {
   if (kind.weighted != (variant.family == BlurFamily::kWeighted)) return false;
-  if (!IsFused(variant)) return true;
+  if (kind.weighted || variant.family == BlurFamily::kTwoPass) return true;
   if (kind.sample_bytes != 1) return false;
+  if (variant.family == BlurFamily::kWide) return 255 * kind.sum_y <= UINT16_MAX;
   if (variant.family == BlurFamily::kShared) {
     return std::max(kind.radius_x, kind.radius_y) <= kSharedMaxRadius;
   }
@@ -174,12 +246,15 @@ bool CanServe(const BlurVariant& variant, const BlurKind& kind) {
 int64_t BlurScratchBytes(const BlurVariant& variant, const BlurProblem& problem) {
   if (IsFused(variant)) return 0;
   int64_t bytes = 0;
-  for (const Rect& rect : problem.rects) bytes += SumsShape(problem, rect).row_bytes * rect.height;
+  for (const Rect& rect : problem.rects)
+    bytes += SumsShape(variant, problem, rect).Bytes(rect.height);
   return std::min(bytes, kMaxBlurScratchBytes);
 }
 
 Rounds BlurRounds(const BlurVariant& variant, const BlurProblem& problem, uint8_t* scratch) {
-  return IsFused(variant) ? FusedWork(variant, problem) : TwoPassWork(variant, problem, scratch);
+  if (IsFused(variant)) return FusedWork(variant, problem);
+  return (variant.family == BlurFamily::kWide ? WideWork : PlainTwoPassWork)(variant, problem,
+                                                                             scratch);
 }
 
 }  // namespace gridfill

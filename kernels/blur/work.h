@@ -18,7 +18,12 @@ struct BlurKind {
   int channels = 0;
   int sample_bytes = 1;
   bool weighted = false;  // by alpha, a mask or both
+  uint32_t sum_y = 256;
 };
+
+inline BlurKind KindOf(const Filter& filter, int channels, int sample_bytes, bool weighted) {
+  return {filter.x.radius(), filter.y.radius(), channels, sample_bytes, weighted, filter.y.sum()};
+}
 
 bool CanServe(const BlurVariant& variant, const BlurKind& kind);
 
@@ -33,8 +38,8 @@ struct BlurProblem {
   std::vector<Rect> rects;
 
   BlurKind kind() const {
-    return {filter.x.radius(), filter.y.radius(), input.channels, input.sample_bytes,
-            weigh_by_alpha || mask.data != nullptr};
+    return KindOf(filter, input.channels, input.sample_bytes,
+                  weigh_by_alpha || mask.data != nullptr);
   }
 };
 

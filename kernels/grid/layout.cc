@@ -7,20 +7,41 @@
 #include <unordered_map>
 
 namespace gridfill {
+namespace {
 
-GridLayout::GridLayout(std::span<const WorkItem> items, int resident_blocks)
-    : tile_(items.front().variant->tile) {
+int CountBlocks(std::span<const WorkItem> items, Extent tile) {
+  int blocks = 0;
+  for (const WorkItem& item : items) blocks += CountTiles(item.entry.extent, tile);
+  return blocks;
+}
+
+// With few waves, a part-filled one wastes much of the card. So this takes the height whose waves
+// end soonest, counting a block's start as one more step of rows.
+Extent ChooseTile(std::span<const WorkItem> items, int resident_blocks) {
+  const Variant& variant = *items.front().variant;
+  const int step = variant.min_tile_height;
+  Extent best = variant.tile;
+  if (step == 0 || CountBlocks(items, best) >= 3 * resident_blocks) return best;
+  int best_rows = INT32_MAX;
+  for (Extent tile = variant.tile; tile.height >= step; tile.height -= step) {
+    const int rows = CeilDiv(CountBlocks(items, tile), resident_blocks) * (tile.height + step);
+    if (rows < best_rows) {
+      best = tile;
+      best_rows = rows;
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+GridLayout::GridLayout(std::span<const WorkItem> items, int resident_blocks) {
   items_.reserve(items.size());
   for (const WorkItem& item : items) items_.push_back(&item);
   std::ranges::stable_sort(items_, std::greater(), &WorkItem::depth);
 
-  const int min_height = items.front().variant->min_tile_height;
-  while (true) {
-    blocks_ = 0;
-    for (const WorkItem* item : items_) blocks_ += BlocksOf(*item);
-    if (blocks_ >= resident_blocks || min_height == 0 || tile_.height / 2 < min_height) break;
-    tile_.height /= 2;
-  }
+  tile_ = ChooseTile(items, resident_blocks);
+  blocks_ = CountBlocks(items, tile_);
 
   std::unordered_map<std::string_view, int> offsets_words;
   constants_offsets_words_.reserve(items_.size());

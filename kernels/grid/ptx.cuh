@@ -1,5 +1,4 @@
 // Single PTX instructions by name. Shared memory is addressed by 32-bit offsets.
-// All but SharedAddress need sm_80.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +7,37 @@ namespace gridfill {
 
 __device__ __forceinline__ uint32_t SharedAddress(const void* pointer) {
   return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
+}
+
+// The same value, which the compiler must now keep in a register. It would rather work an address
+// out anew at each use, from special registers that are slow to read.
+template <typename Value>
+__device__ __forceinline__ Value Pinned(Value value) {
+  if constexpr (sizeof(Value) == 8) {
+    return reinterpret_cast<Value>(__shfl_xor_sync(~0u, reinterpret_cast<uint64_t>(value), 0));
+  } else {
+    return __shfl_xor_sync(~0u, value, 0);
+  }
+}
+
+// A load that is never merged with another of the same word.
+__device__ __forceinline__ uint32_t LoadAgain(const uint32_t* word) {
+  uint32_t value;
+  asm volatile("ld.relaxed.cta.global.b32 %0, [%1];" : "=r"(value) : "l"(word));
+  return value;
+}
+
+__device__ __forceinline__ uint4 LoadShared16(uint32_t from) {
+  uint4 out;
+  asm volatile("ld.shared.v4.b32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(out.x), "=r"(out.y), "=r"(out.z), "=r"(out.w)
+               : "r"(from)
+               : "memory");
+  return out;
+}
+
+__device__ __forceinline__ void FillShared16(uint32_t to, uint32_t word) {
+  asm volatile("st.shared.v4.b32 [%0], {%1, %1, %1, %1};" ::"r"(to), "r"(word) : "memory");
 }
 
 #if __CUDA_ARCH__ >= 800
@@ -47,12 +77,16 @@ __device__ __forceinline__ void LoadMatricesTransposed(uint32_t (&out)[4], uint3
                : "memory");
 }
 
+// What a lane adds to the first row's address for StoreMatricesTransposed.
+__device__ __forceinline__ int TransposedStoreOffset(int lane, int pitch_bytes) {
+  return __CUDA_ARCH__ >= 900 ? lane * pitch_bytes : lane / 4 * pitch_bytes + lane % 4 * 4;
+}
+
 // Writes four 8x8 matrices of 16-bit units, each transposed, as 32 rows of 16 bytes.
-__device__ __forceinline__ void StoreMatricesTransposed(uint32_t first_row, int pitch_bytes,
-                                                        const uint32_t (&in)[4], int lane) {
+__device__ __forceinline__ void StoreMatricesTransposed(uint32_t to, int pitch_bytes,
+                                                        const uint32_t (&in)[4]) {
 #if __CUDA_ARCH__ >= 900
-  asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(
-                   first_row + lane * pitch_bytes),
+  asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(to),
                "r"(in[0]), "r"(in[1]), "r"(in[2]), "r"(in[3])
                : "memory");
 #else
@@ -60,10 +94,7 @@ __device__ __forceinline__ void StoreMatricesTransposed(uint32_t first_row, int 
   for (int i = 0; i < 4; ++i) {
     uint32_t word;
     asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %1;" : "=r"(word) : "r"(in[i]));
-    asm volatile("st.shared.b32 [%0], %1;" ::"r"(first_row + (8 * i + lane / 4) * pitch_bytes +
-                                                 lane % 4 * 4),
-                 "r"(word)
-                 : "memory");
+    asm volatile("st.shared.b32 [%0], %1;" ::"r"(to + 8 * i * pitch_bytes), "r"(word) : "memory");
   }
 #endif
 }

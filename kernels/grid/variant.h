@@ -18,10 +18,12 @@ struct Variant {
   void (*kernel)(Grid) = nullptr;
   Extent block;
   Extent tile;
-  // A launch too small to fill the card halves the tile's height down to this. 0 never does.
+  // A small launch may use any lower multiple of this as its tiles' height. 0 keeps the height.
   int min_tile_height = 0;
   int dynamic_shared_bytes = 0;
   int min_architecture = 75;
+  // Variants with the same kin, if it is not empty, can run each other's items.
+  std::string kin;
 };
 
 // A piece of one request. Those of the same variant can share a launch.
@@ -35,6 +37,7 @@ struct WorkItem {
 
   Entry entry{};
   const Variant* variant;
+  bool pinned = true;  // to that variant, rather than to its kin
   // Read-only words for the kernel, or null. A launch uploads equal tables once.
   std::shared_ptr<const std::vector<uint32_t>> constants;
   // How long one of its blocks runs, relative to others of the variant. The longest start first.

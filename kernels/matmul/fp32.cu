@@ -164,7 +164,8 @@ void Add(std::vector<ProductVariant>& variants) {
       {{.name = "fp32_" + ShapeName({S::kM, S::kN}) + "_t" + std::to_string(S::kThreads),
         .kernel = Fp32Product<S, kBlocksPerSm>,
         .block = {S::kThreads, 1},
-        .tile = {S::kN, S::kM}},
+        .tile = {S::kN, S::kM},
+        .kin = "fp32_"},
        ProductFamily::kFp32});
 }
 
@@ -172,7 +173,9 @@ void Add(std::vector<ProductVariant>& variants) {
 
 void AddFp32Variants(std::vector<ProductVariant>& variants) {
   Add<Shape<32, 32, 16, 4, 4>, 12>(variants);
+  Add<Shape<32, 32, 16, 8, 4>, 16>(variants);
   Add<Shape<32, 64, 16, 4, 4>, 6>(variants);
+  Add<Shape<32, 64, 16, 8, 4>, 8>(variants);
   Add<Shape<64, 64, 16, 8, 4>, 5>(variants);
   Add<Shape<64, 64, 8, 8, 8>, 8>(variants);
   Add<Shape<128, 128, 8, 8, 8>, 2>(variants);

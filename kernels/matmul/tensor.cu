@@ -146,7 +146,8 @@ void Add(std::vector<ProductVariant>& variants, const std::string& prefix) {
                        .block = {S::kThreads, 1},
                        .tile = {S::kN, S::kM},
                        .dynamic_shared_bytes = kStages * sizeof(typename S::Slab),
-                       .min_architecture = 80},
+                       .min_architecture = 80,
+                       .kin = prefix},
                       S::kFamily});
 }
 

@@ -1,5 +1,6 @@
 #include "server/rpc/rpc_server.h"
 
+#include <algorithm>
 #include <future>
 #include <utility>
 
@@ -66,6 +67,12 @@ void Configure(grpc::ServerBuilder& builder, const RpcOptions& options, const Li
   builder.SetMaxReceiveMessageSize(static_cast<int>(limits.message_bytes));
   // With the probe on, the transport buffers whole payloads that no handler has asked for.
   builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  // What a call may send unasked. A request within it costs no round trip for its slot.
+  const int64_t lookahead_bytes =
+      std::getenv("GF_LOOK") ? std::atoi(std::getenv("GF_LOOK")) :  // TEMPORARY
+          std::clamp<int64_t>(limits.work_bytes / 8 / options.max_calls, 64 << 10, kMiB);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES,
+                             static_cast<int>(lookahead_bytes));
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_FRAME_SIZE, static_cast<int>(kMiB));
   // Otherwise a second server on the port starts, and takes some of the connections.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
@@ -79,7 +86,7 @@ void Configure(grpc::ServerBuilder& builder, const RpcOptions& options, const Li
   // kills calls at random, so it stands well above all that calls within the limits can hold.
   grpc::ResourceQuota quota;
   quota.Resize(2 * (limits.work_bytes + 2 * limits.read_slots * limits.message_bytes +
-                    options.max_calls * (int64_t{128} << 10)));
+                    options.max_calls * lookahead_bytes));
   builder.SetResourceQuota(quota);
 }
 

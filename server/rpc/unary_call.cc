@@ -72,14 +72,16 @@ class JobCall final : public UnaryReactor,
     request.Clear();
     job->Hold(std::move(slot));
     job->Start([self = this->shared_from_this(), job, read_at](const absl::Status& status) {
-      // Finish serializes and writes, which a GPU worker has no time for.
-      self->services().pipeline.quick.Post([self, job, read_at, status] {
+      auto reply = [self, job, read_at, status] {
         if (!status.ok()) return self->Fail(status);
         if (!self->ClaimFinish()) return;
         self->FillResponse(*job, read_at, self->response_);
         self->SetWriting(true);
         self->Finish(self->Conclude(status));
-      });
+      };
+      // Finish serializes and writes, which a worker has time for only when nobody else is here.
+      self->services().calls.size() <= 1 ? reply()
+                                         : self->services().pipeline.quick.Post(std::move(reply));
     });
     return absl::OkStatus();
   }

@@ -28,6 +28,7 @@ class BlurKernels : public GpuTest {
 
   int WindowSize(const BlurVariant& variant) {
     int most = variant.family == BlurFamily::kShared ? 16 : 150;
+    if (variant.family == BlurFamily::kWide) most = 128;
     if (variant.family == BlurFamily::kTensor) most = 16 * variant.reach;
     return 2 * (Between(0, 4) == 0 ? most : Between(0, Between(0, most))) + 1;
   }

@@ -12,6 +12,7 @@ namespace {
 
 constexpr int64_t kStagingBytes = 6 * kTransferBandBytes;
 constexpr int64_t kTableBytes = 4 * kMiB;
+constexpr int64_t kLaunchCostNs = 5000;
 
 int64_t StagingBytes(const DeviceRows& rows) { return RoundUp<int64_t>(rows.span_bytes(), 256); }
 
@@ -29,9 +30,17 @@ class BatchRunner::Copies {
 
   absl::Status Enqueue(cudaStream_t stream) {
     if (to_.empty()) return absl::OkStatus();
+    static const int mode =
+        std::getenv("GF_COPY") ? std::atoi(std::getenv("GF_COPY")) : 0;  // TEMPORARY
+    if (mode == 2 || (mode == 3 && to_.size() <= 2)) {                   // TEMPORARY
+      for (size_t i = 0; i < to_.size(); ++i)
+        RETURN_IF_CUDA_ERROR(
+            cudaMemcpyAsync(to_[i], from_[i], sizes_bytes_[i], cudaMemcpyDefault, stream));
+      return absl::OkStatus();
+    }
     cudaMemcpyAttributes attributes = {};
     attributes.srcAccessOrder = cudaMemcpySrcAccessOrderStream;
-    attributes.flags = cudaMemcpyFlagPreferOverlapWithCompute;
+    attributes.flags = mode == 0 ? cudaMemcpyFlagPreferOverlapWithCompute : 0;
     size_t first = 0;
     RETURN_IF_CUDA_ERROR(cudaMemcpyBatchAsync(to_.data(), from_.data(), sizes_bytes_.data(),
                                               to_.size(), &attributes, &first, 1, stream));
@@ -78,13 +87,38 @@ bool BatchRunner::TryAdd(int owner, Step& step) {
     auto& item = std::get<WorkItem>(step.action);
     if (!reserve(batch_.table_bytes, MaxTableBytes(item) + kMaxSmIds, kTableBytes)) return false;
     Group& group = batch_.groups[{step.phase, item.variant->name}];
+    group.cost_ns += item.cost_ns;
     group.items.push_back(std::move(item));
     group.owners.push_back(owner);
   }
   return true;
 }
 
+// Work that takes less time than a launch of its own rides along with a larger kindred launch.
+void BatchRunner::JoinSmallLaunches() {
+  for (auto& [key, small] : batch_.groups) {
+    if (small.cost_ns > kLaunchCostNs || std::ranges::any_of(small.items, &WorkItem::pinned))
+      continue;
+    const std::string& kin = small.items.front().variant->kin;
+    for (auto& [other_key, large] : batch_.groups) {
+      if (kin.empty() || other_key.first != key.first || large.cost_ns <= small.cost_ns ||
+          large.items.empty() || large.items.front().variant->kin != kin) {
+        continue;
+      }
+      for (WorkItem& item : small.items) {
+        item.variant = large.items.front().variant;
+        large.items.push_back(std::move(item));
+      }
+      large.owners.insert(large.owners.end(), small.owners.begin(), small.owners.end());
+      small.items.clear();
+      break;
+    }
+  }
+  std::erase_if(batch_.groups, [](const auto& entry) { return entry.second.items.empty(); });
+}
+
 absl::StatusOr<BatchReport> BatchRunner::Run() {
+  JoinSmallLaunches();
   const Batch batch = std::exchange(batch_, {});
   BatchReport report;
   const absl::Status enqueued = CatchExceptions([&] { return Enqueue(batch, report); });

@@ -47,6 +47,7 @@ class BatchRunner {
   struct Group {
     std::vector<WorkItem> items;
     std::vector<int> owners;
+    int64_t cost_ns = 0;
   };
   struct Batch {
     std::vector<Upload> uploads;
@@ -62,6 +63,7 @@ class BatchRunner {
   explicit BatchRunner(const Gpu& gpu) : gpu_(gpu) {}
 
   bool TryAdd(int owner, Step& step);
+  void JoinSmallLaunches();
   absl::Status Enqueue(const Batch& batch, BatchReport& report);
   absl::StatusOr<std::vector<Grid>> WriteTables(const Batch& batch, BatchReport& report,
                                                 Copies& copies);

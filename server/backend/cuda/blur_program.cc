@@ -144,8 +144,8 @@ absl::StatusOr<const BlurVariant*> ChooseVariant(const TuningTable& tuning, cons
     return Invalid("launch.variant applies only to gaussian and box");
   }
   const ImageLayout layout = WithSize(work.image.layout, work.size);
-  const BlurKind kind = {window->filter.x.radius(), window->filter.y.radius(), layout.channels(),
-                         layout.sample_bytes, work.weigh_by_alpha || work.mask.has_value()};
+  const BlurKind kind = KindOf(window->filter, layout.channels(), layout.sample_bytes,
+                               work.weigh_by_alpha || work.mask.has_value());
   if (work.variant.empty()) return TunedVariant(tuning, kind, layout.size_bytes());
   ASSIGN_OR_RETURN(const BlurVariant* pinned, FindVariant(BlurVariants(), work.variant));
   if (CanServe(*pinned, kind)) return pinned;
@@ -162,7 +162,9 @@ int64_t GuessCostNs(const BlurWork& work) {
 }
 
 absl::StatusOr<Program> PlanBlur(const Gpu& gpu, const BlurVariant* variant, BlurWork& work) {
-  return BlurPlanner(gpu, variant, work).Plan();
+  ASSIGN_OR_RETURN(Program program, BlurPlanner(gpu, variant, work).Plan());
+  if (work.variant.empty()) program.AllowOtherVariants();
+  return program;
 }
 
 absl::Status AddFilter(const Gpu& gpu, const BlurVariant& variant, const BlurProblem& problem,

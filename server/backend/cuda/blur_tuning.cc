@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "kernels/blur/params.h"
 #include "server/backend/cpu/bands.h"
 #include "server/backend/cuda/blur_program.h"
 
@@ -15,7 +16,7 @@ struct BlurClass {
   const char* name;
   int max_radius;
   int64_t max_image_bytes;
-  bool weighted;
+  BlurFamily family;  // kTensor stands for the shared-memory kernel too
   int sample_window;
   int sample_count;
 };
@@ -24,13 +25,14 @@ constexpr int64_t kThumbnailBytes = int64_t{1} << 20;
 
 // From the narrowest. Thumbnails are sampled at sides up to 512, and the rest at 1080p.
 constexpr BlurClass kClasses[] = {
-    {"window to 33, image to 1 MiB", 16, kThumbnailBytes, false, 31, 512},
-    {"window to 11", 5, INT64_MAX, false, 7, 32},
-    {"window to 33", 16, INT64_MAX, false, 31, 32},
-    {"window to 65", 32, INT64_MAX, false, 61, 32},
-    {"window to 129", 64, INT64_MAX, false, 121, 32},
-    {"wider window, or 16-bit", INT32_MAX, INT64_MAX, false, 601, 2},
-    {"weighted by alpha or mask", INT32_MAX, INT64_MAX, true, 31, 2},
+    {"window to 33, image to 1 MiB", 16, kThumbnailBytes, BlurFamily::kTensor, 31, 1024},
+    {"window to 11", 5, INT64_MAX, BlurFamily::kTensor, 7, 64},
+    {"window to 33", 16, INT64_MAX, BlurFamily::kTensor, 31, 64},
+    {"window to 65", 32, INT64_MAX, BlurFamily::kTensor, 61, 64},
+    {"window to 129", 64, INT64_MAX, BlurFamily::kTensor, 121, 64},
+    {"wider window", INT32_MAX, INT64_MAX, BlurFamily::kWide, 1201, 8},
+    {"16-bit, or any other", INT32_MAX, INT64_MAX, BlurFamily::kTwoPass, 31, 2},
+    {"weighted by alpha or mask", INT32_MAX, INT64_MAX, BlurFamily::kWeighted, 31, 2},
 };
 
 const absl::Cord& RandomBytes() {
@@ -47,7 +49,8 @@ const absl::Cord& RandomBytes() {
 constexpr int kCheckedSamples = 5;
 
 std::vector<BlurSample> SamplesOf(const BlurClass& of) {
-  const PixelFormat format = of.weighted ? PixelFormat::kRgba : PixelFormat::kRgb;
+  const bool weighted = of.family == BlurFamily::kWeighted;
+  const PixelFormat format = weighted ? PixelFormat::kRgba : PixelFormat::kRgb;
   const auto gaussian = [](int size, Border border = Border::kReflect101) {
     return GaussianWindow({.size = size}, {.size = size}, 1, border);
   };
@@ -68,18 +71,15 @@ std::vector<BlurSample> SamplesOf(const BlurClass& of) {
       samples.push_back({{1920, 1080, format}, gaussian(size)});
     }
   }
-  for (BlurSample& sample : samples) sample.weigh_by_alpha = of.weighted;
+  for (BlurSample& sample : samples) sample.weigh_by_alpha = weighted;
   return samples;
 }
 
 // Whether a variant serves the whole class, and is not built for a wider one.
 bool Suits(const BlurVariant& variant, const BlurClass& of) {
-  const BlurKind widest = {std::min(of.max_radius, 1200), std::min(of.max_radius, 1200), 4, 1,
-                           of.weighted};
-  if (!CanServe(variant, widest)) return false;
-  if (variant.family == BlurFamily::kTensor)
-    return 16 * variant.reach < 2 * std::max(of.max_radius, 16);
-  return variant.family != BlurFamily::kTwoPass || of.max_radius == INT32_MAX;
+  if (variant.family == BlurFamily::kShared) return of.max_radius <= kSharedMaxRadius;
+  return variant.family == of.family &&
+         (of.family != BlurFamily::kTensor || variant.reach == CeilDiv(of.max_radius, 16));
 }
 
 }  // namespace

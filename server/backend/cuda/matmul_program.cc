@@ -70,6 +70,7 @@ absl::StatusOr<Program> PlanMatMul(const Gpu& gpu, const ProductVariant& variant
   std::ranges::stable_sort(program.steps, {}, &Step::phase);  // the operands are independent
   ASSIGN_OR_RETURN(product.c, NewMatrix(gpu, work.m(), work.n(), ElementType::kF32, program));
   RETURN_IF_ERROR(AddProduct(gpu, variant, product, program));
+  if (work.variant.empty()) program.AllowOtherVariants();
   program.AddDownload(RowsOf(product.c),
                       [&work](absl::Cord rows) { work.result = std::move(rows); });
   return program;

@@ -48,6 +48,12 @@ void Program::AddKernels(int phase, std::vector<WorkItem> items) {
   for (WorkItem& item : items) steps.push_back({phase, std::move(item)});
 }
 
+void Program::AllowOtherVariants() {
+  for (Step& step : steps) {
+    if (auto* item = std::get_if<WorkItem>(&step.action)) item->pinned = false;
+  }
+}
+
 void Program::AddDownload(DeviceRows from, absl::AnyInvocable<void(absl::Cord)> deliver) {
   HostBuffer packed(from.rows * from.row_bytes);
   ForEachBand(from, [&](int64_t row, int64_t column_bytes, DeviceRows band) {

@@ -57,6 +57,8 @@ struct Program {
 
   void AddUpload(const absl::Cord& source, int64_t stride_bytes, DeviceRows to);
   void AddKernels(int phase, std::vector<WorkItem> items);
+  // Lets its kernels join the launches of kindred variants, as nothing is pinned.
+  void AllowOtherVariants();
   // Ends the program: `deliver` gets the packed rows.
   void AddDownload(DeviceRows from, absl::AnyInvocable<void(absl::Cord)> deliver);
 

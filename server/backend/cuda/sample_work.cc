@@ -42,6 +42,7 @@ absl::StatusOr<std::vector<Program>> SampleWork::Plan(std::string_view variant,
   std::vector<Program> programs(size());
   for (size_t i = 0; i < size(); ++i) {
     ASSIGN_OR_RETURN(programs[i], PlanOne(i, variant, tuning));
+    if (variant.empty()) programs[i].AllowOtherVariants();
   }
   return programs;
 }
