@@ -1,0 +1,45 @@
+# What `cmake --install` and CPack ship, as two components: "programs" and "client".
+
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+if(GRIDFILL_PROGRAMS)
+  # The programs bring every library that they load, but for the system's, in a private folder.
+  set(private_libraries ${CMAKE_INSTALL_LIBDIR}/gridfill)
+  file(RELATIVE_PATH from_programs ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/gridfill)
+  set_target_properties(gridfill gridfill-server PROPERTIES INSTALL_RPATH $ORIGIN/${from_programs})
+  install(TARGETS gridfill gridfill-server RUNTIME_DEPENDENCY_SET loaded COMPONENT programs)
+  install(RUNTIME_DEPENDENCY_SET loaded
+    DESTINATION ${private_libraries} COMPONENT programs
+    PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|cuda|dl|m|mvec|pthread|resolv|rt|util)\\.so"
+    POST_EXCLUDE_REGEXES "^(/usr)?/lib(64)?/")
+  install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT programs)
+endif()
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/gridfill)
+set(generated ${PROJECT_BINARY_DIR}/proto/gridfill/v1/gridfill)
+set_target_properties(gridfill_client PROPERTIES EXPORT_NAME client)
+set_target_properties(gridfill_proto PROPERTIES EXPORT_NAME proto)
+install(TARGETS gridfill_client gridfill_proto EXPORT gridfill-targets
+  ARCHIVE COMPONENT client
+  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY client/include/ TYPE INCLUDE COMPONENT client)
+install(FILES ${generated}.pb.h ${generated}.grpc.pb.h proto/gridfill/v1/gridfill.proto
+  DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/gridfill/v1 COMPONENT client)
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT client)
+install(EXPORT gridfill-targets NAMESPACE gridfill:: DESTINATION ${package_folder} COMPONENT client)
+configure_package_config_file(cmake/gridfill-config.cmake.in gridfill-config.cmake
+  INSTALL_DESTINATION ${package_folder})
+write_basic_package_version_file(gridfill-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES
+  ${PROJECT_BINARY_DIR}/gridfill-config.cmake ${PROJECT_BINARY_DIR}/gridfill-config-version.cmake
+  DESTINATION ${package_folder} COMPONENT client)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_SYSTEM_NAME linux-${CMAKE_SYSTEM_PROCESSOR})
+  set(CPACK_PACKAGE_CHECKSUM SHA256)
+  set(CPACK_ARCHIVE_COMPONENT_INSTALL ON)
+  set(CPACK_COMPONENT_INCLUDE_TOPLEVEL_DIRECTORY ON)
+  include(CPack)
+endif()

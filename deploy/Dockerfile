@@ -1,0 +1,31 @@
+# The server and the gridfill command. Build it from the checkout's root:
+#   docker build -f deploy/Dockerfile -t gridfill .
+ARG BASE_IMAGE=docker.io/library/debian:12-slim
+
+FROM ${BASE_IMAGE} AS build
+RUN apt-get update && apt-get install --yes --no-install-recommends ca-certificates curl
+# The last entry has no suffix, so it also gives PTX, which newer cards compile when they load it.
+ARG CUDAARCHS="75-real;80-real;86-real;89-real;90-real;100-real;120"
+ARG CMAKE_BUILD_PARALLEL_LEVEL
+WORKDIR /src
+COPY . .
+# .env holds the toolchain and ccache's objects, so a rebuild compiles only what changed.
+RUN --mount=type=cache,id=gridfill-env,target=/src/.env,sharing=locked \
+    MAMBA_ROOT_PREFIX=/src/.env/cache bash -euo pipefail -c ' \
+      . scripts/environment.sh; . scripts/build.sh; \
+      build_in build -DGRIDFILL_TESTS=OFF -- gridfill-server gridfill; \
+      cmake --install build --component programs --prefix /opt/gridfill'
+
+FROM ${BASE_IMAGE}
+LABEL org.opencontainers.image.title="gridfill" \
+      org.opencontainers.image.description="A gRPC service that blurs images and multiplies matrices on a GPU"
+COPY --from=build /opt/gridfill /usr/local
+# nvidia-container-toolkit reads these. The hardware JPEG decoder's driver library comes with "video".
+ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility,video \
+    NVIDIA_REQUIRE_CUDA="cuda>=13.0"
+USER 65532:65532
+EXPOSE 50051 9464
+HEALTHCHECK --interval=10s --timeout=6s --start-period=120s CMD ["gridfill", "health"]
+ENTRYPOINT ["gridfill-server", "--listen=0.0.0.0:50051", "--metrics_listen=0.0.0.0:9464"]
+# Without a GPU this fails, where "auto" would serve slowly. Pass --backend=cpu to run without one.
+CMD ["--backend=cuda"]
