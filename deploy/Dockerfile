@@ -3,7 +3,7 @@
 ARG BASE_IMAGE=docker.io/library/debian:12-slim
 
 FROM ${BASE_IMAGE} AS build
-RUN apt-get update && apt-get install --yes --no-install-recommends ca-certificates curl
+RUN apt-get update && apt-get install --yes --no-install-recommends binutils ca-certificates curl
 # The last entry has no suffix, so it also gives PTX, which newer cards compile when they load it.
 ARG CUDAARCHS="75-real;80-real;86-real;89-real;90-real;100-real;120"
 ARG CMAKE_BUILD_PARALLEL_LEVEL
