@@ -1,0 +1,47 @@
+# From the checkout's root:
+#   docker compose -f deploy/compose.yaml up --detach
+#   docker compose -f deploy/compose.yaml run --rm ghz
+name: gridfill
+
+services:
+  server:
+    image: gridfill
+    pull_policy: build
+    build:
+      context: ..
+      dockerfile: deploy/Dockerfile
+    # Loopback only, as the server has neither TLS nor a token here.
+    ports: ["127.0.0.1:50051:50051"]
+    # The server exits when its GPU fails, and counts on being started again.
+    restart: unless-stopped
+    stop_grace_period: 35s  # longer than --shutdown_grace_s
+    read_only: true
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    deploy:
+      resources:
+        reservations:
+          devices:
+            - {driver: nvidia, count: 1, capabilities: [gpu, compute, utility, video]}
+
+  prometheus:
+    image: docker.io/prom/prometheus:v3.5.0
+    ports: ["127.0.0.1:9090:9090"]
+    restart: unless-stopped
+    volumes:
+      - ./prometheus:/etc/prometheus:ro
+      - metrics:/prometheus
+
+  ghz:
+    profiles: [ghz]
+    build:
+      context: ..
+      dockerfile: deploy/ghz/Dockerfile
+    environment:
+      GRIDFILL_SERVER: server:50051
+    volumes: ["../build-ghz:/reports"]
+    depends_on:
+      server: {condition: service_healthy}
+
+volumes:
+  metrics:
