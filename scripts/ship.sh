@@ -1,1 +1,40 @@
 # shellcheck shell=bash
+# Load tests and packages. Sourced by ./dev.
+
+readonly GHZ_VERSION=v0.121.0
+
+# Leaves ghz in .env/loadtest/bin, beside the Python that runs it.
+need_ghz() {
+  local bin=$ENVS/loadtest/bin
+  need_env loadtest deploy/ghz/environment.yml
+  [[ -x $bin/ghz ]] && return
+  say "Installing ghz $GHZ_VERSION"
+  env -u GOROOT CGO_ENABLED=0 GOBIN="$bin" "$bin/go" install "github.com/bojand/ghz/cmd/ghz@$GHZ_VERSION"
+}
+
+dev_loadtest() {
+  local argument own_server=true options=(--out "$ROOT/build/loadtest")
+  for argument; do
+    case $argument in --server | --server=* | -h | --help) own_server=false ;; esac
+  done
+  need_ghz
+  if $own_server; then
+    build_in build -- gridfill-server
+    say "Starting a server"
+    start_server
+    options+=(--server "$SERVER_ADDRESS")
+  fi
+  cd "$CALLER_DIR" && PATH=$ENVS/loadtest/bin:$PATH PYTHONPATH=$ROOT/client/python/src \
+    python "$ROOT/deploy/ghz/loadtest.py" "${options[@]}" "$@"
+}
+
+# Has a build folder of its own, as it builds for the same cards as the container image.
+dev_package() {
+  (($# == 0)) || die "package takes no arguments; set CUDAARCHS to choose the GPU architectures"
+  local every_card
+  every_card=$(sed -n 's/^ARG CUDAARCHS="\(.*\)"$/\1/p' deploy/Dockerfile)
+  CUDAARCHS=${CUDAARCHS:-$every_card} build_in build-package -DGRIDFILL_TESTS=OFF -- gridfill-server gridfill
+  say "Packing"
+  cpack --config build-package/CPackConfig.cmake -B build-package >&2
+  ls "$ROOT"/build-package/*.tar.gz
+}
