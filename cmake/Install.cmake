@@ -7,8 +7,16 @@ if(GRIDFILL_PROGRAMS)
   # The programs bring every library that they load, but for the system's, in a private folder.
   set(private_libraries ${CMAKE_INSTALL_LIBDIR}/gridfill)
   file(RELATIVE_PATH from_programs ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/gridfill)
-  set_target_properties(gridfill gridfill-server PROPERTIES INSTALL_RPATH $ORIGIN/${from_programs})
-  install(TARGETS gridfill gridfill-server RUNTIME_DEPENDENCY_SET loaded COMPONENT programs)
+  foreach(program gridfill gridfill-server)
+    install(TARGETS ${program} RUNTIME_DEPENDENCY_SET loaded COMPONENT programs)
+    # INSTALL_RPATH would leave in the path that conda's compilers add. So the link makes room for
+    # ours, and the install makes it the only one.
+    target_link_options(${program} PRIVATE "LINKER:--disable-new-dtags,-rpath,$ORIGIN/${from_programs}")
+    install(CODE "
+      cmake_path(APPEND CMAKE_INSTALL_PREFIX \"${CMAKE_INSTALL_BINDIR}/${program}\" OUTPUT_VARIABLE file)
+      file(RPATH_SET FILE \"\$ENV{DESTDIR}\${file}\" NEW_RPATH \"$ORIGIN/${from_programs}\")"
+      COMPONENT programs)
+  endforeach()
   install(RUNTIME_DEPENDENCY_SET loaded
     DESTINATION ${private_libraries} COMPONENT programs
     PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|cuda|dl|m|mvec|pthread|resolv|rt|util)\\.so"
