@@ -16,10 +16,14 @@ groups:
         annotations:
           summary: A server has restarted three times in half an hour. Exit status 3 means its GPU failed.
 
+      # A status has no series until its first call, which increase() alone would miss.
       - alert: GridfillInternalErrors
         expr: >-
-          (sum by (instance) (rate(gridfill_requests_total{code="INTERNAL"}[10m])) > 0)
-          or (sum by (instance) (rate(gridfill_stream_items_total{code="INTERNAL"}[10m])) > 0)
+          count by (instance) (
+            increase(gridfill_requests_total{code="INTERNAL"}[10m]) > 0
+            or increase(gridfill_stream_items_total{code="INTERNAL"}[10m]) > 0
+            or ({job="gridfill", code="INTERNAL"} unless {job="gridfill", code="INTERNAL"} offset 10m)
+          )
         labels: {severity: warning}
         annotations:
           summary: Calls fail by the server's own fault. Its log has their request ids.

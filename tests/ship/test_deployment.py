@@ -47,6 +47,10 @@ def test_prometheus_files_pass_promtool(promtool):
     run(promtool, "check", "rules", DEPLOY / "prometheus/alerts.yml")
 
 
+def test_alerts_fire_on_a_sick_server_only(promtool):
+    run(promtool, "test", "rules", ROOT / "tests/ship/alerts_test.yml")
+
+
 def test_alerts_and_autoscaler_name_real_metrics(metrics_page):
     files = ["prometheus/alerts.yml", "kubernetes/autoscaling/autoscaler.yaml"]
     named = set(re.findall(r"gridfill_\w+", "".join((DEPLOY / f).read_text() for f in files)))

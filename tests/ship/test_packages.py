@@ -16,7 +16,8 @@ TOOLCHAIN = ENVS / "build"
 def unpacked(tmp_path_factory):
     """Maps each component to the folder that its archive holds."""
     folder = tmp_path_factory.mktemp("packages")
-    run(TOOLCHAIN / "bin/cpack", "--config", BUILD / "CPackConfig.cmake", "-B", folder)
+    quickly = ["-D", "CPACK_ARCHIVE_COMPRESSION_LEVEL=1"]
+    run(TOOLCHAIN / "bin/cpack", "--config", BUILD / "CPackConfig.cmake", "-B", folder, *quickly)
     components = {}
     for component in ["programs", "client"]:
         (archive,) = folder.glob(f"gridfill-*-{component}.tar.gz")
