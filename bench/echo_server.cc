@@ -57,7 +57,7 @@ class EchoService : public grpc::Service {
   }
 
  private:
-  ReadSlots slots_{32};
+  ReadSlots slots_{32, 16};
 };
 
 }  // namespace

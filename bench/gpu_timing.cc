@@ -5,8 +5,8 @@
 #include <thread>
 #include <vector>
 
-#include "absl/strings/str_format.h"  // TEMPORARY
 #include "absl/strings/str_join.h"
+#include "server/backend/cuda/cuda_backend.h"
 
 namespace gridfill {
 
@@ -55,6 +55,9 @@ absl::StatusOr<double> GpuTimer::CopyUs(int64_t size_bytes) {
 
 absl::StatusOr<GpuTimer::Ours> GpuTimer::Time(SampleWork& work, std::string_view variant,
                                               bool launch_singly) {
+  if (tuning_.rows.empty()) {
+    ASSIGN_OR_RETURN(tuning_, TuneGpu(gpu_));
+  }
   std::set<std::string> variants;
   const auto run = [&](bool pause) -> absl::StatusOr<double> {
     ASSIGN_OR_RETURN(std::vector<Program> programs, work.Plan(variant, tuning_));
@@ -65,8 +68,6 @@ absl::StatusOr<GpuTimer::Ours> GpuTimer::Time(SampleWork& work, std::string_view
     ASSIGN_OR_RETURN(const BatchReport report, RunPrograms(runner_, programs));
     for (const BatchReport::Launch& launch : report.launches)
       variants.insert(launch.record.variant);
-    if (std::getenv("GF_SPLIT") && pause)
-      absl::PrintF("[%.1f+%.1f]", report.upload_us, report.kernels_us);  // TEMPORARY
     return report.upload_us + report.kernels_us;
   };
   RETURN_IF_ERROR(work.PoisonOutputs());
@@ -87,14 +88,12 @@ absl::Status GpuTimer::CompareWithAll(SampleWork& work, const std::vector<std::s
     const absl::StatusOr<Ours> other = Time(work, name, false);
     if (absl::IsInvalidArgument(other.status())) continue;  // it cannot serve this work
     RETURN_IF_ERROR(other.status());
-    if (std::getenv("GF_VERBOSE")) absl::PrintF("  %s=%.0f", name, other->time_us);  // TEMPORARY
     if (other->time_us < best.time_us) best = *other;
   }
   if (worst_.tuned_us == 0 || best.time_us / tuned.time_us < worst_.best_us / worst_.tuned_us) {
     worst_ = {tuned.time_us, best.time_us,
               absl::StrCat(row, ": ", tuned.variants, " against ", best.variants)};
   }
-  if (std::getenv("GF_VERBOSE")) absl::PrintF("\n");  // TEMPORARY
   return absl::OkStatus();
 }
 

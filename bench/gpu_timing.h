@@ -14,8 +14,7 @@ namespace gridfill {
 // better time counts.
 class GpuTimer {
  public:
-  GpuTimer(const Gpu& gpu, BatchRunner& runner, const TuningTable& tuning)
-      : gpu_(gpu), runner_(runner), tuning_(tuning) {}
+  GpuTimer(const Gpu& gpu, BatchRunner& runner) : gpu_(gpu), runner_(runner) {}
 
   const Gpu& gpu() const { return gpu_; }
   BatchRunner& runner() const { return runner_; }
@@ -45,7 +44,7 @@ class GpuTimer {
 
   const Gpu& gpu_;
   BatchRunner& runner_;
-  const TuningTable& tuning_;
+  TuningTable tuning_;  // made at first use, as the server makes it
   struct {
     double tuned_us = 0;
     double best_us = 0;

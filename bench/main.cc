@@ -7,7 +7,6 @@
 #include "bench/echo_server.h"
 #include "bench/gpu_timing.h"
 #include "bench/service_rows.h"
-#include "server/backend/cuda/cuda_backend.h"
 
 namespace gridfill {
 namespace {
@@ -15,9 +14,8 @@ namespace {
 absl::Status RunKernelRows(Results& results) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Gpu> gpu, Gpu::Open(0));
   std::cout << gpu->properties().name << ", " << gpu->properties().multiProcessorCount << " SMs\n";
-  ASSIGN_OR_RETURN(const TuningTable tuning, TuneGpu(*gpu));
   ASSIGN_OR_RETURN(const std::unique_ptr<BatchRunner> runner, BatchRunner::Create(*gpu));
-  GpuTimer timer(*gpu, *runner, tuning);
+  GpuTimer timer(*gpu, *runner);
   RETURN_IF_ERROR(RunBlurRows(timer, results));
   RETURN_IF_ERROR(RunMatMulRows(timer, results));
   timer.AddTunedVsBest(results);

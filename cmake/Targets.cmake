@@ -16,7 +16,7 @@ if(CCACHE_PROGRAM)
 endif()
 
 if(GRIDFILL_SANITIZE)
-  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -DNDEBUG")
+  set(CMAKE_CXX_FLAGS_RELEASE "-Og -g1 -DNDEBUG")
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${GRIDFILL_SANITIZE};-fno-sanitize-recover=all>"
     "$<$<COMPILE_LANGUAGE:CXX>:-include${CMAKE_CURRENT_LIST_DIR}/prebuilt_abseil.h>")

@@ -43,7 +43,7 @@ dev_demo() {
   build_in build -- gridfill-server gridfill
   (($# > 0)) || draw_picture "$photo"
   say "Starting a server"
-  start_server
+  start_server --backend=auto
   say "Blurring $photo"
   build/bin/gridfill blur "$photo" "$result" --sigma 5 --server "$SERVER_ADDRESS"
 }

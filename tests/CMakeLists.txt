@@ -3,9 +3,21 @@ include(GoogleTest)
 
 add_subdirectory(codec)
 
+gridfill_test(unit_test
+  SOURCES
+    unit/blur_arithmetic_test.cc unit/geometry_test.cc unit/grid_test.cc unit/limits_test.cc
+    unit/scan_check_test.cc unit/tuner_test.cc
+  PRIVATE gridfill_pipeline gridfill_kernels opencv_imgproc opencv_imgcodecs)
+
+# Free of gRPC and CUDA, so that it can run under TSan.
+gridfill_test(batching_test
+  SOURCES unit/batching_test.cc unit/read_slots_test.cc
+  PRIVATE gridfill_batching)
+
 gridfill_test(gpu_test
   SOURCES gpu/backend_test.cc gpu/blur_kernels_test.cc gpu/matmul_kernels_test.cc
-  PRIVATE gridfill_cuda gridfill_cpu opencv_imgproc)
+    gpu/scan_check_test.cc
+  PRIVATE gridfill_cuda gridfill_cpu gridfill_codec opencv_imgcodecs opencv_imgproc)
 
 # For the end-to-end tests: a server that fails on demand.
 gridfill_program(faulty-server

@@ -11,6 +11,8 @@ dependencies:
   - shellcheck
   - ruff=0.16
   - mypy
+  - types-grpcio
+  - types-protobuf
   - grpcurl
   - python=3.12
   - pytest

@@ -24,8 +24,9 @@ constexpr size_t kMaxBytesInFlight = size_t{512} << 20;
 
 absl::Status Load(const std::filesystem::path& path, v1::Image& image) {
   absl::StatusOr<std::string> file = ReadFile(path);
-  if (file.ok()) image.set_encoded(absl::Cord(*std::move(file)));
-  return file.status();
+  if (!file.ok()) return file.status();
+  image.set_encoded(absl::Cord(*std::move(file)));
+  return absl::OkStatus();
 }
 
 absl::StatusOr<v1::BlurRequest> RequestFor(const BlurFile& file, v1::BlurRequest request) {
@@ -41,10 +42,10 @@ absl::Status SaveRequests(const BlurFiles& list, const BlurArguments& arguments)
   for (const BlurFile& file : list.files) {
     const absl::StatusOr<v1::BlurRequest> request = RequestFor(file, arguments.request);
     if (!request.ok()) return request.status();
-    if (std::error_code ignored;
-        std::filesystem::equivalent(file.input, arguments.save_request, ignored)) {
+    if (IsSameFile(arguments.save_request, file.input) ||
+        IsSameFile(arguments.save_request, arguments.mask)) {
       return absl::AlreadyExistsError("--save-request would replace the input " +
-                                      file.input.string());
+                                      arguments.save_request);
     }
     if (!google::protobuf::util::SerializeDelimitedToOstream(*request, &payloads)) {
       return About(file.input, absl::InvalidArgumentError("it is too large for one message"));
@@ -126,12 +127,12 @@ class Run {
       return status;
     response.clear_image();
     if (session_.json) {
-      std::cout << "{\"output\":" << JsonString(file.output.string()) << ","
-                << AsJson(response).substr(1);
+      ReportStream(file.output) << "{\"output\":" << JsonString(file.output.string()) << ","
+                                << AsJson(response).substr(1);
     } else if (!list_.into_folder) {
-      std::cout << "Wrote " << file.output.string() << ": " << response.width() << "x"
-                << response.height() << "\n"
-                << Describe(response.metrics());
+      ReportStream(file.output) << "Wrote " << file.output.string() << ": " << response.width()
+                                << "x" << response.height() << "\n"
+                                << Describe(response.metrics());
     }
     return absl::OkStatus();
   }

@@ -10,6 +10,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "client/cli/files.h"
 
 namespace gridfill {
 namespace {
@@ -73,7 +74,7 @@ absl::Status AddFolder(const fs::path& folder, const fs::path& output, const std
   return absl::OkStatus();
 }
 
-void RefuseClashes(const BlurArguments& arguments, std::vector<BlurFile>& files) {
+void RefuseClashes(const BlurArguments& arguments, bool into_folder, std::vector<BlurFile>& files) {
   std::map<std::pair<dev_t, ino_t>, fs::path> inputs;
   for (const BlurFile& file : files) {
     if (const auto identity = Identity(file.input)) inputs.emplace(*identity, file.input);
@@ -83,7 +84,14 @@ void RefuseClashes(const BlurArguments& arguments, std::vector<BlurFile>& files)
   for (BlurFile& file : files) {
     const auto identity = Identity(file.output);
     const bool is_input = identity && inputs.contains(*identity);
-    if (is_input && identity != Identity(file.input)) {
+    const bool renamed_in_place =
+        into_folder && file.input.filename() != file.output.filename() &&
+        IsSameFile(fs::absolute(file.input).parent_path(), fs::absolute(file.output).parent_path());
+    if (renamed_in_place) {
+      // It could replace a picture that was never named, and would leave the original beside it.
+      file.refusal =
+          absl::AlreadyExistsError("its result changes format, so it needs another folder");
+    } else if (is_input && identity != Identity(file.input)) {
       file.refusal = absl::AlreadyExistsError("its output would replace another input, " +
                                               inputs[*identity].string());
     } else if (is_input && !arguments.overwrite_input) {
@@ -127,7 +135,7 @@ absl::StatusOr<BlurFiles> ListBlurFiles(const BlurArguments& arguments) {
       return status;
     }
   }
-  RefuseClashes(arguments, list.files);
+  RefuseClashes(arguments, list.into_folder, list.files);
   return list;
 }
 

@@ -1,10 +1,12 @@
 #include "client/cli/files.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
 #include <memory>
+#include <random>
 #include <system_error>
 
 #include "absl/strings/str_cat.h"
@@ -43,16 +45,27 @@ absl::StatusOr<std::string> ReadFile(const fs::path& path) {
   return bytes;
 }
 
+bool IsSameFile(const fs::path& a, const fs::path& b) {
+  struct stat first, second;
+  return stat(a.c_str(), &first) == 0 && stat(b.c_str(), &second) == 0 &&
+         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+bool IsStandardOutput(const fs::path& path) { return IsSameFile(path, "/dev/stdout"); }
+
 absl::Status WriteFileAtomically(const fs::path& path, const absl::Cord& bytes) {
   std::error_code code;
   const fs::file_status before = fs::status(path, code);
-  if (fs::exists(before) &&
-      !fs::is_regular_file(before)) {  // such as /dev/stdout, which a rename would replace
-    const int error = WriteAll(path, "wb", bytes);
+  if (IsStandardOutput(path) || (fs::exists(before) && !fs::is_regular_file(before))) {
+    const int error = WriteAll(path, "ab", bytes);
     return error == 0 ? absl::OkStatus() : Failure("write", path, error);
   }
+  // A rename would replace even a file that is write-protected.
+  if (fs::exists(before) && access(path.c_str(), W_OK) != 0) return Failure("write", path);
   const fs::path target = fs::exists(before) ? fs::canonical(path, code) : path;
-  const fs::path part = target.parent_path() / absl::StrCat(".gridfill-", getpid(), ".part");
+  std::random_device random;
+  const fs::path part =
+      target.parent_path() / absl::StrCat(".gridfill-", random(), random(), ".part");
   int error = WriteAll(part, "wbx", bytes);
   if (error == 0 && fs::exists(before)) fs::permissions(part, before.permissions(), code);
   if (error == 0 && std::rename(part.c_str(), target.c_str()) != 0) error = errno;

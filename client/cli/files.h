@@ -11,7 +11,11 @@ namespace gridfill {
 
 absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path);
 
-// A reader sees the old file or the whole new one, never a part.
+bool IsSameFile(const std::filesystem::path& a, const std::filesystem::path& b);
+bool IsStandardOutput(const std::filesystem::path& path);
+
+// A reader sees the old file or the whole new one, never a part. A pipe or a device is just
+// written.
 absl::Status WriteFileAtomically(const std::filesystem::path& path, const absl::Cord& bytes);
 
 absl::Status About(const std::filesystem::path& path, const absl::Status& status);

@@ -28,6 +28,9 @@ absl::Status Load(const std::string& path, v1::Matrix& matrix) {
 }  // namespace
 
 absl::Status RunMatMul(const Session& session, MatMulArguments arguments) {
+  if (IsSameFile(arguments.c, arguments.a) || IsSameFile(arguments.c, arguments.b)) {
+    return absl::AlreadyExistsError("the result would replace the input " + arguments.c);
+  }
   absl::Status status = Load(arguments.a, *arguments.request.mutable_a());
   if (status.ok()) status = Load(arguments.b, *arguments.request.mutable_b());
   if (!status.ok()) return status;
@@ -41,10 +44,11 @@ absl::Status RunMatMul(const Session& session, MatMulArguments arguments) {
   if (status = WriteFileAtomically(arguments.c, file); !status.ok()) return status;
   c.clear_data();
   if (session.json) {
-    std::cout << AsJson(*response);
+    ReportStream(arguments.c) << AsJson(*response);
   } else {
-    std::cout << "Wrote " << arguments.c << ": " << c.rows() << " by " << c.cols() << ", float32\n"
-              << Describe(response->metrics());
+    ReportStream(arguments.c) << "Wrote " << arguments.c << ": " << c.rows() << " by " << c.cols()
+                              << ", float32\n"
+                              << Describe(response->metrics());
   }
   return absl::OkStatus();
 }

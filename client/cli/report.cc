@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "client/cli/files.h"
 #include "google/protobuf/json/json.h"
 
 namespace gridfill {
@@ -91,6 +92,10 @@ std::string Describe(const v1::GetServerInfoResponse& info) {
     }
   }
   return text;
+}
+
+std::ostream& ReportStream(const std::string& result_path) {
+  return IsStandardOutput(result_path) ? std::cerr : std::cout;
 }
 
 absl::Status Explain(const absl::Status& status, const std::string& server) {

@@ -1,6 +1,7 @@
 // What the command prints.
 #pragma once
 
+#include <ostream>
 #include <string>
 
 #include "absl/status/status.h"
@@ -14,6 +15,9 @@ std::string JsonString(std::string_view text);
 
 std::string Describe(const v1::LaunchMetrics& metrics);
 std::string Describe(const v1::GetServerInfoResponse& info);
+
+// Standard output, unless the result itself is written there.
+std::ostream& ReportStream(const std::string& result_path);
 
 // Says which server it was when one cannot be reached.
 absl::Status Explain(const absl::Status& status, const std::string& server);

@@ -1,6 +1,7 @@
 // A separable filter in whole numbers, and what it reads beyond an image's edges.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <numeric>
 #include <vector>
@@ -45,6 +46,14 @@ struct Filter {
   Border border = Border::kReflect101;
   // Whether the constant border's last channel is at its largest value rather than 0.
   bool opaque_border = false;
+
+  // The columns, as x and width, that the windows over `rect` read from an image of that width.
+  Rect ColumnsUnder(const Rect& rect, int image_width) const {
+    const int left = rect.x - x.radius();
+    const int right = rect.x + rect.width + x.radius();
+    if (border == Border::kWrap && (left < 0 || right > image_width)) return {.width = image_width};
+    return {.x = std::max(left, 0), .width = std::min(right, image_width) - std::max(left, 0)};
+  }
 
   uint64_t divisor() const { return uint64_t{x.sum()} * y.sum(); }
 };

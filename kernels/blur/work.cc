@@ -74,11 +74,9 @@ std::shared_ptr<const Words> SparseTapWords(const Taps& taps) {
 struct SumsShape {
   SumsShape(const BlurVariant& variant, const BlurProblem& problem, const Rect& rect) {
     const ImageView& input = problem.input;
-    const int radius = problem.filter.x.radius();
-    const bool wraps = problem.filter.border == Border::kWrap &&
-                       (rect.x < radius || rect.x + rect.width + radius > input.width);
-    x = wraps ? 0 : std::max(rect.x - radius, 0) / 16 * 16;
-    width = (wraps ? input.width : std::min(rect.x + rect.width + radius, input.width)) - x;
+    const Rect columns = problem.filter.ColumnsUnder(rect, input.width);
+    x = columns.x / 16 * 16;
+    width = columns.x + columns.width - x;
     const bool weighted = variant.family == BlurFamily::kWeighted;
     const bool wide = variant.family == BlurFamily::kWide;
     pitch_elements = RoundUp(weighted ? width : width * input.channels, 4);
@@ -232,8 +230,9 @@ std::span<const BlurVariant> BlurVariants() {
 }
 
 bool CanServe(const BlurVariant& variant, const BlurKind& kind) {
-  if (kind.weighted != (variant.family == BlurFamily::kWeighted)) return false;
-  if (kind.weighted || variant.family == BlurFamily::kTwoPass) return true;
+  if (kind.weighted || variant.family == BlurFamily::kWeighted)
+    return variant.family == BlurFamily::kWeighted;
+  if (variant.family == BlurFamily::kTwoPass) return true;
   if (kind.sample_bytes != 1) return false;
   if (variant.family == BlurFamily::kWide) return 255 * kind.sum_y <= UINT16_MAX;
   if (variant.family == BlurFamily::kShared) {

@@ -18,8 +18,8 @@ std::vector<WorkItem> InBands(const Variant& variant, Params params, std::span<c
     for (int y = 0; y < rect.height; y += band_rows) {
       const int rows = std::min(band_rows, rect.height - y);
       params.origin = {rect.x, rect.y + y};
-      items.emplace_back(variant, Extent{rect.width, rows}, params).cost_ns =
-          rows * row_inputs / kPixelsPerNs;
+      items.emplace_back(variant, Extent{rect.width, rows}, params).cost_ns = std::max(
+          rows * row_inputs / kPixelsPerNs, inputs_per_output);  // an output has one block at most
     }
   }
   return items;

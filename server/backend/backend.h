@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "kernels/jpeg/scan.h"
 #include "server/backend/blur_work.h"
 #include "server/backend/matmul_work.h"
 #include "server/batching/dispatcher.h"
@@ -41,9 +42,9 @@ class DeviceJpeg {
   virtual ~DeviceJpeg() = default;
 
   virtual bool has_decoder() const = 0;
-  // `file` is a plain JPEG of `picture.layout`. If the decoder declines it or fails on it, the
-  // stage ends well but leaves `picture.on_device` null.
-  virtual Stage Decode(std::string_view file, Picture& picture) = 0;
+  // `file` is a plain JPEG of `picture.layout`. If it is damaged, or the decoder declines it or
+  // fails on it, the stage is null or ends well, and `picture.on_device` stays null.
+  virtual Stage Decode(std::string_view file, const JpegScan& scan, Picture& picture) = 0;
 
   virtual bool CanEncode(const ImageLayout& layout) const = 0;
   virtual Stage Encode(const Picture& picture, int quality, absl::Cord& file) = 0;

@@ -75,7 +75,7 @@ std::vector<Rect> Hull(std::span<const Rect> rects, Extent size, int granule) {
 
 }  // namespace
 
-Coverage Cover(std::span<const Rect> rects, Extent size) {
+Coverage Cover(std::span<const Rect> rects, Extent size, int radius) {
   const int row_words = CeilDiv(size.width, 32);
   std::vector<uint32_t> bits(size.height, size.height);  // every row starts as the empty one
   bits.resize(size.height + row_words);
@@ -87,7 +87,7 @@ Coverage Cover(std::span<const Rect> rects, Extent size) {
       for (int x = run.x; x < run.x + run.width; ++x) bits[first + x / 32] |= 1u << x % 32;
     }
   });
-  return {Hull(rects, size, kHullGranulePixels), std::move(bits)};
+  return {Hull(rects, size, RoundUp(radius / 2 + 1, kHullGranulePixels)), std::move(bits)};
 }
 
 std::vector<Rect> CellHull(std::span<const Rect> rects, Extent size, int cell) {

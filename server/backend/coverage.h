@@ -17,8 +17,9 @@ struct Coverage {
   std::vector<uint32_t> bits;
 };
 
-// `rects` have some area, and lie within `size`.
-Coverage Cover(std::span<const Rect> rects, Extent size);
+// `rects` have some area, and lie within `size`. Each rectangle of the hull costs a filter a margin
+// of `radius` as well, so the hull is made about that coarse.
+Coverage Cover(std::span<const Rect> rects, Extent size, int radius = 0);
 
 // Disjoint rectangles, counted in cells, that hold every cell that `rects` touch.
 std::vector<Rect> CellHull(std::span<const Rect> rects, Extent size, int cell);

@@ -7,22 +7,22 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 
-#define RETURN_IF_ERROR(expression)                             \
-  do {                                                          \
-    if (absl::Status failure = (expression); !failure.ok()) {   \
-      return failure;                                           \
-    }                                                           \
+#define RETURN_IF_ERROR(expression)                           \
+  do {                                                        \
+    if (absl::Status failure = (expression); !failure.ok()) { \
+      return failure;                                         \
+    }                                                         \
   } while (false)
 
 #define GRIDFILL_JOIN_INNER(a, b) a##b
 #define GRIDFILL_JOIN(a, b) GRIDFILL_JOIN_INNER(a, b)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `target` may be a declaration.
-#define ASSIGN_OR_RETURN(target, expression)                \
-  auto GRIDFILL_JOIN(result_, __LINE__) = (expression);     \
-  if (!GRIDFILL_JOIN(result_, __LINE__).ok()) {             \
-    return GRIDFILL_JOIN(result_, __LINE__).status();       \
-  }                                                         \
+#define ASSIGN_OR_RETURN(target, expression)            \
+  auto GRIDFILL_JOIN(result_, __LINE__) = (expression); \
+  if (!GRIDFILL_JOIN(result_, __LINE__).ok()) {         \
+    return GRIDFILL_JOIN(result_, __LINE__).status();   \
+  }                                                     \
   target = *std::move(GRIDFILL_JOIN(result_, __LINE__))
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -21,4 +21,9 @@ absl::StatusOr<Lease> Admission::Admit(int64_t bytes) {
   return Lease([this, bytes] { admitted_bytes_ -= bytes; });
 }
 
+Lease Admission::Charge(int64_t bytes) {
+  admitted_bytes_ += bytes;
+  return Lease([this, bytes] { admitted_bytes_ -= bytes; });
+}
+
 }  // namespace gridfill

@@ -17,6 +17,9 @@ class Admission {
   // RESOURCE_EXHAUSTED if there is no room now; INVALID_ARGUMENT if there never could be.
   absl::StatusOr<Lease> Admit(int64_t bytes);
 
+  // For memory that is already held, and that another lease is about to stop covering.
+  Lease Charge(int64_t bytes);
+
   int64_t admitted_bytes() const { return admitted_bytes_.load(); }
 
  private:

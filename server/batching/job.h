@@ -57,6 +57,7 @@ class Job : public std::enable_shared_from_this<Job> {
   virtual ~Job() = default;
 
   // `done` is called once, on any thread, perhaps before this returns. It must be quick.
+  // After it, a job may be started again if its class says so.
   void Start(Done done);
 
   // Queued work is dropped, and running work stops at the end of its band.

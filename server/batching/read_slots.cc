@@ -27,15 +27,28 @@ void ReadSlots::Withdraw(const std::string& connection, uint64_t ticket) {
   }
 }
 
-bool ReadSlots::contended() const {
+Clock::time_point ReadSlots::contended_since() const {
   absl::MutexLock lock(mutex_);
-  return free_ == 0 && !turns_.empty();
+  if (free_ > 0 || turns_.empty()) return Clock::time_point::max();
+  return connections_.at(turns_.front()).turn_since;
+}
+
+void ReadSlots::Distrust(const std::string& connection) {
+  absl::MutexLock lock(mutex_);
+  if (const auto found = connections_.find(connection); found != connections_.end()) {
+    found->second.distrusted = true;
+    Update(connection);
+  }
 }
 
 void ReadSlots::Update(const std::string& name) {
   Connection& connection = connections_.at(name);
-  const bool can_use_turn = !connection.waiting.empty() && connection.held < per_connection_;
-  if (can_use_turn && !connection.has_turn) turns_.push_back(name);
+  const bool can_use_turn = !connection.waiting.empty() &&
+                            connection.held < (connection.distrusted ? 1 : per_connection_);
+  if (can_use_turn && !connection.has_turn) {
+    turns_.push_back(name);
+    connection.turn_since = Clock::now();
+  }
   if (!can_use_turn && connection.has_turn) std::erase(turns_, name);
   connection.has_turn = can_use_turn;
   if (connection.waiting.empty() && connection.held == 0) connections_.erase(name);

@@ -11,16 +11,17 @@
 #include "absl/functional/any_invocable.h"
 #include "absl/synchronization/mutex.h"
 #include "server/batching/lease.h"
+#include "server/batching/metrics.h"
 
 namespace gridfill {
 
-// Connections take turns, and one can hold only half the slots, so that a stalled connection leaves
-// room for the others. Thread-safe. It outlives its leases.
+// Connections take turns, and each can hold only so many slots, so that a stalled one leaves room
+// for the others. Thread-safe. It outlives its leases.
 class ReadSlots {
  public:
   using Granted = absl::AnyInvocable<void(Lease) &&>;
 
-  explicit ReadSlots(int slots) : per_connection_((slots + 1) / 2), free_(slots) {}
+  ReadSlots(int slots, int per_connection) : per_connection_(per_connection), free_(slots) {}
 
   // Calls `granted` now, or later on the thread that frees a slot. Returns a ticket for Withdraw.
   uint64_t Request(const std::string& connection, Granted granted) ABSL_LOCKS_EXCLUDED(mutex_);
@@ -28,13 +29,18 @@ class ReadSlots {
   // Forgets a request that is still waiting.
   void Withdraw(const std::string& connection, uint64_t ticket) ABSL_LOCKS_EXCLUDED(mutex_);
 
-  // Whether a connection is waiting only because others hold every slot.
-  bool contended() const ABSL_LOCKS_EXCLUDED(mutex_);
+  // Since when a connection has waited only because others hold every slot; else the far future.
+  Clock::time_point contended_since() const ABSL_LOCKS_EXCLUDED(mutex_);
+
+  // Holds a connection that has stalled to one slot, until it has no calls waiting or reading.
+  void Distrust(const std::string& connection) ABSL_LOCKS_EXCLUDED(mutex_);
 
  private:
   struct Connection {
     int held = 0;
+    bool distrusted = false;
     bool has_turn = false;  // is in turns_
+    Clock::time_point turn_since;
     std::map<uint64_t, Granted> waiting;
   };
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -10,6 +11,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/cord.h"
+#include "kernels/jpeg/scan.h"
 #include "server/base/image.h"
 
 namespace gridfill {
@@ -25,11 +27,9 @@ struct FileInfo {
   // Describes the decoded pixels, so it is RGB or grey to match them. Empty if there is none.
   std::string icc_profile;
   bool lossless_webp = false;
-  // A whole 8-bit, sequential Huffman JPEG of one scan, grey or YCbCr: what a GPU decoder can be
-  // trusted with.
-  // Only its markers and tables have been checked: a scan that is damaged inside, or that was cut
-  // and then given a new end marker, shows in Decode alone.
-  bool plain_jpeg = false;
+  // Set for an 8-bit, sequential Huffman JPEG of one scan, grey or YCbCr: the kind that a GPU
+  // decoder gets right. Its markers and tables have been checked, but not the data in the scan.
+  std::optional<JpegScan> plain_jpeg;
   // For a JPEG, the length of the main picture through its end marker. Otherwise 0.
   int64_t jpeg_picture_bytes = 0;
   // The most that Decode holds at once, beside the file and its output.

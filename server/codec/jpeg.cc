@@ -202,7 +202,7 @@ absl::StatusOr<FileInfo> ProbeJpeg(std::string_view file, int64_t max_pixels) {
                   .layout = layout,
                   .orientation = markers.orientation,
                   .icc_profile = std::string(cmyk ? "" : ProfileFor(layout, markers.icc_profile)),
-                  .plain_jpeg = IsPlainJpeg(*reader.get(), markers),
+                  .plain_jpeg = PlainScan(*reader.get(), markers),
                   .jpeg_picture_bytes = markers.picture_bytes,
                   .decode_scratch_bytes = DecodeScratchBytes(*reader.get(), markers)};
 }

@@ -151,6 +151,8 @@ class Walker {
         overhead_bytes += 1;
         offset_ += 1;
       } else {
+        found_.last_scan_begin = static_cast<int64_t>(start);
+        found_.last_scan_end = static_cast<int64_t>(offset_);
         found_.entropy_bytes += static_cast<int64_t>(offset_ - start - overhead_bytes);
         return absl::OkStatus();
       }

@@ -17,6 +17,8 @@ inline constexpr std::string_view kJpegIccPrefix("ICC_PROFILE\0", 12);
 struct JpegMarkers {
   int64_t picture_bytes = 0;  // Through the end marker.
   int scans = 0;
+  int64_t last_scan_begin = 0;  // Of its entropy-coded data.
+  int64_t last_scan_end = 0;
   int64_t entropy_bytes = 0;  // Of all scans, without stuffed bytes and restart markers.
   int64_t restarts = 0;
   // A baseline frame with 8-bit quantisation tables, only well-known segments with nothing between

@@ -45,9 +45,19 @@ bool HasPlainQuantization(const jpeg_decompress_struct& header, int slot) {
   return table != nullptr && std::ranges::count(table->quantval, 0) == 0;
 }
 
-}  // namespace
+int64_t CountUnits(const jpeg_decompress_struct& header) {
+  return DivideUp(header.image_width, DCTSIZE * header.max_h_samp_factor) *
+         DivideUp(header.image_height, DCTSIZE * header.max_v_samp_factor);
+}
 
-bool IsPlainJpeg(const jpeg_decompress_struct& header, const JpegMarkers& markers) {
+HuffmanTable Copy(const JHUFF_TBL& table) {
+  HuffmanTable copy;
+  std::copy_n(table.bits + 1, copy.counts.size(), copy.counts.begin());
+  std::ranges::copy(table.huffval, copy.symbols.begin());
+  return copy;
+}
+
+bool IsPlain(const jpeg_decompress_struct& header, const JpegMarkers& markers) {
   if (!markers.orderly || markers.scans != 1 || header.err->num_warnings != 0 ||
       header.comps_in_scan != header.num_components || !HasPlainColors(header) || header.Ss != 0 ||
       header.Se != DCTSIZE2 - 1 || header.Ah != 0 || header.Al != 0) {
@@ -68,10 +78,30 @@ bool IsPlainJpeg(const jpeg_decompress_struct& header, const JpegMarkers& marker
     if (!dc || !ac) return false;
     fewest_unit_bits += component.h_samp_factor * component.v_samp_factor * (*dc + *ac);
   }
-  const int64_t units = DivideUp(header.image_width, DCTSIZE * header.max_h_samp_factor) *
-                        DivideUp(header.image_height, DCTSIZE * header.max_v_samp_factor);
+  const int64_t units = CountUnits(header);
   const int64_t restarts = header.restart_interval == 0 ? 0 : (units - 1) / header.restart_interval;
   return markers.restarts == restarts && markers.entropy_bytes * 8 >= units * fewest_unit_bits;
+}
+
+}  // namespace
+
+std::optional<JpegScan> PlainScan(const jpeg_decompress_struct& header,
+                                  const JpegMarkers& markers) {
+  if (!IsPlain(header, markers)) return std::nullopt;
+  const jpeg_component_info& luma = header.comp_info[0];
+  const jpeg_component_info& blue = header.comp_info[header.num_components / 2];
+  const jpeg_component_info& red = header.comp_info[header.num_components - 1];
+  if (blue.dc_tbl_no != red.dc_tbl_no || blue.ac_tbl_no != red.ac_tbl_no) return std::nullopt;
+  return JpegScan{.begin = markers.last_scan_begin,
+                  .end = markers.last_scan_end,
+                  .units = static_cast<int>(CountUnits(header)),
+                  .restart_interval = static_cast<int>(header.restart_interval),
+                  .luma_blocks = luma.h_samp_factor * luma.v_samp_factor,
+                  .chroma_blocks = header.num_components - 1,
+                  .tables = {Copy(*header.dc_huff_tbl_ptrs[luma.dc_tbl_no]),
+                             Copy(*header.ac_huff_tbl_ptrs[luma.ac_tbl_no]),
+                             Copy(*header.dc_huff_tbl_ptrs[red.dc_tbl_no]),
+                             Copy(*header.ac_huff_tbl_ptrs[red.ac_tbl_no])}};
 }
 
 }  // namespace gridfill::codec

@@ -9,15 +9,8 @@
 namespace gridfill {
 namespace {
 
-// Larger files take too long to copy and walk for the threads that also send replies.
-constexpr int64_t kMaxQuickFileBytes = 8 * kMiB;
-
 absl::Status AboutMask(const absl::Status& status) {
   return {status.code(), absl::StrCat("mask: ", status.message())};
-}
-
-int64_t FileBytes(const ImageSource& source) {
-  return source.raw ? 0 : static_cast<int64_t>(source.bytes.size());
 }
 
 absl::Status ReadHeader(ImageSource& source, const Limits& limits,
@@ -31,32 +24,37 @@ absl::Status ReadHeader(ImageSource& source, const Limits& limits,
 
 Stage BlurJob::NextStage() {
   static constexpr Stage (BlurJob::* kChain[])() = {
-      &BlurJob::ReadHeaders, &BlurJob::DecodeOnDevice, &BlurJob::PrepareOnHost,
-      &BlurJob::Compute,     &BlurJob::Encode,         &BlurJob::Conclude};
+      &BlurJob::ReadHeaders,   &BlurJob::SeekAdmission, &BlurJob::DecodeOnDevice,
+      &BlurJob::PrepareOnHost, &BlurJob::Compute,       &BlurJob::Encode,
+      &BlurJob::Conclude};
   while (next_link_ < std::size(kChain)) {
-    Stage stage = (this->*kChain[next_link_++])();
+    Stage stage = (this->*kChain[next_link_])();
+    if (stage.ok()) ++next_link_;
     if (!stage.ok() || *stage != nullptr) return stage;
   }
   return nullptr;
 }
 
 Stage BlurJob::ReadHeaders() {
-  const int64_t file_bytes = FileBytes(spec_.image) + (spec_.mask ? FileBytes(*spec_.mask) : 0);
-  if (file_bytes == 0) {
-    RETURN_IF_ERROR(PlanAndAdmit());
+  if (spec_.image.raw && (!spec_.mask || spec_.mask->raw)) {
+    RETURN_IF_ERROR(Plan());
     return nullptr;
   }
-  HostPool& pool = file_bytes <= kMaxQuickFileBytes ? pipeline().quick : pipeline().small_codec;
-  return pool.MakeTask([this] { return PlanAndAdmit(); });
+  return pipeline().quick.MakeTask([this] { return Plan(); });
 }
 
-absl::Status BlurJob::PlanAndAdmit() {
+absl::Status BlurJob::Plan() {
   const Limits& limits = pipeline().limits;
   RETURN_IF_ERROR(ReadHeader(spec_.image, limits, headers_.image));
   if (spec_.mask) RETURN_IF_ERROR(AboutMask(ReadHeader(*spec_.mask, limits, headers_.mask)));
   ASSIGN_OR_RETURN(plan_, MakeBlurPlan(spec_, headers_, limits));
   result_.orientation_applied = plan_.work.image.orientation.exif;
-  return Admit(plan_.memory_bytes);
+  return absl::OkStatus();
+}
+
+Stage BlurJob::SeekAdmission() {
+  RETURN_IF_ERROR(Admit(plan_.memory_bytes));
+  return nullptr;
 }
 
 Stage BlurJob::DecodeOnDevice() {
@@ -65,7 +63,7 @@ Stage BlurJob::DecodeOnDevice() {
     return nullptr;
   }
   return jpeg->Decode(spec_.image.bytes.Flatten().substr(0, headers_.image->jpeg_picture_bytes),
-                      plan_.work.image);
+                      *headers_.image->plain_jpeg, plan_.work.image);
 }
 
 Stage BlurJob::PrepareOnHost() {
@@ -92,7 +90,11 @@ absl::Status BlurJob::Prepare() {
   }
   // Weighing by a constant changes no byte, and the plain kernels are much faster.
   if (work.weigh_by_alpha && IsOpaque(work.image)) work.weigh_by_alpha = false;
-  if (plan_.regions) work.coverage = Cover(*plan_.regions, work.size);
+  if (plan_.regions) {
+    const auto* window = std::get_if<Window>(&work.effect);
+    work.coverage =
+        Cover(*plan_.regions, work.size, window == nullptr ? 0 : window->filter.x.radius());
+  }
   return absl::OkStatus();
 }
 
@@ -146,6 +148,8 @@ Stage BlurJob::Conclude() {
   if (plan_.work.keep_on_device)
     result_.bytes = WithIccProfile(result_.bytes, plan_.encode->icc_profile);
   plan_ = {};
+  headers_ = {};
+  ChargeOnly(result_.bytes);
   RETURN_IF_ERROR(CheckResultSize(static_cast<int64_t>(result_.bytes.size()), pipeline().limits));
   return nullptr;
 }

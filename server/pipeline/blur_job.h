@@ -27,13 +27,14 @@ class BlurJob : public AdmittedJob {
 
   // The chain, in order. A link with nothing to do returns a null task.
   Stage ReadHeaders();
+  Stage SeekAdmission();
   Stage DecodeOnDevice();
   Stage PrepareOnHost();
   Stage Compute();
   Stage Encode();
   Stage Conclude();
 
-  absl::Status PlanAndAdmit();
+  absl::Status Plan();
   absl::Status Prepare();
   absl::Status DecodeOnHost(ImageSource& source, const FileInfo& header, Picture& picture);
   absl::Status EncodeOnHost();

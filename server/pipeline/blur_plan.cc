@@ -126,7 +126,8 @@ int64_t MemoryBytes(const BlurSpec& spec, const BlurHeaders& headers, const Blur
   const auto add_source = [&](const ImageSource& source, const std::optional<FileInfo>& header) {
     files += static_cast<int64_t>(source.bytes.size());
     if (!header) return;
-    files += std::ssize(header->icc_profile);
+    files +=
+        std::ssize(header->icc_profile) + (header->plain_jpeg ? header->jpeg_picture_bytes : 0);
     decoded += header->layout.size_bytes();
     decode_scratch = std::max(decode_scratch, header->decode_scratch_bytes);
   };

@@ -19,7 +19,7 @@ constexpr int64_t kReplyOverheadBytes = 4096;
 
 // The most that one request is charged: a product by its message, and a blur by its pixels beside
 // a quarter of the budget for its file and fixed scratch.
-constexpr int64_t kWorstBytesPerMessageByte = 16;
+constexpr int64_t kWorstBytesPerMessageByte = 22;
 constexpr int64_t kWorstBytesPerPixel = 64;
 
 }  // namespace
@@ -63,8 +63,10 @@ std::vector<std::string> SettleLimits(MachineMemory memory, Limits& limits) {
   settle(limits.image_pixels, kDefaultImagePixels, limits.work_bytes / 4 * 3 / kWorstBytesPerPixel,
          1'000'000, "image", "megapixels");
   if (limits.read_slots == 0) {
+    const int64_t spare_bytes =
+        std::min(limits.work_bytes / 2, (memory.host_bytes - limits.work_bytes) / 4);
     limits.read_slots =
-        static_cast<int>(std::clamp<int64_t>(limits.work_bytes / 2 / limits.message_bytes, 8, 256));
+        static_cast<int>(std::clamp<int64_t>(spare_bytes / limits.message_bytes, 8, 256));
   }
   return notes;
 }

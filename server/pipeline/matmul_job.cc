@@ -27,6 +27,7 @@ Stage MatMulJob::NextStage() {
   if (admitted()) {
     work_.a.data.Clear();
     work_.b.data.Clear();
+    ChargeOnly(work_.result);
     return nullptr;
   }
   RETURN_IF_ERROR(CheckResultSize(int64_t{4} * work_.m() * work_.n(), pipeline().limits));

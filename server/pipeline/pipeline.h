@@ -37,13 +37,14 @@ struct Pipeline {
   const std::unique_ptr<Backend> backend;
 };
 
-// A job that is charged to the work budget for as long as it exists.
+// A job that is charged to the work budget for as long as it exists. One that was refused as busy
+// can be started again.
 class AdmittedJob : public Job {
  public:
   // The job keeps `slot` until it is admitted, as nothing else accounts for its payload until then.
   void Hold(Lease slot) { slot_ = std::move(slot); }
-  // The slot, if the job ended before it was admitted.
-  Lease TakeSlot() { return std::move(slot_); }
+  // For a job that ended before it was admitted, and will not be started again.
+  void ReleaseSlot() { slot_.Reset(); }
   bool admitted() const { return admitted_; }
 
  protected:
@@ -53,16 +54,23 @@ class AdmittedJob : public Job {
   }
 
   absl::Status Admit(int64_t bytes) {
-    constexpr int64_t kBookkeepingBytes = 32 << 10;
     ASSIGN_OR_RETURN(reservation_, pipeline_.admission.Admit(bytes + kBookkeepingBytes));
     admitted_ = true;
     slot_.Reset();
     return absl::OkStatus();
   }
 
+  // Once only the result is left, a slow reader holds no more of the budget than that.
+  void ChargeOnly(const absl::Cord& result) {
+    reservation_ =
+        pipeline_.admission.Charge(static_cast<int64_t>(result.size()) + kBookkeepingBytes);
+  }
+
   Pipeline& pipeline() const { return pipeline_; }
 
  private:
+  static constexpr int64_t kBookkeepingBytes = 32 << 10;
+
   Pipeline& pipeline_;
   const Lease alive_;
   Lease slot_;

@@ -60,11 +60,14 @@ void CallRegister::Abort(absl::FunctionRef<absl::Status(const Call&)> verdict) {
   }
 }
 
-std::vector<std::string> CallRegister::RequestIds() const {
+void CallRegister::ForEach(absl::FunctionRef<void(const Call&)> visit) const {
   absl::MutexLock lock(mutex_);
+  for (const Call* call : calls_) visit(*call);
+}
+
+std::vector<std::string> CallRegister::RequestIds() const {
   std::vector<std::string> ids;
-  ids.reserve(calls_.size());
-  for (const Call* call : calls_) ids.push_back(Quoted(call->request_id_));
+  ForEach([&](const Call& call) { ids.push_back(Quoted(call.request_id_)); });
   return ids;
 }
 
@@ -94,6 +97,7 @@ absl::Status Call::Open() {
 
 grpc::Status Call::Conclude(const absl::Status& status) {
   outcome_ = status;
+  SetWriting(true);
   if (absl::IsResourceExhausted(status)) {
     // Spread out, so that refused callers do not all come back together.
     context_.AddTrailingMetadata("grpc-retry-pushback-ms",

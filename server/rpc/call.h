@@ -26,6 +26,7 @@ class CallRegister {
  public:
   // Ends each call for which `verdict` gives an error, with that status.
   void Abort(absl::FunctionRef<absl::Status(const Call&)> verdict) ABSL_LOCKS_EXCLUDED(mutex_);
+  void ForEach(absl::FunctionRef<void(const Call&)> visit) const ABSL_LOCKS_EXCLUDED(mutex_);
   // Escaped for a log.
   std::vector<std::string> RequestIds() const ABSL_LOCKS_EXCLUDED(mutex_);
   int64_t size() const ABSL_LOCKS_EXCLUDED(mutex_);
@@ -47,6 +48,7 @@ struct Services {
   ReadSlots unary_slots;
   ReadSlots stream_slots;
   CallRegister calls;
+  std::atomic<bool> draining = false;
 };
 
 class Call {
@@ -55,7 +57,10 @@ class Call {
 
   virtual ~Call() = default;
 
-  virtual bool is_stream() const = 0;
+  virtual bool is_stream() const { return false; }
+  // Whether ending it now would lose a request that has been read.
+  virtual bool owes_answers() const { return false; }
+  const std::string& connection() const { return connection_; }
   // Since when it has waited for the caller to send, or to receive.
   Clock::time_point reading_since() const { return reading_since_.load(); }
   Clock::time_point writing_since() const { return writing_since_.load(); }
@@ -82,7 +87,6 @@ class Call {
   }
 
   Services& services() const { return services_; }
-  const std::string& connection() const { return connection_; }
 
  private:
   friend class CallRegister;

@@ -69,8 +69,7 @@ void Configure(grpc::ServerBuilder& builder, const RpcOptions& options, const Li
   builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
   // What a call may send unasked. A request within it costs no round trip for its slot.
   const int64_t lookahead_bytes =
-      std::getenv("GF_LOOK") ? std::atoi(std::getenv("GF_LOOK")) :  // TEMPORARY
-          std::clamp<int64_t>(limits.work_bytes / 8 / options.max_calls, 64 << 10, kMiB);
+      std::clamp<int64_t>(limits.work_bytes / 8 / options.max_calls, 64 << 10, kMiB);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES,
                              static_cast<int>(lookahead_bytes));
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_FRAME_SIZE, static_cast<int>(kMiB));
@@ -85,8 +84,9 @@ void Configure(grpc::ServerBuilder& builder, const RpcOptions& options, const Li
   // A message past the limit is buffered whole before it is refused; only a quota cuts it off. It
   // kills calls at random, so it stands well above all that calls within the limits can hold.
   grpc::ResourceQuota quota;
-  quota.Resize(2 * (limits.work_bytes + 2 * limits.read_slots * limits.message_bytes +
-                    options.max_calls * lookahead_bytes));
+  const int64_t held_bytes = limits.work_bytes + 2 * limits.read_slots * limits.message_bytes +
+                             options.max_calls * lookahead_bytes;
+  quota.Resize(std::min(2 * held_bytes, HostMemoryBytes() / 8 * 7));
   builder.SetResourceQuota(quota);
 }
 
@@ -99,8 +99,8 @@ class GrpcServer : public RpcServer {
                   telemetry,
                   token,
                   options.max_calls,
-                  ReadSlots(pipeline.limits.read_slots),
-                  ReadSlots(pipeline.limits.read_slots)},
+                  ReadSlots(pipeline.limits.read_slots, CeilDiv(pipeline.limits.read_slots, 2)),
+                  ReadSlots(pipeline.limits.read_slots, pipeline.limits.read_slots)},
         service_(services_, DescribeServer(pipeline, max_batch)) {}
 
   absl::Status Listen() {
@@ -127,9 +127,6 @@ class GrpcServer : public RpcServer {
 
   void EndStalledCalls() override {
     const Clock::time_point too_long = Clock::now() - options_.io_timeout;
-    const Clock::time_point unfair = Clock::now() - options_.contended_read_timeout;
-    const bool unary_contended = services_.unary_slots.contended();
-    const bool streams_contended = services_.stream_slots.contended();
     services_.calls.Abort([&](const Call& call) {
       if (call.writing_since() < too_long) {
         return absl::DeadlineExceededError("the caller took too long to receive its reply");
@@ -137,12 +134,13 @@ class GrpcServer : public RpcServer {
       if (!call.is_stream() && call.reading_since() < too_long) {
         return absl::DeadlineExceededError("the caller took too long to send its request");
       }
-      if ((call.is_stream() ? streams_contended : unary_contended) &&
-          call.reading_since() < unfair) {
-        return absl::UnavailableError("the caller was too slow to send while others were waiting");
+      if (call.is_stream() && services_.draining && !call.owes_answers()) {
+        return absl::UnavailableError("the server is stopping");
       }
       return absl::OkStatus();
     });
+    FreeASlot(services_.unary_slots, /*streams=*/false);
+    FreeASlot(services_.stream_slots, /*streams=*/true);
   }
 
   void BecomeUnready() override {
@@ -150,6 +148,7 @@ class GrpcServer : public RpcServer {
   }
 
   void StopAccepting() override {
+    services_.draining = true;
     if (!stopped_.valid())
       stopped_ = std::async(std::launch::async, [this] { server_->Shutdown(); });
   }
@@ -168,6 +167,23 @@ class GrpcServer : public RpcServer {
   }
 
  private:
+  // Once a connection has waited too long for a slot, ends the call that has held one longest.
+  void FreeASlot(ReadSlots& slots, bool streams) {
+    Clock::time_point oldest = Clock::now() - options_.contended_read_timeout;
+    if (slots.contended_since() > oldest) return;
+    const auto holds = [&](const Call& call) {
+      return call.is_stream() == streams && !call.owes_answers();
+    };
+    services_.calls.ForEach([&](const Call& call) {
+      if (holds(call)) oldest = std::min(oldest, call.reading_since());
+    });
+    services_.calls.Abort([&](const Call& call) {
+      if (!holds(call) || call.reading_since() > oldest) return absl::OkStatus();
+      if (!streams) slots.Distrust(call.connection());
+      return absl::UnavailableError("the caller was too slow to send while others were waiting");
+    });
+  }
+
   grpc::HealthCheckServiceInterface& health() const { return *server_->GetHealthCheckService(); }
 
   const RpcOptions options_;

@@ -15,6 +15,7 @@ namespace {
 
 // Read and not yet answered, on one stream.
 constexpr int kMaxOpenItems = 256;
+constexpr size_t kMaxUnsentAnswers = 32;
 constexpr auto kAdmissionRetry = std::chrono::milliseconds(10);
 
 // Reads the next request only once the last has been admitted, so a full budget slows the sender.
@@ -39,13 +40,14 @@ class StreamCall final : public StreamReactor,
     v1::BlurStreamResponse message;
     std::shared_ptr<Job> job;  // keeps the result charged to the budget until it is written
   };
-  // A request on its way to being admitted.
   struct Item {
-    v1::BlurStreamRequest message;
-    Clock::time_point read_at = Clock::now();
+    uint64_t id;
+    Clock::time_point read_at;
+    std::shared_ptr<BlurJob> job;
   };
 
   bool is_stream() const override { return true; }
+  bool owes_answers() const override { return owes_answers_; }
 
   template <typename Change>
   void Pump(Change change) ABSL_LOCKS_EXCLUDED(mutex_) {
@@ -56,20 +58,23 @@ class StreamCall final : public StreamReactor,
     {
       absl::MutexLock lock(mutex_);
       change();
+      owes_answers_ = open_items_ > 0;
+      if (!failure_.ok()) {
+        for (const auto& job : running_) job->Cancel();
+      }
       if (finished_) return;
       if (failure_.ok()) {
-        ask_for_slot = intake_ == Intake::kIdle && open_items_ < kMaxOpenItems;
+        ask_for_slot = intake_ == Intake::kIdle && open_items_ < kMaxOpenItems &&
+                       answers_.size() < kMaxUnsentAnswers && !services().draining;
         read = intake_ == Intake::kHasSlot;
         if (ask_for_slot) intake_ = Intake::kWaitingForSlot;
         if (read) intake_ = Intake::kReading;
         if (!writing_ && !answers_.empty()) write = &answers_.front().message;
         writing_ |= write != nullptr;
-      } else {
-        for (const auto& job : running_) job->Cancel();
       }
-      const bool over = failure_.ok() ? intake_ == Intake::kEnded && open_items_ == 0
-                                      : intake_ != Intake::kReading && !writing_;
-      if ((finished_ = over)) finish = failure_.ok() ? ending_ : failure_;
+      finished_ = failure_.ok() ? intake_ == Intake::kEnded && open_items_ == 0
+                                : intake_ != Intake::kReading && !writing_;
+      if (finished_) finish = failure_.ok() ? ending_ : failure_;
     }
     if (write != nullptr) {
       SetWriting(true);
@@ -96,9 +101,10 @@ class StreamCall final : public StreamReactor,
 
   void OnReadDone(bool ok) override {
     SetReading(false);
+    const Clock::time_point read_at = Clock::now();
     Lease slot = std::move(slot_);
-    auto item = std::make_shared<Item>();
-    const absl::Status parsed = ok ? ParseRequest(wire_, item->message) : absl::OkStatus();
+    v1::BlurStreamRequest message;
+    const absl::Status parsed = ok ? ParseRequest(wire_, message) : absl::OkStatus();
     const bool good = ok && parsed.ok();
     // A message that cannot be parsed has no id to answer, so it ends the stream, after the others.
     Pump([&] {
@@ -107,55 +113,44 @@ class StreamCall final : public StreamReactor,
       ending_ = parsed;
     });
     if (!good) return;
-    Admit(item, Lease([self = shared_from_this(), slot = std::move(slot), item]() mutable {
-            item.reset();
-            slot.Reset();
-            self->Pump([&] { self->intake_ = Intake::kIdle; });
-          }));
+
+    Lease intake([self = shared_from_this(), slot = std::move(slot)]() mutable {
+      slot.Reset();
+      self->Pump([&] { self->intake_ = Intake::kIdle; });
+    });
+    const auto job =
+        CatchExceptions([&] { return MakeJob(message.request(), services().pipeline); });
+    if (!job.ok()) return Reply({message.id(), read_at}, job.status());
+    (*job)->Hold(std::move(intake));
+    Pump([&] { running_.insert(*job); });
+    Run({message.id(), read_at, *job});
   }
 
-  // `intake` keeps the item for further tries. Releasing it lets the next request be read.
-  void Admit(const std::shared_ptr<Item>& item, Lease intake) {
-    const uint64_t id = item->message.id();
-    const auto job =
-        CatchExceptions([&] { return MakeJob(item->message.request(), services().pipeline); });
-    if (!job.ok()) return Reply(id, item->read_at, nullptr, job.status());
-    Pump([&] { running_.insert(*job); });
-    (*job)->Hold(std::move(intake));
-    (*job)->Start([self = shared_from_this(), job = *job, id, read_at = item->read_at,
-                   waiting = std::weak_ptr(item)](const absl::Status& status) {
-      self->services().pipeline.quick.Post([=] {
-        if (absl::IsResourceExhausted(status) && !job->admitted())
-          return self->RetryLater(job, waiting.lock());
-        job->TakeSlot();
-        self->Reply(id, read_at, job, status);
+  void Run(const Item& item) {
+    item.job->Start([self = shared_from_this(), item](const absl::Status& status) {
+      self->services().pipeline.quick.Post([self, item, status] {
+        const bool busy = absl::IsResourceExhausted(status) && !item.job->admitted();
+        if (busy && !item.job->cancelled()) return self->RunLater(item);
+        item.job->ReleaseSlot();
+        self->Reply(item, status);
       });
     });
   }
 
-  void RetryLater(const std::shared_ptr<BlurJob>& refused, std::shared_ptr<Item> item) {
+  // An alarm keeps its callback, so the callback must let go of the call itself.
+  void RunLater(const Item& item) {
     auto alarm = std::make_unique<grpc::Alarm>();
-    Lease intake = refused->TakeSlot();
     Pump([&] {
-      running_.erase(refused);
-      if (!failure_.ok()) return;
-      parked_ = {std::move(item), std::move(intake)};
-      alarm->Set(std::chrono::system_clock::now() + kAdmissionRetry,
-                 [weak = weak_from_this()](bool) {
-                   if (const auto self = weak.lock()) self->Retry();
-                 });
       alarm_.swap(alarm);
+      alarm_->Set(std::chrono::system_clock::now() + kAdmissionRetry,
+                  [self = shared_from_this(), item = Item(item)](bool) mutable {
+                    std::exchange(self, nullptr)->Run(std::exchange(item, {}));
+                  });
     });
   }
 
-  void Retry() {
-    std::pair<std::shared_ptr<Item>, Lease> parked;
-    Pump([&] { std::swap(parked, parked_); });
-    if (parked.first != nullptr) Admit(parked.first, std::move(parked.second));
-  }
-
-  void Reply(uint64_t id, Clock::time_point read_at, const std::shared_ptr<BlurJob>& job,
-             const absl::Status& status) {
+  void Reply(const Item& item, const absl::Status& status) {
+    const auto& [id, read_at, job] = item;
     Answer answer = {.job = job};
     answer.message.set_id(id);
     if (status.ok()) {
@@ -190,18 +185,13 @@ class StreamCall final : public StreamReactor,
 
   void OnDone() override {
     services().stream_slots.Withdraw(connection(), ticket_);
-    std::pair<std::shared_ptr<Item>, Lease> parked;
-    Lease unused_slot;
-    Pump([&] {
-      std::swap(parked, parked_);
-      unused_slot = std::move(slot_);
-    });
     Close();
     const auto last = std::move(self_);
   }
 
   std::shared_ptr<StreamCall> self_;  // gRPC's share
   std::atomic<uint64_t> ticket_ = 0;
+  std::atomic<bool> owes_answers_ = false;
   grpc::ByteBuffer wire_;
   Lease slot_;
 
@@ -215,7 +205,6 @@ class StreamCall final : public StreamReactor,
   absl::Status ending_ ABSL_GUARDED_BY(mutex_);   // ends it after the last answer
   absl::flat_hash_set<std::shared_ptr<BlurJob>> running_ ABSL_GUARDED_BY(mutex_);
   std::deque<Answer> answers_ ABSL_GUARDED_BY(mutex_);
-  std::pair<std::shared_ptr<Item>, Lease> parked_ ABSL_GUARDED_BY(mutex_);
   std::unique_ptr<grpc::Alarm> alarm_ ABSL_GUARDED_BY(mutex_);
 };
 

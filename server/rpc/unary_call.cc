@@ -31,12 +31,10 @@ class JobCall final : public UnaryReactor,
   }
 
  private:
-  bool is_stream() const override { return false; }
-
   void Read(Lease slot) {
     {
       absl::MutexLock lock(mutex_);
-      if (finished_) return;
+      if (finished_ || cancelled_) return;
       reading_ = true;
     }
     slot_ = std::move(slot);
@@ -76,7 +74,6 @@ class JobCall final : public UnaryReactor,
         if (!status.ok()) return self->Fail(status);
         if (!self->ClaimFinish()) return;
         self->FillResponse(*job, read_at, self->response_);
-        self->SetWriting(true);
         self->Finish(self->Conclude(status));
       };
       // Finish serializes and writes, which a worker has time for only when nobody else is here.
@@ -109,7 +106,14 @@ class JobCall final : public UnaryReactor,
   }
 
   void Fail(const absl::Status& status) {
-    if (ClaimFinish()) Finish(Conclude(status));
+    if (!ClaimFinish()) return;
+    std::shared_ptr<Job>
+        failed;  // lets go of its slot and payload, whether or not the caller listens
+    {
+      absl::MutexLock lock(mutex_);
+      failed = std::move(job_);
+    }
+    Finish(Conclude(status));
   }
 
   Response& response_;
@@ -133,7 +137,6 @@ class InfoCall final : public UnaryReactor, public Call {
   }
 
  private:
-  bool is_stream() const override { return false; }
   void OnDone() override {
     Close();
     delete this;

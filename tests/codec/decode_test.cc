@@ -28,7 +28,9 @@ absl::StatusOr<Picture> Read(std::string_view file, uint8_t fill = 0) {
 
 absl::Status ProbeStatus(std::string_view file) { return Probe(file, kMaxPixels).status(); }
 
-bool IsPlain(std::string_view jpeg) { return Probe(jpeg, kMaxPixels).value().plain_jpeg; }
+bool IsPlain(std::string_view jpeg) {
+  return Probe(jpeg, kMaxPixels).value().plain_jpeg.has_value();
+}
 
 std::string File(std::string_view name) {
   const auto found = std::ranges::find(Samples(), name, &Sample::name);
@@ -56,7 +58,7 @@ TEST(EverySample, DecodesToItsPixelsAndMetadata) {
     EXPECT_TRUE(Near(*picture, sample.picture, sample.tolerance_levels));
     EXPECT_EQ(info->orientation, sample.orientation);
     EXPECT_TRUE(info->icc_profile == sample.profile);
-    EXPECT_EQ(info->plain_jpeg, sample.plain_jpeg);
+    EXPECT_EQ(info->plain_jpeg.has_value(), sample.plain_jpeg);
     EXPECT_EQ(info->lossless_webp, FormatName(sample) == "WebP" && sample.tolerance_levels == 0);
   }
 }

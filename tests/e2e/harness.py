@@ -1,6 +1,7 @@
 """Starts the programs under test, on loopback.
 
 GRIDFILL_BUILD names the build folder, and GRIDFILL_BACKEND the back end (cpu by default).
+GRIDFILL_SANITIZED_SERVER names a sanitized build of the faulty server, to stand in for both.
 """
 
 import os
@@ -22,8 +23,9 @@ from gridfill.v1 import gridfill_pb2 as pb
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("GRIDFILL_BUILD", ROOT / "build")).resolve()
 BACKEND = os.environ.get("GRIDFILL_BACKEND", "cpu")
-SANITIZED = "GRIDFILL_SANITIZED" in os.environ
-FAULTY_SERVER = BUILD / "tests/bin/faulty-server"
+SANITIZED = os.environ.get("GRIDFILL_SANITIZED_SERVER")
+SERVER = SANITIZED or BUILD / "bin/gridfill-server"
+FAULTY_SERVER = SANITIZED or BUILD / "tests/bin/faulty-server"
 SERVICE = "/gridfill.v1.ComputeService/"
 # The widths that make the faulty server misbehave.
 STICKY_ERROR, HANG, OUT_OF_MEMORY, EXCEPTION, HOLD, RELEASE = range(1001, 1007)
@@ -43,7 +45,9 @@ def command(*arguments, **options):
 
 def raw_request(width, height=1, **fields):
     """A small blur of black grey pixels."""
-    raw = pb.RawImage(width=width, height=height, pixel_format=pb.PIXEL_FORMAT_GRAY, data=bytes(width * height))
+    raw = pb.RawImage(
+        width=width, height=height, pixel_format=pb.PIXEL_FORMAT_GRAY, data=bytes(width * height)
+    )
     return pb.BlurRequest(image=pb.Image(raw=raw), **(fields or {"box": {"size": 3}}))
 
 
@@ -60,9 +64,15 @@ def eventually(condition, seconds=30):
 
 
 class Server:
-    def __init__(self, *flags, program=BUILD / "bin/gridfill-server", listen="127.0.0.1:0"):
+    def __init__(self, *flags, program=SERVER, listen="127.0.0.1:0", backend=BACKEND):
         self.metrics_address = free_address()
-        line = [program, f"--listen={listen}", f"--backend={BACKEND}", f"--metrics_listen={self.metrics_address}", *flags]
+        line = [
+            program,
+            f"--listen={listen}",
+            f"--backend={backend}",
+            f"--metrics_listen={self.metrics_address}",
+            *flags,
+        ]
         self.process = subprocess.Popen(line, stderr=subprocess.PIPE, text=True, errors="replace")
         self.log = []
         self._unseen = queue.SimpleQueue()
@@ -81,20 +91,26 @@ class Server:
         self._unseen.put(None)
 
     def wait_for_log(self, pattern):
-        while line := self._unseen.get(timeout=100):
+        while line := self._unseen.get(timeout=60):
             if match := re.search(pattern, line):
                 return match
         raise AssertionError(f"the server ended without logging {pattern}:\n{''.join(self.log)}")
 
     def connect(self, *options):
         """A connection of its own, with no retries."""
-        fixed = [("grpc.max_receive_message_length", -1), ("grpc.use_local_subchannel_pool", 1), ("grpc.enable_retries", 0)]
+        fixed = [
+            ("grpc.max_receive_message_length", -1),
+            ("grpc.use_local_subchannel_pool", 1),
+            ("grpc.enable_retries", 0),
+        ]
         self._channels.append(grpc.insecure_channel(self.address, [*fixed, *options]))
         return self._channels[-1]
 
     def method(self, name, channel=None, kind="unary_unary"):
         request, response = getattr(pb, name + "Request"), getattr(pb, name + "Response")
-        return getattr(channel or self.channel, kind)(SERVICE + name, request.SerializeToString, response.FromString)
+        return getattr(channel or self.channel, kind)(
+            SERVICE + name, request.SerializeToString, response.FromString
+        )
 
     def metrics_page(self):
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -118,7 +134,7 @@ class Server:
         return self
 
     def __exit__(self, error_type, *_):
-        """A server that is still running must stop cleanly, which is also when a sanitizer reports."""
+        """A running server must stop cleanly, which is also when a sanitizer reports."""
         for channel in [self.client, *self._channels]:
             channel.close()
         ended = self.process.returncode is not None

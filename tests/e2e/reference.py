@@ -5,7 +5,13 @@ import math
 import cv2
 import numpy as np
 
-BORDERS = {"reflect_101": "reflect", "reflect": "symmetric", "replicate": "edge", "wrap": "wrap", "constant": "constant"}
+BORDERS = {
+    "reflect_101": "reflect",
+    "reflect": "symmetric",
+    "replicate": "edge",
+    "wrap": "wrap",
+    "constant": "constant",
+}
 
 
 def pad(image, across, down, border):
@@ -15,17 +21,23 @@ def pad(image, across, down, border):
 def opencv_gaussian(image, sigma=(0, 0), size=(0, 0), border="reflect_101"):
     if border == "wrap":
         reach = max(size) or int(4 * max(sigma)) + 2
-        return opencv_gaussian(pad(image, reach, reach, border), sigma, size)[reach:-reach, reach:-reach]
+        return opencv_gaussian(pad(image, reach, reach, border), sigma, size)[
+            reach:-reach, reach:-reach
+        ]
     kind = getattr(cv2, "BORDER_" + border.upper())
     image = np.ascontiguousarray(image)
-    return cv2.GaussianBlur(image, size, sigmaX=sigma[0], sigmaY=sigma[1], borderType=kind).reshape(image.shape)
+    return cv2.GaussianBlur(image, size, sigmaX=sigma[0], sigmaY=sigma[1], borderType=kind).reshape(
+        image.shape
+    )
 
 
 def gaussian_taps(size, dtype):
     """Read off OpenCV's answer to an impulse, which a level too small by one cannot round away."""
     impulse = np.zeros((1, 2 * size + 1), dtype)
     impulse[0, size] = np.iinfo(dtype).max
-    answer = cv2.GaussianBlur(impulse, (size, 1), 0)[0, size - size // 2 : size + size // 2 + 1].astype("f8")
+    answer = cv2.GaussianBlur(impulse, (size, 1), 0)[
+        0, size - size // 2 : size + size // 2 + 1
+    ].astype("f8")
     answer[size // 2] = np.iinfo(dtype).max + 1 - 2 * answer[: size // 2].sum()
     return answer
 
@@ -77,7 +89,9 @@ def overlaps(length, outputs):
 
 def pixelate(image, cell, by_alpha):
     down, across = (np.arange(side) // cell for side in image.shape[:2])
-    return average(image, 1.0 * (across[:, None] == across), 1.0 * (down[:, None] == down), by_alpha)
+    return average(
+        image, 1.0 * (across[:, None] == across), 1.0 * (down[:, None] == down), by_alpha
+    )
 
 
 def fit(width, height, max_width, max_height):
@@ -93,7 +107,9 @@ def blur(source, **options):
     top, channels = np.iinfo(source.dtype).max, source.shape[2]
     by_alpha = channels % 2 == 0 and options.get("alpha") != "independent"
     old_height, old_width = source.shape[:2]
-    width, height = fit(old_width, old_height, options.get("max_width", 1 << 20), options.get("max_height", 1 << 20))
+    width, height = fit(
+        old_width, old_height, options.get("max_width", 1 << 20), options.get("max_height", 1 << 20)
+    )
     image = source.astype("f8")
     mask = options.get("mask", np.full_like(image[..., :1], 255)).astype("f8")
     if (width, height) != (old_width, old_height):
@@ -101,7 +117,11 @@ def blur(source, **options):
         image, mask = average(image, across, down, by_alpha), average(mask, across, down, False)
 
     if "box" in options or "size" in options:
-        taps = [np.ones(n) for n in options["box"]] if "box" in options else [gaussian_taps(n, source.dtype) for n in options["size"]]
+        taps = (
+            [np.ones(n) for n in options["box"]]
+            if "box" in options
+            else [gaussian_taps(n, source.dtype) for n in options["size"]]
+        )
         filtered = window(image, *taps, options.get("border", "reflect_101"), mask, by_alpha, top)
     elif "pixelate" in options:
         filtered = pixelate(image, options["pixelate"], by_alpha)

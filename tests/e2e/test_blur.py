@@ -17,7 +17,10 @@ def random_options(rng, height, width):
     def odd(most):
         return int(2 * rng.integers(0, rng.integers(1, most)) + 1)
 
-    options = {"border": rng.choice(list(reference.BORDERS)), "alpha": rng.choice(["weighted", "independent"])}
+    options = {
+        "border": rng.choice(list(reference.BORDERS)),
+        "alpha": rng.choice(["weighted", "independent"]),
+    }
     options["bgr"] = bool(rng.integers(2))
     options |= rng.choice(
         [
@@ -28,7 +31,10 @@ def random_options(rng, height, width):
         ]
     )
     if rng.random() < 0.3:
-        options |= {"max_width": rng.integers(1, width + 9), "max_height": rng.integers(1, height + 9)}
+        options |= {
+            "max_width": rng.integers(1, width + 9),
+            "max_height": rng.integers(1, height + 9),
+        }
     if (where := rng.random()) < 0.3:
         options["mask"] = noise(rng, height, width, 1) * (rng.random((height, 1, 1)) < 0.5) & 0xFE
     elif where < 0.6:
@@ -43,7 +49,9 @@ def test_any_combination_of_options_matches_the_reference(batching_server):
         height, width = rng.integers(1, rng.choice([6, 110]), 2)
         image = noise(rng, height, width, rng.integers(1, 5), rng.choice([np.uint8, np.uint16]))
         if (alpha := rng.random()) < 0.6:
-            image[rng.random(height) < 2 * alpha, :, -1] = 0 if alpha < 0.3 else np.iinfo(image.dtype).max
+            image[rng.random(height) < 2 * alpha, :, -1] = (
+                0 if alpha < 0.3 else np.iinfo(image.dtype).max
+            )
         options = random_options(rng, height, width)
         got = batching_server.client.blur(image, **options).array
         want = reference.blur(image, **options)
@@ -58,14 +66,25 @@ def test_any_combination_of_options_matches_the_reference(batching_server):
 def test_gaussian_has_opencvs_bytes(client, rng, dtype):
     cases = [((s, s), (0, 0)) for s in (1e-200, 0.1, 0.5, 1, 3.8, 21.4, 102.5, 300)]
     cases += [((0, 0), (n, n)) for n in (1, 3, 5, 7, 9, 11, 33, 35, 129, 131, 2401)]
-    cases += [((1e-200, 1e-200), (3, 3)), ((0.3, 40), (0, 0)), ((300, 2), (9, 301)), ((1, 1), (1201, 5))]
+    cases += [
+        ((1e-200, 1e-200), (3, 3)),
+        ((0.3, 40), (0, 0)),
+        ((300, 2), (9, 301)),
+        ((1, 1), (1201, 5)),
+    ]
     for sigma, size in cases:
         for border in reference.BORDERS:
             if border == "wrap" and max(8 * max(sigma), *size) > 400:
                 continue
             image = noise(rng, *rng.integers(1, 50, 2), rng.integers(1, 5), dtype)
-            got = client.blur(image, sigma=sigma, size=size, border=border, alpha="independent").array
-            same(got, reference.opencv_gaussian(image, sigma, size, border), f"{sigma} {size} {border}")
+            got = client.blur(
+                image, sigma=sigma, size=size, border=border, alpha="independent"
+            ).array
+            same(
+                got,
+                reference.opencv_gaussian(image, sigma, size, border),
+                f"{sigma} {size} {border}",
+            )
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
@@ -90,7 +109,10 @@ def test_ten_thousand_overlapping_regions(client, rng):
     image = noise(rng, 700, 900)
     regions = [(2 * i % 900, 0, 1, 700 - i % 50) for i in range(5000)]
     regions += [(0, 3 * i % 700, 2**32 - 1, 1) for i in range(5000)]
-    same(client.blur(image, box=(3, 3), regions=regions).array, reference.blur(image, box=(3, 3), regions=regions))
+    same(
+        client.blur(image, box=(3, 3), regions=regions).array,
+        reference.blur(image, box=(3, 3), regions=regions),
+    )
 
 
 @pytest.mark.parametrize("last_row_padded", [True, False])
@@ -98,15 +120,25 @@ def test_row_padding_is_ignored(server, rng, last_row_padded):
     image = noise(rng, 300, 77, 4, np.uint16)
     image[..., 3] = 65535
     rows = np.pad(image.view("u1").reshape(300, -1), ((0, 0), (0, 5))).tobytes()
-    raw = pb.RawImage(width=77, height=300, row_stride_bytes=77 * 8 + 5, pixel_format=pb.PIXEL_FORMAT_BGRA,
-                      sample_type=pb.SAMPLE_TYPE_U16, data=rows if last_row_padded else rows[:-5])
-    reply = server.method("Blur")(pb.BlurRequest(image={"raw": raw}, gaussian={"sigma": 2})).image.raw
+    raw = pb.RawImage(
+        width=77,
+        height=300,
+        row_stride_bytes=77 * 8 + 5,
+        pixel_format=pb.PIXEL_FORMAT_BGRA,
+        sample_type=pb.SAMPLE_TYPE_U16,
+        data=rows if last_row_padded else rows[:-5],
+    )
+    reply = server.method("Blur")(
+        pb.BlurRequest(image={"raw": raw}, gaussian={"sigma": 2})
+    ).image.raw
     assert (reply.pixel_format, reply.row_stride_bytes) == (pb.PIXEL_FORMAT_BGRA, 0)
     assert reply.data == cv2.GaussianBlur(image, (0, 0), 2).tobytes()
 
 
 def test_every_listed_variant_serves_or_is_refused_by_name(client, rng):
-    variants = {c.variant for row in client.info().tuning if row.operation == "blur" for c in row.candidates}
+    variants = {
+        c.variant for row in client.info().tuning if row.operation == "blur" for c in row.candidates
+    }
     assert bool(variants) == (BACKEND == "cuda")
     image = noise(rng, 100, 300)
     for variant in variants | {"none-such"}:
@@ -141,8 +173,19 @@ BOX = {"box": {"size": 3}}
         ("together", {**BOX, "regions": {}, "mask": GREY}),
         ("mask: ", {**BOX, "mask": {"encoded": b"not an image"}}),
         ("mask is 3x4", {**BOX, "mask": raw_request(3, 4).image}),
-        ("rects[1]", {**BOX, "regions": {"rects": [{"width": 1, "height": 1}, {"x": -5, "width": 5, "height": 1}]}}),
-        ("rects[0]", {**BOX, "regions": {"rects": [{"x": 2**31 - 1, "width": 2**32 - 1, "height": 1}]}}),
+        (
+            "rects[1]",
+            {
+                **BOX,
+                "regions": {
+                    "rects": [{"width": 1, "height": 1}, {"x": -5, "width": 5, "height": 1}]
+                },
+            },
+        ),
+        (
+            "rects[0]",
+            {**BOX, "regions": {"rects": [{"x": 2**31 - 1, "width": 2**32 - 1, "height": 1}]}},
+        ),
         ("limit of 10000", {**BOX, "regions": {"rects": [{"width": 1, "height": 1}] * 10001}}),
         ("limit on regions", {**BOX, "regions": {"rects": [{}] * 200_000}}),
     ],
@@ -164,7 +207,12 @@ def test_bytes_that_are_no_request_are_refused(server):
 def test_metrics_describe_the_call(client, rng):
     before = client.info().totals
     metrics = client.blur(noise(rng, 1080, 1920), sigma=5, request_id="mine").metrics
-    assert (metrics.request_id, metrics.backend, metrics.decoder, metrics.encoder) == ("mine", BACKEND, "", "")
+    assert (metrics.request_id, metrics.backend, metrics.decoder, metrics.encoder) == (
+        "mine",
+        BACKEND,
+        "",
+        "",
+    )
     assert metrics.batch.size == 1 and 0 < metrics.queue_us < metrics.total_us
     assert client.info().totals.batches > before.batches
     if BACKEND == "cpu":

@@ -61,20 +61,35 @@ def test_jpegs_of_every_plain_kind_share_batches(batching_server):
     def check(seed):
         rng = np.random.default_rng(seed)
         pixels = smooth(rng, *rng.integers(1, rng.choice([20, 700]), 2), rng.choice([1, 3]))
-        file = saved(pixels, "JPEG", int(rng.integers(1, 9)), quality=95, subsampling=int(rng.integers(3)),
-                     optimize=bool(rng.integers(2)), restart_marker_rows=int(rng.integers(2)))
+        file = saved(
+            pixels,
+            "JPEG",
+            int(rng.integers(1, 9)),
+            quality=95,
+            subsampling=int(rng.integers(3)) if pixels.ndim == 3 else 0,
+            optimize=bool(rng.integers(2)),
+            restart_marker_rows=int(rng.integers(2)),
+        )
         raw = batching_server.client.blur(file, sigma=2, format="raw")
         want = cv2.GaussianBlur(viewed(file), (0, 0), 2)
         assert mean_error(raw.array, want) < 1, (seed, pixels.shape, raw.metrics.decoder)
+        on_engines = ON_GPU and min(pixels.shape[:2]) >= 16
+        assert raw.metrics.decoder == ("nvjpeg-hardware" if on_engines else "host"), (
+            seed,
+            pixels.shape,
+        )
         encoded = batching_server.client.blur(file, sigma=2)
         assert encoded.metrics.encoder == ("nvjpeg" if ON_GPU else "host")
-        assert mean_error(viewed(encoded.data), viewed(saved(want, "JPEG", quality=90))) < 2, (seed, pixels.shape)
+        assert mean_error(viewed(encoded.data), viewed(saved(want, "JPEG", quality=90))) < 2, (
+            seed,
+            pixels.shape,
+        )
 
     with ThreadPoolExecutor(24) as pool:
         list(pool.map(check, range(200)))
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (1, 65500), (65500, 1), (9, 20000), (4100, 4100)])
+@pytest.mark.parametrize("shape", [(1, 1), (1, 65500), (65500, 1), (16, 20000), (4100, 4100)])
 def test_jpegs_of_extreme_shapes(client, rng, shape):
     file = saved(smooth(rng, *shape), "JPEG", quality=95)
     want = saved(viewed(file), "JPEG", quality=90)
@@ -83,13 +98,17 @@ def test_jpegs_of_extreme_shapes(client, rng, shape):
 
 def test_noise_survives_the_highest_quality(client, rng):
     pixels = noise(rng, 500, 700, 1)[..., 0]
-    assert mean_error(viewed(client.blur(pixels, box=1, format="jpeg", quality=100).data), pixels) < 1
+    assert (
+        mean_error(viewed(client.blur(pixels, box=1, format="jpeg", quality=100).data), pixels) < 1
+    )
 
 
 def test_a_redacted_and_resized_jpeg_stays_on_the_gpu_and_keeps_its_profile(client, rng):
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     file = saved(smooth(rng, 600, 800), "JPEG", 6, icc_profile=profile)
-    result = client.blur(file + b"trailing secret", pixelate=9, regions=[(5, 5, 90, 90)], max_width=300)
+    result = client.blur(
+        file + b"trailing secret", pixelate=9, regions=[(5, 5, 90, 90)], max_width=300
+    )
     codecs = result.metrics.decoder, result.metrics.encoder
     assert codecs == (("nvjpeg-hardware", "nvjpeg") if ON_GPU else ("host", "host"))
     image = Image.open(io.BytesIO(result.data))
@@ -102,7 +121,12 @@ def test_a_damaged_jpeg_never_shows_another_callers_pixels(client, rng):
     victims = [saved(np.full((512, 512, 3), level, "u1"), "JPEG") for level in (30, 220)]
     whole = saved(noise(rng, 512, 512), "JPEG")
     middle = len(whole) // 2
-    for damaged in whole[:middle] + b"\xff\xd9", whole[:middle] + b"\xff\x00" * 500 + whole[middle:]:
+    restarts = saved(noise(rng, 512, 512), "JPEG", restart_marker_rows=8)
+    for damaged in (
+        whole[:middle] + b"\xff\xd9",
+        whole[:middle] + b"\xff\x00" * 500 + whole[middle:],
+        restarts[: restarts.index(b"\xff\xd0") + 2] + restarts[restarts.index(b"\xff\xd1") - 500 :],
+    ):
         outcomes = set()
         for victim in victims * 2:
             with ThreadPoolExecutor(16) as pool:
@@ -117,7 +141,11 @@ def test_a_damaged_jpeg_never_shows_another_callers_pixels(client, rng):
 
 def test_each_format_comes_back_as_the_contract_says(client, rng):
     pixels = smooth(rng, 40, 50)
-    for kind, options, back in [("TIFF", {}, "PNG"), ("PNG", {}, "PNG"), ("WEBP", {"lossless": True}, "WEBP")]:
+    for kind, options, back in [
+        ("TIFF", {}, "PNG"),
+        ("PNG", {}, "PNG"),
+        ("WEBP", {"lossless": True}, "WEBP"),
+    ]:
         result = client.blur(saved(pixels, kind, **options), sigma=1).data
         assert Image.open(io.BytesIO(result)).format == back
         np.testing.assert_array_equal(viewed(result), cv2.GaussianBlur(pixels, (0, 0), 1))

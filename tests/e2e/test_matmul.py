@@ -19,18 +19,29 @@ def test_random_products_in_shared_batches_are_accurate_and_repeatable(batching_
         m, n, k = rng.integers(1, rng.choice([5, 150, 400], 3))
         a = rng.standard_normal((m, k)).astype(rng.choice(["f4", "f2"]))
         b = rng.standard_normal((k, n)).astype(rng.choice(["f4", "f2"]))
-        flips = dict(zip(("transpose_a", "transpose_b", "tf32"), map(bool, rng.integers(0, 2, 3)), strict=True))
+        flips = dict(
+            zip(
+                ("transpose_a", "transpose_b", "tf32"),
+                map(bool, rng.integers(0, 2, 3)),
+                strict=True,
+            )
+        )
         stored = a.T if flips["transpose_a"] else a, b.T if flips["transpose_b"] else b
         batching_server.client.matmul(*(np.full_like(x, np.nan) for x in stored), **flips)
         got = batching_server.client.matmul(*stored, **flips).array
-        assert_close(got, a, b, 1e-3 if flips["tf32"] else 1e-5 if a.itemsize == b.itemsize == 2 else 2e-6)
+        assert_close(
+            got, a, b, 1e-3 if flips["tf32"] else 1e-5 if a.itemsize == b.itemsize == 2 else 2e-6
+        )
         assert got.tobytes() == client.matmul(*stored, **flips).array.tobytes()
 
     with ThreadPoolExecutor(24) as pool:
         list(pool.map(check, range(200)))
 
 
-@pytest.mark.parametrize("shape", [(1, 1 << 24, 1), (1 << 24, 1, 1), (1, 1, 1 << 24), (130, 9000, 1100), (2100, 2100, 2100)])
+@pytest.mark.parametrize(
+    "shape",
+    [(1, 1 << 24, 1), (1 << 24, 1, 1), (1, 1, 1 << 24), (130, 9000, 1100), (2100, 2100, 2100)],
+)
 def test_extreme_shapes(client, rng, shape):
     m, k, n = shape
     a, b = rng.random((m, k), "f4"), rng.random((k, n), "f4")

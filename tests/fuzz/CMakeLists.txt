@@ -24,6 +24,7 @@ function(gridfill_fuzzer name)
   target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
 endfunction()
 
+gridfill_fuzzer(npy SOURCES ${PROJECT_SOURCE_DIR}/client/cli/npy.cc PRIVATE gridfill_base)
 gridfill_fuzzer(codec PRIVATE gridfill_codec)
 include(../codec/Samples.cmake)
 gridfill_program(codec_seeds SOURCES codec_seeds.cc PRIVATE gridfill_codec_samples)

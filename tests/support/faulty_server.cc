@@ -1,6 +1,4 @@
 // gridfill-server with a back end that fails on demand. A blur's width picks the fault.
-#include <unistd.h>
-
 #include <atomic>
 #include <future>
 #include <memory>
@@ -57,8 +55,7 @@ class FaultyBackend : public Backend {
       broken_ = true;
       return Sticky();
     }
-    while (width == kHang) pause();
-    released_.wait();
+    (width == kHang ? never_.get_future().share() : released_).wait();
     return absl::OkStatus();  // the image goes back as it came
   }
 
@@ -75,6 +72,7 @@ class FaultyBackend : public Backend {
   const Gpu* const card_;
   const Clock::duration hang_timeout_;
   std::atomic<bool> broken_ = false;
+  std::promise<void> never_;
   std::promise<void> release_;
   const std::shared_future<void> released_ = release_.get_future();
   HostPool faults_{"faults", 8};

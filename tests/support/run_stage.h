@@ -11,10 +11,9 @@ namespace gridfill {
 
 class StageJob : public Job {
  public:
-  static std::shared_ptr<StageJob> Run(Stage stage, bool cancelled = false) {
+  static std::shared_ptr<StageJob> Run(Stage stage) {
     auto job = std::make_shared<StageJob>();
     job->stage_ = std::move(stage);
-    if (cancelled) job->Cancel();
     job->Start([job](absl::Status status) { job->promise_.set_value(std::move(status)); });
     return job;
   }

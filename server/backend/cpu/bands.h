@@ -29,7 +29,7 @@ void AddBand(Bands& bands, int64_t cost_ns, Run run) {
 
 // Cuts `rect` into bands of rows, and adds a call of `run(band)` for each.
 template <typename Run>
-void AddRowBands(Bands& bands, Rect rect, int64_t row_cost_ns, Run run, int min_rows = 1) {
+void AddRowBands(Bands& bands, Rect rect, int64_t row_cost_ns, const Run& run, int min_rows = 1) {
   const int64_t step = std::max<int64_t>(kHostBandNs / (row_cost_ns + 1), min_rows);
   for (int64_t y = 0; y < rect.height; y += step) {
     const Rect band = {rect.x, static_cast<int>(rect.y + y), rect.width,

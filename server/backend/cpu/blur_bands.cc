@@ -63,7 +63,8 @@ Image AddWindow(Bands& bands, const BlurWork& work, const Window& window, const 
       std::max(window.gaussian->x.size, window.gaussian->y.size) <= kMaxOpenCvWindow;
   for (const Rect& rect : work.EffectRects()) {
     if (!for_opencv) {
-      const int64_t row_cost_ns = (taps + 16) * pixel_bytes * rect.width / (weighted ? 1 : 4);
+      const int columns = window.filter.ColumnsUnder(rect, input->layout.width).width;
+      const int64_t row_cost_ns = (taps + 16) * pixel_bytes * columns / (weighted ? 1 : 4);
       // A box's band starts with a whole window's sum, which must not outweigh the rest.
       const int min_rows = window.gaussian ? 1 : window.filter.y.radius() / 8 + 1;
       AddRowBands(

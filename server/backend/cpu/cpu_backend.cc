@@ -1,5 +1,7 @@
 #include "server/backend/cpu/cpu_backend.h"
 
+#include <dlfcn.h>
+
 #include "opencv2/core.hpp"
 #include "server/backend/cpu/bands.h"
 
@@ -33,7 +35,11 @@ class CpuBackend : public Backend {
 }  // namespace
 
 std::unique_ptr<Backend> MakeCpuBackend(const BackendOptions& options, int threads) {
-  cv::setNumThreads(0);  // the workers already fill the cores
+  // The workers already fill the cores. OpenCV's BLAS, if it is OpenBLAS, has threads of its own.
+  cv::setNumThreads(0);
+  if (void* set_threads = dlsym(RTLD_DEFAULT, "openblas_set_num_threads")) {
+    reinterpret_cast<void (*)(int)>(set_threads)(1);
+  }
   return std::make_unique<CpuBackend>(options, threads);
 }
 

@@ -31,10 +31,9 @@ class RowSummer {
         channels_(input.layout.channels()),
         planes_(channels_ + (kWeighted ? 1 : 0)) {
     const int radius = filter_.x.radius();
-    const bool wraps = filter_.border == Border::kWrap;
-    left_ = wraps ? 0 : std::max(rect.x - radius, 0);
-    right_ =
-        wraps ? input.layout.width : std::min(rect.x + rect.width + radius, input.layout.width);
+    const Rect columns = filter_.ColumnsUnder(rect, input.layout.width);
+    left_ = columns.x;
+    right_ = columns.x + columns.width;
     columns_.resize((right_ - left_) * planes_);
     line_.resize((rect.width + 2 * radius) * planes_);
     sums_.resize(rect.width * planes_);

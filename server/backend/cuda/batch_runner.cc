@@ -10,7 +10,6 @@
 namespace gridfill {
 namespace {
 
-constexpr int64_t kStagingBytes = 6 * kTransferBandBytes;
 constexpr int64_t kTableBytes = 4 * kMiB;
 constexpr int64_t kLaunchCostNs = 5000;
 
@@ -30,17 +29,9 @@ class BatchRunner::Copies {
 
   absl::Status Enqueue(cudaStream_t stream) {
     if (to_.empty()) return absl::OkStatus();
-    static const int mode =
-        std::getenv("GF_COPY") ? std::atoi(std::getenv("GF_COPY")) : 0;  // TEMPORARY
-    if (mode == 2 || (mode == 3 && to_.size() <= 2)) {                   // TEMPORARY
-      for (size_t i = 0; i < to_.size(); ++i)
-        RETURN_IF_CUDA_ERROR(
-            cudaMemcpyAsync(to_[i], from_[i], sizes_bytes_[i], cudaMemcpyDefault, stream));
-      return absl::OkStatus();
-    }
     cudaMemcpyAttributes attributes = {};
     attributes.srcAccessOrder = cudaMemcpySrcAccessOrderStream;
-    attributes.flags = mode == 0 ? cudaMemcpyFlagPreferOverlapWithCompute : 0;
+    attributes.flags = cudaMemcpyFlagPreferOverlapWithCompute;
     size_t first = 0;
     RETURN_IF_CUDA_ERROR(cudaMemcpyBatchAsync(to_.data(), from_.data(), sizes_bytes_.data(),
                                               to_.size(), &attributes, &first, 1, stream));
@@ -53,10 +44,11 @@ class BatchRunner::Copies {
   std::vector<size_t> sizes_bytes_;
 };
 
-absl::StatusOr<std::unique_ptr<BatchRunner>> BatchRunner::Create(const Gpu& gpu) {
-  std::unique_ptr<BatchRunner> runner(new BatchRunner(gpu));
+absl::StatusOr<std::unique_ptr<BatchRunner>> BatchRunner::Create(const Gpu& gpu,
+                                                                 int64_t staging_bytes) {
+  std::unique_ptr<BatchRunner> runner(new BatchRunner(gpu, staging_bytes));
   ASSIGN_OR_RETURN(runner->stream_, MakeStream());
-  ASSIGN_OR_RETURN(runner->staging_, MakePinnedBuffer(kStagingBytes));
+  ASSIGN_OR_RETURN(runner->staging_, MakePinnedBuffer(staging_bytes));
   ASSIGN_OR_RETURN(runner->host_tables_, MakePinnedBuffer(kTableBytes));
   ASSIGN_OR_RETURN(runner->device_tables_, gpu.Allocate(kTableBytes));
   return runner;
@@ -78,10 +70,10 @@ bool BatchRunner::TryAdd(int owner, Step& step) {
     return true;
   };
   if (const auto* upload = std::get_if<Upload>(&step.action)) {
-    if (!reserve(batch_.upload_bytes, StagingBytes(upload->to), kStagingBytes)) return false;
+    if (!reserve(batch_.upload_bytes, StagingBytes(upload->to), staging_bytes_)) return false;
     batch_.uploads.push_back(*upload);
   } else if (const auto* download = std::get_if<Download>(&step.action)) {
-    if (!reserve(batch_.download_bytes, StagingBytes(download->from), kStagingBytes)) return false;
+    if (!reserve(batch_.download_bytes, StagingBytes(download->from), staging_bytes_)) return false;
     batch_.downloads.push_back(*download);
   } else {
     auto& item = std::get<WorkItem>(step.action);

@@ -31,7 +31,9 @@ struct BatchReport {
 // Owns a stream and its staging memory. For one thread at a time.
 class BatchRunner {
  public:
-  static absl::StatusOr<std::unique_ptr<BatchRunner>> Create(const Gpu& gpu);
+  // `staging_bytes` is at least kTransferBandBytes.
+  static absl::StatusOr<std::unique_ptr<BatchRunner>> Create(
+      const Gpu& gpu, int64_t staging_bytes = 6 * kTransferBandBytes);
 
   // Moves steps from the front of `steps` into the batch: until they cost `budget_ns`, the batch is
   // full, or one must wait for a later batch. An empty batch has room for any step.
@@ -60,7 +62,7 @@ class BatchRunner {
   };
   class Copies;
 
-  explicit BatchRunner(const Gpu& gpu) : gpu_(gpu) {}
+  BatchRunner(const Gpu& gpu, int64_t staging_bytes) : gpu_(gpu), staging_bytes_(staging_bytes) {}
 
   bool TryAdd(int owner, Step& step);
   void JoinSmallLaunches();
@@ -71,6 +73,7 @@ class BatchRunner {
   absl::Status Collect(const Batch& batch, BatchReport& report) const;
 
   const Gpu& gpu_;
+  const int64_t staging_bytes_;
   Stream stream_;
   PinnedBuffer staging_;  // a batch's downloads reuse the place of its uploads
   // Each launch's flags of SMs seen, then each launch's table.

@@ -82,9 +82,8 @@ class BlurPlanner {
     const std::vector<uint32_t>& bits = work_.coverage->bits;
     const int64_t size_bytes = 4 * std::ssize(bits);
     ASSIGN_OR_RETURN(uint8_t* data, program_.Allocate(gpu_, size_bytes));
-    const std::string_view bytes(reinterpret_cast<const char*>(bits.data()), size_bytes);
-    program_.AddUpload(absl::MakeCordFromExternal(bytes, [] {}), size_bytes,
-                       {data, size_bytes, size_bytes, 1});
+    program_.AddUpload(std::string_view(reinterpret_cast<const char*>(bits.data()), size_bytes),
+                       data);
     return reinterpret_cast<const uint32_t*>(data);
   }
 

@@ -1,7 +1,6 @@
 #include "server/backend/cuda/cuda_backend.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <iterator>
 #include <utility>
 
@@ -16,14 +15,11 @@
 namespace gridfill {
 namespace {
 
-int Knob(const char* name, int value) {
-  const char* text = std::getenv(name);
-  return text ? std::atoi(text) : value;
-}  // TEMPORARY
-// With several of each, one copies or waits while another computes.
-const int kComputeWorkers = Knob("GF_COMPUTE", 3);
-const int kDecodeWorkers = Knob("GF_DECODE", 2);
-const int kEncodeWorkers = Knob("GF_ENCODE", 4);
+// With several of each, one copies or waits while another computes. Decoders spend about half their
+// time on the host, so it takes five to keep an H100's engines fed.
+constexpr int kComputeWorkers = 3;
+constexpr int kDecodeWorkers = 5;
+constexpr int kEncodeWorkers = 4;
 
 constexpr int kTuningRounds = 5;
 
@@ -72,7 +68,7 @@ class CudaBackend : public Backend, DeviceJpeg {
         decode_,
         MakeDispatcher(
             {"decode", {options.max_batch, kDecodeBatchCostNs}, options.batch_wait, on_busy},
-            kDecodeWorkers, [&] { return MakeDecodeWorker(*gpu_, *hardware); }));
+            kDecodeWorkers, [&] { return MakeDecodeWorker(*gpu_); }));
     return absl::OkStatus();
   }
 
@@ -102,8 +98,8 @@ class CudaBackend : public Backend, DeviceJpeg {
 
  private:
   bool has_decoder() const override { return decode_ != nullptr; }
-  Stage Decode(std::string_view file, Picture& picture) override {
-    return MakeDecodeTask(*decode_, file, picture);
+  Stage Decode(std::string_view file, const JpegScan& scan, Picture& picture) override {
+    return MakeDecodeTask(*decode_, file, scan, picture);
   }
   bool CanEncode(const ImageLayout& layout) const override { return NvjpegCanEncode(layout); }
   Stage Encode(const Picture& picture, int quality, absl::Cord& file) override {

@@ -1,6 +1,7 @@
 #include "server/backend/cuda/gpu.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "kernels/edit/params.h"
 
@@ -41,6 +42,8 @@ void ReturnToPool::operator()(uint8_t* data) const {
 }
 
 absl::StatusOr<std::unique_ptr<Gpu>> Gpu::Open(int device) {
+  // Streams that share one of the default eight hardware queues wait for each other's work.
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", /*overwrite=*/0);
   RETURN_IF_ERROR(FindDevice(device));
   std::unique_ptr<Gpu> gpu(new Gpu(device));
   RETURN_IF_ERROR(gpu->Initialize());

@@ -1,20 +1,29 @@
+#include <algorithm>
+#include <optional>
 #include <utility>
 #include <vector>
 
+#include "kernels/jpeg/work.h"
 #include "server/backend/cuda/device_image.h"
 #include "server/backend/cuda/jpeg.h"
+#include "server/backend/cuda/run_now.h"
 
 namespace gridfill {
 namespace {
 
+// On narrower pictures, libjpeg and the engines fill in colour differently.
+constexpr int kMinSide = 16;
+constexpr int64_t kStagingBytes = 2 * kTransferBandBytes;
+
 struct DecodeTask : Task {
-  DecodeTask(Dispatcher& dispatcher, std::string_view jpeg, Picture& out)
-      : Task(dispatcher), file(jpeg), picture(out) {}
+  DecodeTask(Dispatcher& dispatcher, std::string_view jpeg, ScanCheck prepared, Picture& out)
+      : Task(dispatcher), file(jpeg), check(std::move(prepared)), picture(out) {}
 
   int64_t NextCostNs() const override { return 20'000 + picture.layout.pixels() / 14; }
   const unsigned char* bytes() const { return reinterpret_cast<const unsigned char*>(file.data()); }
 
   const std::string_view file;
+  const ScanCheck check;
   Picture& picture;
 };
 
@@ -23,7 +32,7 @@ class DecodeWorker : public Worker {
   DecodeWorker(const Gpu& gpu, NvjpegLibrary library) : gpu_(gpu), library_(std::move(library)) {}
 
   absl::Status Initialize() {
-    ASSIGN_OR_RETURN(stream_, MakeStream());
+    ASSIGN_OR_RETURN(runner_, BatchRunner::Create(gpu_, kStagingBytes));
     RETURN_IF_ERROR(
         CreateInto(state_, [&](auto* out) { return nvjpegJpegStateCreate(library_.get(), out); }));
     return CreateInto(header_,
@@ -32,11 +41,11 @@ class DecodeWorker : public Worker {
 
   void Run(uint64_t /*batch_id*/, std::span<Task* const> batch) override {
     const Clock::time_point start = Clock::now();
-    const absl::Status current = gpu_.MakeCurrent();
+    const absl::StatusOr<absl::Cord> whole = CheckScans(batch);
     std::vector<DecodeTask*> by_colour[2];  // a batch has one output format
-    for (Task* any : batch) {
-      auto& task = static_cast<DecodeTask&>(*any);
-      const absl::Status status = current.ok() ? Accept(task) : current;
+    for (size_t i = 0; i < batch.size(); ++i) {
+      auto& task = static_cast<DecodeTask&>(*batch[i]);
+      const absl::Status status = whole.ok() && (*whole)[i] == 1 ? Accept(task) : whole.status();
       if (task.picture.on_device) by_colour[task.picture.layout.channels() == 3].push_back(&task);
       if (!status.ok()) task.End(status);
     }
@@ -54,6 +63,31 @@ class DecodeWorker : public Worker {
   }
 
  private:
+  // A byte for each task: 1 if its scan holds exactly its blocks.
+  absl::StatusOr<absl::Cord> CheckScans(std::span<Task* const> batch) {
+    RETURN_IF_ERROR(gpu_.MakeCurrent());
+    const int64_t count = std::ssize(batch);
+    int64_t used_bytes = PitchBytes(count);
+    int64_t total_bytes = used_bytes;
+    for (Task* task : batch)
+      total_bytes += std::ssize(static_cast<DecodeTask*>(task)->check.input());
+    Program program;
+    ASSIGN_OR_RETURN(uint8_t* memory, program.Allocate(gpu_, total_bytes));
+    std::vector<WorkItem> items;
+    for (Task* task : batch) {
+      const ScanCheck& check = static_cast<DecodeTask*>(task)->check;
+      program.AddUpload(check.input(), memory + used_bytes);
+      items.push_back(check.Work(memory + used_bytes, memory + items.size()));
+      used_bytes += std::ssize(check.input());
+    }
+    program.AddKernels(kMain, std::move(items));
+    absl::Cord whole;
+    program.AddDownload({memory, count, count, 1},
+                        [&whole](absl::Cord bytes) { whole = std::move(bytes); });
+    RETURN_IF_ERROR(RunPrograms(*runner_, {&program, 1}).status());
+    return whole;
+  }
+
   // Gives the picture memory if the engines take its file.
   absl::Status Accept(DecodeTask& task) {
     int unsupported = 1;
@@ -73,7 +107,7 @@ class DecodeWorker : public Worker {
 
   absl::Status Decode(std::span<DecodeTask* const> tasks) {
     const absl::Status enqueued = Enqueue(tasks);
-    const absl::Status ended = CudaStatus(cudaStreamSynchronize(stream_.get()), "decoding");
+    const absl::Status ended = CudaStatus(cudaStreamSynchronize(runner_->stream()), "decoding");
     if (!enqueued.ok()) prepared_for_ = {};
     return enqueued.ok() ? ended : enqueued;
   }
@@ -96,13 +130,14 @@ class DecodeWorker : public Worker {
                                                            shape.first, 1, shape.second));
     }
     RETURN_IF_NVJPEG_ERROR(nvjpegDecodeBatched(library_.get(), state_.get(), files.data(),
-                                               sizes_bytes.data(), outputs.data(), stream_.get()));
+                                               sizes_bytes.data(), outputs.data(),
+                                               runner_->stream()));
     return absl::OkStatus();
   }
 
   const Gpu& gpu_;
   const NvjpegLibrary library_;
-  Stream stream_;
+  std::unique_ptr<BatchRunner> runner_;
   Owned<nvjpegJpegState_t, nvjpegJpegStateDestroy> state_;
   Owned<nvjpegJpegStream_t, nvjpegJpegStreamDestroy> header_;
   std::pair<int, nvjpegOutputFormat_t> prepared_for_;
@@ -111,11 +146,15 @@ class DecodeWorker : public Worker {
 }  // namespace
 
 std::unique_ptr<Task> MakeDecodeTask(Dispatcher& dispatcher, std::string_view file,
-                                     Picture& picture) {
-  return std::make_unique<DecodeTask>(dispatcher, file, picture);
+                                     const JpegScan& scan, Picture& picture) {
+  if (std::min(picture.layout.width, picture.layout.height) < kMinSide) return nullptr;
+  std::optional<ScanCheck> check = ScanCheck::Prepare(file, scan);
+  if (!check) return nullptr;
+  return std::make_unique<DecodeTask>(dispatcher, file, *std::move(check), picture);
 }
 
-absl::StatusOr<std::unique_ptr<Worker>> MakeDecodeWorker(const Gpu& gpu, NvjpegLibrary hardware) {
+absl::StatusOr<std::unique_ptr<Worker>> MakeDecodeWorker(const Gpu& gpu) {
+  ASSIGN_OR_RETURN(NvjpegLibrary hardware, OpenNvjpeg(NVJPEG_BACKEND_HARDWARE));
   auto worker = std::make_unique<DecodeWorker>(gpu, std::move(hardware));
   RETURN_IF_ERROR(worker->Initialize());
   return worker;

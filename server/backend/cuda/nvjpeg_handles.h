@@ -13,7 +13,7 @@ absl::Status NvjpegStatus(nvjpegStatus_t status, const char* call);
 
 #define RETURN_IF_NVJPEG_ERROR(call) RETURN_IF_ERROR(NvjpegStatus((call), #call))
 
-// Shared by the workers, each of which has states of its own.
+// Workers may share one, each with states of its own.
 using NvjpegLibrary = std::shared_ptr<nvjpegHandle>;
 
 // Fails for the hardware back end on a card without the engines, or without libnvcuvid.

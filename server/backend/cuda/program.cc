@@ -44,6 +44,11 @@ void Program::AddUpload(const absl::Cord& source, int64_t stride_bytes, DeviceRo
   });
 }
 
+void Program::AddUpload(std::string_view bytes, uint8_t* to) {
+  const int64_t size_bytes = std::ssize(bytes);
+  AddUpload(absl::MakeCordFromExternal(bytes, [] {}), size_bytes, {to, size_bytes, size_bytes, 1});
+}
+
 void Program::AddKernels(int phase, std::vector<WorkItem> items) {
   for (WorkItem& item : items) steps.push_back({phase, std::move(item)});
 }

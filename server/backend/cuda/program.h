@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -56,6 +57,8 @@ struct Program {
   absl::StatusOr<uint8_t*> Allocate(const Gpu& gpu, int64_t size_bytes);
 
   void AddUpload(const absl::Cord& source, int64_t stride_bytes, DeviceRows to);
+  // `bytes` outlive the program.
+  void AddUpload(std::string_view bytes, uint8_t* to);
   void AddKernels(int phase, std::vector<WorkItem> items);
   // Lets its kernels join the launches of kindred variants, as nothing is pinned.
   void AllowOtherVariants();

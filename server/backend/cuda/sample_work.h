@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "server/backend/cuda/batch_runner.h"
+#include "server/backend/cuda/run_now.h"
 #include "server/tuning/tuner.h"
 
 namespace gridfill {
@@ -34,12 +34,6 @@ absl::StatusOr<std::vector<std::string>> Candidates(const Gpu& gpu,
   }
   return names;
 }
-
-// Runs programs to their ends, in as few batches as they allow, and adds up the batches' times.
-absl::StatusOr<BatchReport> RunPrograms(BatchRunner& runner, std::span<Program> programs);
-
-absl::Status UploadNow(BatchRunner& runner, const absl::Cord& packed, DeviceRows to);
-absl::StatusOr<absl::Cord> DownloadNow(BatchRunner& runner, DeviceRows from);
 
 class SampleWork : public Trial {
  public:

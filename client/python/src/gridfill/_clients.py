@@ -48,10 +48,10 @@ class _Connection:
     ) -> None:
         """Connects on the first call.
 
-        `server` is HOST:PORT, a comma-separated list of IPv4 ADDRESS:PORT, or any gRPC target; calls
-        go round robin to the healthy servers behind it. `timeout` is in seconds, for a whole call:
-        one that finds the server busy is sent again until then. A CA or a certificate, as PEM bytes
-        or a path, turns TLS on too.
+        `server` is HOST:PORT, a comma-separated list of IPv4 ADDRESS:PORT, or any gRPC target.
+        Calls go round robin to the healthy servers behind it. `timeout` is in seconds, for a whole
+        call: one that finds the server busy is sent again until then. A CA or a certificate, as
+        PEM bytes or a path, turns TLS on too.
         """
         if (tls_cert is None) != (tls_key is None):
             raise ValueError("tls_cert and tls_key go together")
@@ -64,7 +64,9 @@ class _Connection:
         else:
             self._channel = self._grpc.insecure_channel(target, _calls.CHANNEL_OPTIONS)
 
-    def _prepare(self, response: type[Message], options: CallOptions) -> tuple[Any, _calls.Attempts]:
+    def _prepare(
+        self, response: type[Message], options: CallOptions
+    ) -> tuple[Any, _calls.Attempts]:
         headers = {
             "x-request-id": options.get("request_id"),
             "authorization": self._token and f"Bearer {self._token.strip()}",
@@ -86,7 +88,9 @@ class Client(_Connection):
         response = self._call(_messages.blur_request(image, options), pb.BlurResponse, options)
         return _messages.blur_result(response, image, options)
 
-    def matmul(self, a: ArrayLike | StrPath, b: ArrayLike | StrPath, **options: Unpack[MatMulOptions]) -> MatMulResult:
+    def matmul(
+        self, a: ArrayLike | StrPath, b: ArrayLike | StrPath, **options: Unpack[MatMulOptions]
+    ) -> MatMulResult:
         """Multiplies arrays or .npy files. float64 and integers are sent as float32."""
         request = _messages.matmul_request(a, b, options)
         return _messages.matmul_result(self._call(request, pb.MatMulResponse, options))
@@ -130,7 +134,9 @@ class AsyncClient(_Connection):
         response = await self._call(request, pb.BlurResponse, options)
         return await asyncio.to_thread(_messages.blur_result, response, image, options)
 
-    async def matmul(self, a: ArrayLike | StrPath, b: ArrayLike | StrPath, **options: Unpack[MatMulOptions]) -> MatMulResult:
+    async def matmul(
+        self, a: ArrayLike | StrPath, b: ArrayLike | StrPath, **options: Unpack[MatMulOptions]
+    ) -> MatMulResult:
         request = await asyncio.to_thread(_messages.matmul_request, a, b, options)
         return _messages.matmul_result(await self._call(request, pb.MatMulResponse, options))
 
@@ -139,7 +145,9 @@ class AsyncClient(_Connection):
 
     async def is_serving(self, timeout: float = 5) -> bool:
         try:
-            return (await self._call(StringValue(), Int32Value, {"timeout": timeout})).value == _SERVING
+            return (
+                await self._call(StringValue(), Int32Value, {"timeout": timeout})
+            ).value == _SERVING
         except _calls.GridfillError:
             return False
 
@@ -152,7 +160,9 @@ class AsyncClient(_Connection):
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
-    async def _call(self, request: Message, response: type[_Response], options: CallOptions) -> _Response:
+    async def _call(
+        self, request: Message, response: type[_Response], options: CallOptions
+    ) -> _Response:
         method, attempts = self._prepare(response, options)
         payload = request.SerializeToString()
         while True:

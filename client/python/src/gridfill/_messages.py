@@ -143,7 +143,9 @@ def _filter(options: BlurOptions) -> dict[str, Any]:
     chosen: dict[str, Any] = {}
     if "sigma" in options or "size" in options:
         sigma, size = _pair(options.get("sigma", 0)), _pair(options.get("size", 0))
-        chosen["gaussian"] = pb.Gaussian(sigma=sigma[0], sigma_y=sigma[1], size=size[0], size_y=size[1])
+        chosen["gaussian"] = pb.Gaussian(
+            sigma=sigma[0], sigma_y=sigma[1], size=size[0], size_y=size[1]
+        )
     if "box" in options:
         across, down = _pair(options["box"])
         chosen["box"] = pb.Box(size=across, size_y=down)
@@ -162,7 +164,9 @@ def _format(options: BlurOptions) -> str:
         return options.get("format", "unspecified")
     if kind := _EXTENSIONS.get(Path(options["output"]).suffix.lower()):
         return kind
-    raise ValueError(f"{options['output']} must end in .jpg, .png or .webp, or format must say which")
+    raise ValueError(
+        f"{options['output']} must end in .jpg, .png or .webp, or format must say which"
+    )
 
 
 def blur_request(image: ImageLike, options: BlurOptions) -> pb.BlurRequest:
@@ -176,7 +180,9 @@ def blur_request(image: ImageLike, options: BlurOptions) -> pb.BlurRequest:
         mask=None if mask is None else _image(mask, "mask"),
         coordinates=f"COORDINATES_{options.get('coordinates', 'unspecified').upper()}",
         resize=pb.Resize(max_width=options.get("max_width"), max_height=options.get("max_height")),
-        output=pb.Output(format=f"IMAGE_FORMAT_{_format(options).upper()}", quality=options.get("quality")),
+        output=pb.Output(
+            format=f"IMAGE_FORMAT_{_format(options).upper()}", quality=options.get("quality")
+        ),
         launch=pb.LaunchOptions(variant=options.get("variant")),
         **_filter(options),
     )
@@ -205,7 +211,9 @@ def _matrix(values: ArrayLike | StrPath, name: str) -> pb.Matrix:
     return pb.Matrix(rows=array.shape[0], cols=array.shape[1], element_type=kind, data=data)
 
 
-def matmul_request(a: ArrayLike | StrPath, b: ArrayLike | StrPath, options: MatMulOptions) -> pb.MatMulRequest:
+def matmul_request(
+    a: ArrayLike | StrPath, b: ArrayLike | StrPath, options: MatMulOptions
+) -> pb.MatMulRequest:
     _check_names(options, MatMulOptions.__annotations__)
     return pb.MatMulRequest(
         a=_matrix(a, "a"),
@@ -220,4 +228,6 @@ def matmul_request(a: ArrayLike | StrPath, b: ArrayLike | StrPath, options: MatM
 
 def matmul_result(response: pb.MatMulResponse) -> MatMulResult:
     c = response.c
-    return MatMulResult(np.frombuffer(c.data, "<f4").reshape(c.rows, c.cols).copy(), response.metrics)
+    return MatMulResult(
+        np.frombuffer(c.data, "<f4").reshape(c.rows, c.cols).copy(), response.metrics
+    )

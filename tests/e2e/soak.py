@@ -1,0 +1,105 @@
+"""Sends good, bad and cancelled calls to one server, and checks its replies and its memory.
+
+soak.py SECONDS
+"""
+
+import collections
+import contextlib
+import statistics
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import cv2
+import grpc
+import numpy as np
+
+import reference
+from gridfill import GridfillError
+from gridfill.v1 import gridfill_pb2 as pb
+from harness import BACKEND, Server, eventually, noise, raw_request
+
+
+def one_call(server, rng):
+    image = noise(rng, *rng.integers(16, 500, 2))
+    sigma = rng.uniform(0.5, 12)
+    kind = rng.choice(
+        ["raw", "jpeg", "regions", "matmul", "stream", "cut file", "bad field", "cancelled"]
+    )
+    if kind == "raw":
+        assert (
+            server.client.blur(image, sigma=sigma).array == cv2.GaussianBlur(image, (0, 0), sigma)
+        ).all()
+    elif kind == "jpeg":
+        file = cv2.imencode(".jpg", image)[1]
+        reply = np.frombuffer(server.client.blur(file.tobytes(), sigma=sigma + 1).data, "u1")
+        want = cv2.GaussianBlur(cv2.imdecode(file, cv2.IMREAD_COLOR), (0, 0), sigma + 1)
+        assert cv2.absdiff(cv2.imdecode(reply, cv2.IMREAD_COLOR), want).mean() < 5
+    elif kind == "regions":
+        options = {"box": (5, 3), "regions": [(*rng.integers(0, 16, 2), 70, 40)]}
+        assert (
+            server.client.blur(image, **options).array == reference.blur(image, **options)
+        ).all()
+    elif kind == "matmul":
+        a = image[:200, :200, 0]
+        assert (server.client.matmul(a, a, transpose_b=True).array == a.astype("f8") @ a.T).all()
+    elif kind == "stream":
+        items = (pb.BlurStreamRequest(id=i, request=raw_request(i + 1)) for i in range(9))
+        replies = server.method("BlurStream", kind="stream_stream")(items, timeout=100)
+        assert sorted((r.id, r.response.width) for r in replies) == [(i, i + 1) for i in range(9)]
+    elif kind == "cancelled":
+        with contextlib.suppress(grpc.RpcError):
+            server.method("Blur")(raw_request(700, 700), timeout=rng.uniform(0, 0.01))
+    else:
+        file = cv2.imencode(".jpg", image)[1].tobytes()
+        try:
+            cut = file[: len(file) * 3 // 4] + rng.choice([b"", b"\xff\xd9"])
+            server.client.blur(
+                cut if kind == "cut file" else file, sigma=sigma if kind == "cut file" else -1
+            )
+        except GridfillError as error:
+            assert error.code == grpc.StatusCode.INVALID_ARGUMENT, error
+        else:
+            raise AssertionError(f"a {kind} was accepted")
+    return str(kind)
+
+
+def main(seconds):
+    with Server() as server, ThreadPoolExecutor(16) as pool:
+        deadline = time.monotonic() + seconds
+
+        def caller(seed):
+            rng, counts = np.random.default_rng(seed), collections.Counter()
+            while time.monotonic() < deadline:
+                counts[one_call(server, rng)] += 1
+            return counts
+
+        callers = [pool.submit(caller, seed) for seed in range(16)]
+        samples_mib = []
+        while time.monotonic() < deadline:
+            time.sleep(seconds / 100)
+            samples_mib.append(
+                (server.memory_mib(), server.metric("gridfill_gpu_memory_bytes") / 2**20)
+            )
+        counts = sum((caller.result() for caller in callers), collections.Counter())
+        print(f"{counts.total()} calls on {BACKEND}, none answered wrongly: {dict(counts)}")
+        eventually(
+            lambda: (
+                server.metric("gridfill_queued_bytes") + server.metric("gridfill_open_calls") == 0
+            )
+        )
+        # The first quarter is for pools and caches to fill.
+        quarter = len(samples_mib) // 4
+        for name, series in zip(("host", "GPU"), zip(*samples_mib, strict=True), strict=True):
+            early, late = (
+                statistics.median(series[quarter : 2 * quarter]),
+                statistics.median(series[-quarter:]),
+            )
+            print(
+                f"{name} memory: {early:.0f} MiB in the second quarter, {late:.0f} MiB in the last"
+            )
+            assert late <= early + 32, f"{name} memory grew"
+
+
+if __name__ == "__main__":
+    main(float(sys.argv[1]))

@@ -1,0 +1,202 @@
+"""The gridfill command, and through it the C++ client."""
+
+import io
+import json
+import os
+import subprocess
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+import reference
+from gridfill.v1 import gridfill_pb2 as pb
+from harness import BACKEND, BUILD, command, free_address, noise
+
+
+@pytest.fixture
+def run(server, tmp_path):
+    return lambda *arguments: command(*arguments, "--server", server.address, cwd=tmp_path)
+
+
+@pytest.fixture
+def picture(rng, tmp_path):
+    pixels = noise(rng, 60, 80)
+    Image.fromarray(pixels).save(tmp_path / "in.png")
+    Image.fromarray(pixels[..., 0]).save(tmp_path / "mask.png")
+    return pixels
+
+
+@pytest.mark.parametrize(
+    ("flags", "options"),
+    [
+        ("--size 9x5 --border wrap", {"size": (9, 5), "border": "wrap"}),
+        ("--box 5 --border REFLECT_101 --max-width 40", {"box": (5, 5), "max_width": 40}),
+        (
+            "--pixelate 7 --region -3,2,20,9 --region 50,50,99,99",
+            {"pixelate": 7, "regions": [(-3, 2, 20, 9), (50, 50, 99, 99)]},
+        ),
+        ("--fill #09c81e --mask mask.png", {"fill": (9, 200, 30), "mask": None}),
+        ("--max-height 11", {"max_height": 11}),
+    ],
+)
+def test_blur_flags_reach_the_server(run, picture, tmp_path, flags, options):
+    if "mask" in options:
+        options = {**options, "mask": picture[..., :1]}
+    done = run("blur", "in.png", "out.png", *flags.split())
+    assert done.returncode == 0 and "out.png" in done.stdout and "batch" in done.stdout, done.stderr
+    np.testing.assert_array_equal(
+        Image.open(tmp_path / "out.png"), reference.blur(picture, **options)
+    )
+
+
+def test_the_extension_picks_the_format_and_json_is_json(run, picture, tmp_path):
+    for name, kind in ('a "b".JPG', "JPEG"), ("é.webp", "WEBP"):
+        report = json.loads(
+            run(
+                "blur", "in.png", name, "--sigma=5", "--quality=50", "--json", "--request-id=r"
+            ).stdout
+        )
+        assert (report["output"], report["width"], report["metrics"]["request_id"]) == (
+            name,
+            80,
+            "r",
+        )
+        assert Image.open(tmp_path / name).format == kind
+
+
+def test_a_result_can_go_to_standard_output(server, picture, tmp_path):
+    line = [
+        BUILD / "bin/gridfill",
+        "blur",
+        "in.png",
+        "/dev/stdout",
+        "--format=png",
+        "--sigma=2",
+        "--server",
+        server.address,
+    ]
+    file = subprocess.run(line, capture_output=True, check=True, cwd=tmp_path).stdout
+    assert file.endswith(b"IEND\xaeB`\x82")
+    np.testing.assert_array_equal(
+        Image.open(io.BytesIO(file)), cv2.GaussianBlur(picture, (0, 0), 2)
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "naming"),
+    [
+        ("blur in.png out.png", "--sigma"),
+        ("blur in.png out.png --sigma 1 --box 3", "excludes"),
+        ("blur in.png out.png --sigma 301", "limit of 300"),
+        ("blur in.png out.png --fill black --region 1,2,3", "X,Y,W,H"),
+        ("blur in.png out.png --fill black --region 80,0,5,5", "outside"),
+        ("blur none.png out.png --sigma 1", "none.png"),
+        ("blur in.png out.gif --sigma 1", ".webp"),
+        ("blur in.png none/out.png --sigma 1", "cannot write"),
+        ("blur in.png ./in.png --sigma 1", "--overwrite-input"),
+        ("blur in.png mask.png out.png --sigma 1", "folder"),
+        ("blur in.png . --format jpg --sigma 1", "another folder"),
+    ],
+)
+def test_a_mistake_is_named_and_writes_nothing(run, picture, tmp_path, arguments, naming):
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    done = run(*arguments.split())
+    assert done.returncode != 0 and naming in done.stderr, done.stderr
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_folder_goes_on_past_bad_files(run, picture, tmp_path):
+    folder = tmp_path / "my photos"
+    (folder / "sub").mkdir(parents=True)
+    for name in (
+        "crème brûlée.PNG",
+        "sub/a.png",
+        "b.bmp",
+        "b.tif",
+        *(f"{i}.png" for i in range(150)),
+    ):
+        Image.fromarray(picture).save(folder / name)
+    for name in "bad.jpg", "notes.txt", "._a.png":
+        (folder / name).write_text("not a picture")
+    for _ in range(2):  # the results are not taken for inputs the second time
+        done = run("blur", folder, folder / "out", "--box", 3)
+        assert done.returncode == 1 and "Wrote 153 of 155" in done.stdout
+        assert "bad.jpg" in done.stderr and "b.tif" in done.stderr
+    for name in "crème brûlée.PNG", "sub/a.png", "b.png", "149.png":
+        np.testing.assert_array_equal(Image.open(folder / "out" / name), cv2.blur(picture, (3, 3)))
+    assert not list(folder.rglob("*.part"))
+
+
+def test_a_terminal_gets_a_progress_bar(server, picture, tmp_path):
+    reader, terminal = os.openpty()
+    line = [BUILD / "bin/gridfill", "blur", ".", "out", "--box=3", "--server", server.address]
+    subprocess.run(line, stderr=terminal, stdout=subprocess.DEVNULL, check=True, cwd=tmp_path)
+    os.close(terminal)
+    assert b"50%" in os.read(reader, 4096)
+    os.close(reader)
+
+
+def test_an_input_is_replaced_only_on_request(run, picture, tmp_path):
+    assert run("blur", "in.png", "in.png", "--fill=white", "--overwrite-input").returncode == 0
+    assert np.array(Image.open(tmp_path / "in.png")).min() == 255
+
+
+def test_a_saved_request_has_its_length_first(run, picture, tmp_path):
+    assert run("blur", "in.png", "out.png", "--sigma=4", "--save-request=r.bin").returncode == 0
+    payload = (tmp_path / "r.bin").read_bytes()
+    assert (payload[0] & 127) + (payload[1] << 7) == len(payload) - 2
+    assert pb.BlurRequest.FromString(payload[2:]).gaussian.sigma == 4
+
+
+def test_info_and_health(run):
+    assert run("health").stdout == "SERVING\n"
+    info = json.loads(run("info", "--json").stdout)
+    text = run("info").stdout
+    assert info["backend"] == BACKEND and text.count("<- chosen") == len(info["tuning"])
+
+
+@pytest.mark.parametrize("arguments", ["health", "info", "blur in.png out.png --sigma 1"])
+def test_a_dead_server_is_one_clear_line(picture, tmp_path, arguments):
+    address = free_address()
+    done = command(*arguments.split(), "--server", address, cwd=tmp_path)
+    assert done.returncode == 1
+    assert done.stderr == f"gridfill: the server at {address} is unavailable: Connection refused\n"
+
+
+@pytest.mark.parametrize(
+    "dtype", ["<f4", ">f4", "<f2", "<f8", ">f8", "i1", "u1", ">i2", "<i4", "<i8", "<u8"]
+)
+def test_matmul_reads_what_numpy_saves(run, rng, tmp_path, dtype):
+    a = rng.integers(0 if "u" in dtype else -100, 100, (3, 5)).astype(dtype)
+    b = rng.integers(0, 100, (5, 4)).astype(dtype)
+    np.save(tmp_path / "a.npy", np.asfortranarray(a))
+    with open(tmp_path / "b.npy", "wb") as file:
+        np.lib.format.write_array(file, b, version=(2, 0))
+    done = run("matmul", "a.npy", "b.npy", "c.npy")
+    assert (f"from {a.dtype.name} to float32" in done.stderr) == (dtype[-2:] not in ("f4", "f2"))
+    np.testing.assert_array_equal(
+        np.load(tmp_path / "c.npy"), a.astype("f4") @ b.astype("f4"), strict=True
+    )
+
+
+@pytest.mark.parametrize(
+    ("array", "naming"),
+    [
+        (np.ones((2, 2), "c8"), "complex"),
+        (np.ones((2, 2), bool), "bool"),
+        (np.array([["a"]]), "string"),
+        (np.array([[None]]), "object"),
+        (np.ones((2, 2), [("shape", "f4")]), "structured"),
+        (np.ones(2), "1 dimensions"),
+        (np.ones((2, 2, 2)), "3 dimensions"),
+        (np.ones((0, 2)), "empty"),
+        (np.full((2, 2), 1e300), "too large"),
+        (np.ones((2, 3)), "cols"),
+    ],
+)
+def test_matmul_refuses_the_rest_by_name(run, tmp_path, array, naming):
+    np.save(tmp_path / "a.npy", array)
+    done = run("matmul", "a.npy", "a.npy", "c.npy")
+    assert done.returncode == 1 and naming in done.stderr and not (tmp_path / "c.npy").exists()

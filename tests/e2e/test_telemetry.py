@@ -1,0 +1,48 @@
+import io
+
+import numpy as np
+from PIL import Image
+
+from gridfill.v1 import gridfill_pb2 as pb
+from harness import BACKEND, Server, eventually, raw_request
+
+
+def test_the_page_counts_what_happened():
+    file = io.BytesIO()
+    Image.new("RGB", (64, 64)).save(file, "PNG")
+    with Server() as server:
+        assert server.client.is_serving()
+        server.client.blur(file.getvalue(), sigma=1)
+        server.client.matmul(np.eye(2), np.eye(2))
+        server.method("Blur").future(pb.BlurRequest()).code()
+        items = [
+            pb.BlurStreamRequest(request=request) for request in (raw_request(9), raw_request(0))
+        ]
+        assert len(list(server.method("BlurStream", kind="stream_stream")(iter(items)))) == 2
+        expected = {
+            'gridfill_requests_total{code="OK",method="Blur"}': 1,
+            'gridfill_requests_total{code="OK",method="MatMul"}': 1,
+            'gridfill_requests_total{code="OK",method="BlurStream"}': 1,
+            'gridfill_requests_total{code="INVALID_ARGUMENT",method="Blur"}': 1,
+            'gridfill_stream_items_total{code="OK"}': 1,
+            'gridfill_stream_items_total{code="INVALID_ARGUMENT"}': 1,
+            'gridfill_images_decoded_total{decoder="host"}': 1,
+            'gridfill_stage_seconds_count{stage="total"}': 3,
+            'gridfill_stage_seconds_count{stage="decode"}': 1,
+            "gridfill_batch_size_count": 3,
+            "gridfill_queued_bytes": 0,
+        }
+        eventually(lambda: {series: server.metric(series) for series in expected} == expected)
+        assert server.metrics_page().count("\ngridfill_requests_total") == 4
+        for series in "gridfill_gpu_busy_seconds_total", "gridfill_gpu_memory_bytes":
+            assert (server.metric(series) > 0) == (BACKEND == "cuda")
+
+
+def test_failures_are_logged_as_text_and_thinned_out():
+    with Server() as server:
+        blur = server.method("Blur")
+        blur.future(pb.BlurRequest(), metadata=[("x-request-id", 'a" failed %s\\')]).code()
+        server.wait_for_log(r'Blur "a\\" failed %s\\\\" failed with INVALID_ARGUMENT')
+        for _ in range(500):
+            blur.future(pb.BlurRequest(image={"encoded": b"private bytes"}, box={"size": 3})).code()
+    assert len(server.log) < 250 and "private" not in "".join(server.log)

@@ -1,0 +1,159 @@
+#include <atomic>
+#include <latch>
+#include <random>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "server/batching/admission.h"
+#include "server/batching/host_pool.h"
+#include "tests/support/run_stage.h"
+#include "tests/support/status_matchers.h"
+
+namespace gridfill {
+namespace {
+
+constexpr int64_t kMs = 1'000'000;
+
+// One worker, held until Drain, so that a test decides exactly what has piled up.
+class HeldPool {
+ public:
+  explicit HeldPool(BatchLimits limits) : pool_({.name = "test", .limits = limits}, 1) {
+    pool_.Post([this] {
+      held_.count_down();
+      released_.wait();
+    });
+    held_.wait();
+  }
+
+  // Each band appends `name` to the log.
+  std::shared_ptr<StageJob> Add(char name, int lane, int bands = 1, int64_t cost_ns = kMs) {
+    std::deque<HostPool::Band> list;
+    for (int i = 0; i < bands; ++i) {
+      list.push_back({cost_ns, [this, name] {
+                        log_ += name;
+                        if (name == '!') jobs_.front()->Cancel();
+                        return name == 'x' ? absl::InternalError("failed") : absl::OkStatus();
+                      }});
+    }
+    return jobs_.emplace_back(StageJob::Run(pool_.MakeBatchedTask(lane, std::move(list))));
+  }
+
+  std::string Drain() {
+    released_.count_down();
+    for (const auto& job : jobs_) job->Wait().IgnoreError();
+    return log_;
+  }
+
+  const Dispatcher& dispatcher() const { return pool_.dispatcher(); }
+
+ private:
+  std::latch held_{1};
+  std::latch released_{1};
+  std::string log_;
+  std::vector<std::shared_ptr<StageJob>> jobs_;
+  HostPool pool_;
+};
+
+TEST(Batching, ABatchIsWhatPiledUpWithinTheLimits) {
+  HeldPool pool({.max_tasks = 3, .max_cost_ns = 10 * kMs});
+  std::vector<std::shared_ptr<StageJob>> jobs;
+  for (const int cost_ms : {1, 1, 1, 1, 9, 50, 1})
+    jobs.push_back(pool.Add('a', 0, 1, cost_ms * kMs));
+  pool.Drain();
+  std::vector<int> sizes;
+  sizes.reserve(jobs.size());
+  for (const auto& job : jobs) sizes.push_back(job->metrics().batch.size);
+  EXPECT_THAT(sizes, testing::ElementsAre(3, 3, 3, 2, 2, 1, 1));
+}
+
+TEST(Batching, AFloodInOneLaneDoesNotStarveAnother) {
+  HeldPool pool({.max_tasks = 2});
+  for (int i = 0; i < 6; ++i) pool.Add('a', 1);
+  for (int i = 0; i < 3; ++i) pool.Add('b', 2);
+  EXPECT_EQ(pool.Drain(), "aabbaabaa");
+}
+
+TEST(Batching, ALongJobYieldsBetweenBands) {
+  HeldPool pool({});
+  pool.Add('L', 0, 4);
+  pool.Add('s', 0);
+  EXPECT_EQ(pool.Drain(), "LsLLL");
+}
+
+TEST(Batching, CancelledWorkIsDroppedWhileQueuedAndBetweenBands) {
+  HeldPool pool({});
+  const auto midway = pool.Add('L', 0, 4);
+  const auto queued = pool.Add('q', 0);
+  pool.Add('!', 0);
+  queued->Cancel();
+  EXPECT_EQ(pool.Drain(), "L!");
+  EXPECT_TRUE(absl::IsCancelled(midway->Wait()));
+  EXPECT_TRUE(absl::IsCancelled(queued->Wait()));
+}
+
+TEST(Batching, AFailureTouchesOnlyItsOwnJob) {
+  HeldPool pool({.max_tasks = 9});
+  const auto bad = pool.Add('x', 0, 3);
+  const auto good = pool.Add('a', 0);
+  EXPECT_EQ(pool.Drain(), "xa");
+  EXPECT_TRUE(absl::IsInternal(bad->Wait()));
+  EXPECT_OK(good->Wait());
+}
+
+TEST(Batching, AStuckWorkerIsNoticed) {
+  HeldPool pool({});
+  EXPECT_OK(pool.dispatcher().CheckProgress(std::chrono::hours(1)));
+  EXPECT_TRUE(absl::IsUnavailable(pool.dispatcher().CheckProgress({})));
+  pool.Drain();
+}
+
+TEST(Batching, WaitingForCompanyEndsWhenTheBatchIsFull) {
+  HostPool pool({.name = "test", .limits = {.max_tasks = 3}, .batch_wait = std::chrono::hours(1)},
+                2);
+  std::vector<std::shared_ptr<StageJob>> jobs(3);
+  for (auto& job : jobs) job = StageJob::Run(pool.MakeBatchedTask(0, {}));
+  for (const auto& job : jobs) {
+    EXPECT_OK(job->Wait());
+    EXPECT_EQ(job->metrics().batch.size, 3);
+  }
+}
+
+// A second end would throw from the job's promise.
+TEST(Batching, EveryJobEndsOnceAndReturnsItsMemoryWhileCancelsRace) {
+  Admission admission(1000);
+  std::atomic<int> ended = 0;
+  {
+    HostPool pool({.name = "test", .limits = {.max_tasks = 4}}, 3);
+    std::vector<std::jthread> callers(4);
+    for (unsigned seed = 0; std::jthread& caller : callers) {
+      caller = std::jthread([&, random = std::mt19937(++seed)]() mutable {
+        for (int i = 0; i < 1000; ++i) {
+          absl::StatusOr<Lease> lease = admission.Admit(1 + random() % 400);
+          EXPECT_LE(admission.admitted_bytes(), 1000);
+          std::deque<HostPool::Band> bands;
+          bands.push_back({kMs, [] { return absl::OkStatus(); }});
+          bands.push_back({kMs, [lease = std::move(lease)] { return lease.status(); }});
+          const auto job = StageJob::Run(pool.MakeBatchedTask(i % 2, std::move(bands)));
+          if (random() % 2 == 0) job->Cancel();
+          job->Wait().IgnoreError();
+          ++ended;
+        }
+      });
+    }
+  }
+  EXPECT_EQ(ended, 4000);
+  EXPECT_EQ(admission.admitted_bytes(), 0);
+}
+
+TEST(Admission, TellsBusyFromImpossible) {
+  Admission admission(100);
+  ASSERT_OK_AND_ASSIGN(Lease lease, admission.Admit(100));
+  EXPECT_TRUE(absl::IsResourceExhausted(admission.Admit(1).status()));
+  EXPECT_TRUE(absl::IsInvalidArgument(admission.Admit(101).status()));
+  lease = admission.Charge(10);
+  EXPECT_OK(admission.Admit(90).status());
+}
+
+}  // namespace
+}  // namespace gridfill
