@@ -3,6 +3,10 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
+if(POLICY CMP0207)
+  cmake_policy(SET CMP0207 NEW)  # or each library with "//" in its path brings a warning
+endif()
+
 if(GRIDFILL_PROGRAMS)
   # The programs bring every library that they load, but for the system's, in a private folder.
   set(private_libraries ${CMAKE_INSTALL_LIBDIR}/gridfill)
