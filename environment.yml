@@ -11,6 +11,7 @@ dependencies:
   - cuda-nvtx-dev
   - libnvjpeg-dev
   - gxx=14
+  - binutils
   - cmake
   - ninja
   - ccache

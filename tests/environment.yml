@@ -11,7 +11,6 @@ dependencies:
   - shellcheck
   - ruff=0.16
   - mypy
-  - types-grpcio
   - types-protobuf
   - grpcurl
   - python=3.12

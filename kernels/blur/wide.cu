@@ -12,13 +12,14 @@ namespace gridfill {
 namespace {
 
 constexpr int kThreads = 256;
-constexpr int kStepRows = 64;
-constexpr int kStages = 3;
 
 // Each warp has 32 bytes by kWideWarpRows rows: [16 bytes][8 rows][fragment].
 using Sums = uint32_t[2][kWideWarpRows / 8][4];
 
 #if __CUDA_ARCH__ >= 800
+
+constexpr int kStepRows = 64;
+constexpr int kStages = 3;
 
 // Adds 32 staged rows. `taps` is this thread's pair for them and for the first of its results.
 __device__ __forceinline__ void AddRows(uint32_t rows, const uint2* taps, Sums& sums) {

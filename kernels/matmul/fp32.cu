@@ -160,22 +160,23 @@ __global__ void __launch_bounds__(S::kThreads, kBlocksPerSm) Fp32Product(Grid gr
 
 template <typename S, int kBlocksPerSm>
 void Add(std::vector<ProductVariant>& variants) {
-  variants.push_back(
-      {{.name = "fp32_" + ShapeName({S::kM, S::kN}) + "_t" + std::to_string(S::kThreads),
-        .kernel = Fp32Product<S, kBlocksPerSm>,
-        .block = {S::kThreads, 1},
-        .tile = {S::kN, S::kM},
-        .kin = "fp32_"},
-       ProductFamily::kFp32});
+  variants.push_back({{.name = "fp32_" + ShapeName({S::kM, S::kN}) + "x" + std::to_string(S::kK) +
+                               "_t" + std::to_string(S::kThreads),
+                       .kernel = Fp32Product<S, kBlocksPerSm>,
+                       .block = {S::kThreads, 1},
+                       .tile = {S::kN, S::kM},
+                       .kin = "fp32_"},
+                      ProductFamily::kFp32});
 }
 
 }  // namespace
 
 void AddFp32Variants(std::vector<ProductVariant>& variants) {
   Add<Shape<32, 32, 16, 4, 4>, 12>(variants);
-  Add<Shape<32, 32, 16, 8, 4>, 16>(variants);
+  Add<Shape<32, 32, 32, 4, 4>, 10>(variants);
   Add<Shape<32, 64, 16, 4, 4>, 6>(variants);
   Add<Shape<32, 64, 16, 8, 4>, 8>(variants);
+  Add<Shape<32, 64, 32, 4, 4>, 6>(variants);
   Add<Shape<64, 64, 16, 8, 4>, 5>(variants);
   Add<Shape<64, 64, 8, 8, 8>, 8>(variants);
   Add<Shape<128, 128, 8, 8, 8>, 2>(variants);

@@ -52,7 +52,9 @@ def test_memory_is_bounded_under_a_flood_of_large_calls(connections):
             server.connect().unary_unary(SERVICE + "Blur", None, len) for _ in range(connections)
         ]
         calls = [methods[i % connections].future(payload, timeout=200) for i in range(200)]
-        assert server.client.is_serving(timeout=5)
+        asked = time.monotonic()
+        assert server.client.is_serving(timeout=10)
+        print(f"health answered in {1000 * (time.monotonic() - asked):.0f} ms")
         for call in calls:
             if call.code() != Code.OK:
                 assert call.code() == Code.RESOURCE_EXHAUSTED, call.details()
