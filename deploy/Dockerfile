@@ -26,6 +26,5 @@ ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility,video \
 USER 65532:65532
 EXPOSE 50051 9464
 HEALTHCHECK --interval=10s --timeout=6s --start-period=120s CMD ["gridfill", "health"]
-ENTRYPOINT ["gridfill-server", "--listen=0.0.0.0:50051", "--metrics_listen=0.0.0.0:9464"]
 # Without a GPU this fails, where "auto" would serve slowly. Pass --backend=cpu to run without one.
-CMD ["--backend=cuda"]
+ENTRYPOINT ["gridfill-server", "--backend=cuda", "--listen=0.0.0.0:50051", "--metrics_listen=0.0.0.0:9464"]

@@ -63,6 +63,7 @@ ServerFlags ParseServerFlags(int argc, char** argv) {
   ServerFlags flags = {.threads = UsableCores()};
   int batch_wait_us = 0;
   CLI::App app("Serves Blur and MatMul over gRPC, in batches that fill a GPU.", "gridfill-server");
+  app.option_defaults()->take_last();  // so that arguments can override a container's entry point
   app.set_version_flag("--version", GRIDFILL_VERSION);
   app.add_option("--listen", flags.rpc.listen, "HOST:PORT to serve on; port 0 picks a free one")
       ->check(CheckAddress)

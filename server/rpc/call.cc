@@ -99,9 +99,9 @@ grpc::Status Call::Conclude(const absl::Status& status) {
   outcome_ = status;
   SetWriting(true);
   if (absl::IsResourceExhausted(status)) {
-    // Spread out, so that refused callers do not all come back together.
+    // A refusal costs a whole read, so callers stay away a while, and come back spread out.
     context_.AddTrailingMetadata("grpc-retry-pushback-ms",
-                                 absl::StrCat(absl::Uniform(Random(), 50, 250)));
+                                 absl::StrCat(absl::Uniform(Random(), 200, 800)));
   }
   return {static_cast<grpc::StatusCode>(status.code()), std::string(status.message())};
 }

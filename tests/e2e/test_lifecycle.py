@@ -58,6 +58,12 @@ def test_a_bad_flag_is_named(flag):
     assert flag.split("=")[0] in failure_to_start(flag)
 
 
+def test_the_last_of_a_repeated_flag_wins():
+    with Server("--backend=cpu", "--max_batch=3", "--max_batch=5", backend="cuda") as server:
+        info = server.client.info()
+        assert (info.backend, info.limits.max_batch) == ("cpu", 5)
+
+
 def test_a_taken_port_is_named(server):
     assert f"cannot listen on {server.address}" in failure_to_start(
         "--backend=cpu", f"--listen={server.address}"
