@@ -7,9 +7,3 @@ gridfill_library(gridfill_rpc
   PUBLIC gridfill_pipeline gridfill_telemetry
   PRIVATE gridfill_proto gRPC::grpc++_reflection OpenSSL::Crypto absl::log absl::random_random)
 target_compile_definitions(gridfill_rpc PRIVATE GRIDFILL_VERSION="${PROJECT_VERSION}")
-
-# Under these checks GCC cannot compare function pointers at compile time, which Abseil's sets do.
-if(GRIDFILL_SANITIZE MATCHES undefined)
-  target_compile_options(gridfill_rpc PRIVATE
-    -fno-sanitize=null,nonnull-attribute,returns-nonnull-attribute)
-endif()
