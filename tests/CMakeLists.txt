@@ -13,6 +13,9 @@ gridfill_test(unit_test
 gridfill_test(batching_test
   SOURCES unit/batching_test.cc unit/read_slots_test.cc
   PRIVATE gridfill_batching)
+if(GRIDFILL_SANITIZE STREQUAL thread)
+  target_sources(batching_test PRIVATE support/tsan_mutex.cc)
+endif()
 
 gridfill_test(gpu_test
   SOURCES gpu/backend_test.cc gpu/blur_kernels_test.cc gpu/matmul_kernels_test.cc
