@@ -38,6 +38,14 @@ def metrics_page(server, picture):
     return server.metrics_page()
 
 
+def test_a_clone_with_autocrlf_keeps_the_scripts_line_endings(tmp_path):
+    shutil.copy(ROOT / ".gitattributes", tmp_path)
+    shutil.copy(ROOT / "dev", tmp_path)
+    for line in ["init"], ["add", "."], ["checkout-index", "--all", "--prefix=clone/"]:
+        run("git", "-c", "core.autocrlf=true", *line, cwd=tmp_path)
+    assert (tmp_path / "clone/dev").read_bytes() == (ROOT / "dev").read_bytes()
+
+
 def test_metrics_page_passes_promtool(promtool, metrics_page):
     run(promtool, "check", "metrics", input=metrics_page)
 
