@@ -25,7 +25,7 @@ services:
             - {driver: nvidia, count: 1, capabilities: [gpu, compute, utility, video]}
 
   prometheus:
-    image: docker.io/prom/prometheus:v3.5.0
+    image: prom/prometheus:v3.5.0
     ports: ["127.0.0.1:9090:9090"]
     restart: unless-stopped
     volumes:

@@ -1,6 +1,6 @@
 # ghz and the scenarios, for compose.yaml. Its context is the checkout's root.
-ARG GO_IMAGE=docker.io/library/golang:1.25
-ARG PYTHON_IMAGE=docker.io/library/python:3.12-slim
+ARG GO_IMAGE=golang:1.25
+ARG PYTHON_IMAGE=python:3.12-slim
 
 FROM ${GO_IMAGE} AS ghz
 RUN CGO_ENABLED=0 GOBIN=/out go install github.com/bojand/ghz/cmd/ghz@v0.121.0
