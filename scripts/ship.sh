@@ -3,13 +3,22 @@
 
 readonly GHZ_VERSION=v0.121.0
 
+# with_go BIN COMMAND...: runs it with the Go in BIN, which would otherwise fill ~/go and ~/.cache.
+# Without -modcacherw, Go write-protects its modules and rm -r cannot remove .env/.
+with_go() {
+  local flags
+  flags=$(env -u GOROOT "$1/go" env GOFLAGS)
+  env -u GOROOT PATH="$1:$PATH" CGO_ENABLED=0 GOPATH="$ENVS/go" GOCACHE="$ENVS/go/cache" \
+    GOFLAGS="$flags -modcacherw" "${@:2}"
+}
+
 # Leaves ghz in .env/loadtest/bin, beside the Python that runs it.
 need_ghz() {
   local bin=$ENVS/loadtest/bin
   need_env loadtest deploy/ghz/environment.yml
-  [[ -x $bin/ghz ]] && return
+  [[ -x $bin/ghz && $(with_go "$bin" go version -m "$bin/ghz") == *$'/ghz\t'"$GHZ_VERSION"$'\t'* ]] && return
   say "Installing ghz $GHZ_VERSION"
-  env -u GOROOT CGO_ENABLED=0 GOBIN="$bin" "$bin/go" install "github.com/bojand/ghz/cmd/ghz@$GHZ_VERSION"
+  GOBIN=$bin with_go "$bin" go install "github.com/bojand/ghz/cmd/ghz@$GHZ_VERSION"
 }
 
 dev_loadtest() {

@@ -2,7 +2,7 @@
 
 import base64
 import json
-import os
+import shlex
 import shutil
 
 import pytest
@@ -19,13 +19,35 @@ def ghz():
     return ENVS / "loadtest/bin/ghz"
 
 
+def with_go(*line):
+    return dev_function(shlex.join(["with_go", *map(str, line)]))
+
+
+def test_go_keeps_its_files_in_the_checkout_and_the_machines_settings(ship_tools, monkeypatch):
+    monkeypatch.setenv("GOPROXY", "off")
+    monkeypatch.setenv("GOFLAGS", "-trimpath")
+    settings = with_go(ship_tools, "go", "env", "GOPATH", "GOCACHE", "GOPROXY", "GOFLAGS")
+    assert settings.splitlines() == [
+        f"{ENVS}/go",
+        f"{ENVS}/go/cache",
+        "off",
+        "-trimpath -modcacherw",
+    ]
+
+
+@pytest.mark.parametrize(("installed", "installs"), [("$GHZ_VERSION", False), ("v0.1.0", True)])
+def test_ghz_is_installed_again_when_its_version_changes(ghz, installed, installs):
+    version = rf'printf "\tmod\tgithub.com/bojand/ghz\t%s\th1:\n" {installed}'
+    stub = f"with_go() {{ if [[ $3 == version ]]; then {version}; else echo $3; fi; }}"
+    assert dev_function(f"{stub}; need_ghz") == ("install\n" if installs else "")
+
+
 def test_go_example(ship_tools, server, picture, tmp_path):
     for name in ["examples/go", "proto"]:
         shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("gridfillv1"))
     example, result = tmp_path / "examples/go", tmp_path / "out.png"
-    go = {"PATH": f"{ship_tools}:{os.environ['PATH']}", "CGO_ENABLED": "0"}
-    run("buf", "generate", cwd=example, env=go)
-    run("go", "run", ".", server.address, picture, result, cwd=example, env=go)
+    for line in ["buf", "generate"], ["go", "run", ".", server.address, picture, result]:
+        with_go(ship_tools, "env", "-C", example, *line)
     assert_blurred(picture, result)
     assert result.stat().st_size > 4 << 20
 
