@@ -130,21 +130,24 @@ void Start(const std::shared_ptr<const Client::Connection>& connection, const ch
       ->Try();
 }
 
+// Hands `start` a callback, and waits for it to be called.
+template <typename Response, typename StartCall>
+absl::StatusOr<Response> Await(StartCall start) {
+  std::promise<absl::StatusOr<Response>> promise;
+  auto future = promise.get_future();
+  start([promise = std::move(promise)](absl::StatusOr<Response> response) mutable {
+    promise.set_value(std::move(response));
+  });
+  return future.get();
+}
+
 template <typename Response, typename Request>
 absl::StatusOr<Response> Call(const std::shared_ptr<const Client::Connection>& connection,
                               const char* method, const Request& request,
                               const CallOptions& options) {
-  std::promise<absl::StatusOr<Response>> promise;
-  auto future = promise.get_future();
-  Start<Response>(connection, method, request, options,
-                  [promise = std::move(promise)](absl::StatusOr<Response> response) mutable {
-                    promise.set_value(std::move(response));
-                  });
-  return future.get();
+  return Await<Response>(
+      [&](auto done) { Start<Response>(connection, method, request, options, std::move(done)); });
 }
-
-constexpr char kBlur[] = "/gridfill.v1.ComputeService/Blur";
-constexpr char kMatMul[] = "/gridfill.v1.ComputeService/MatMul";
 
 }  // namespace
 
@@ -154,12 +157,13 @@ Client::Client(const ClientOptions& options)
 
 absl::StatusOr<v1::BlurResponse> Client::Blur(const v1::BlurRequest& request,
                                               const CallOptions& options) const {
-  return Call<v1::BlurResponse>(connection_, kBlur, request, options);
+  return Await<v1::BlurResponse>([&](auto done) { BlurAsync(request, std::move(done), options); });
 }
 
 absl::StatusOr<v1::MatMulResponse> Client::MatMul(const v1::MatMulRequest& request,
                                                   const CallOptions& options) const {
-  return Call<v1::MatMulResponse>(connection_, kMatMul, request, options);
+  return Await<v1::MatMulResponse>(
+      [&](auto done) { MatMulAsync(request, std::move(done), options); });
 }
 
 absl::StatusOr<v1::GetServerInfoResponse> Client::GetServerInfo(const CallOptions& options) const {
@@ -179,12 +183,14 @@ absl::Status Client::CheckHealth(const CallOptions& options) const {
 
 void Client::BlurAsync(v1::BlurRequest request, Callback<v1::BlurResponse> done,
                        const CallOptions& options) const {
-  Start<v1::BlurResponse>(connection_, kBlur, std::move(request), options, std::move(done));
+  Start<v1::BlurResponse>(connection_, "/gridfill.v1.ComputeService/Blur", std::move(request),
+                          options, std::move(done));
 }
 
 void Client::MatMulAsync(v1::MatMulRequest request, Callback<v1::MatMulResponse> done,
                          const CallOptions& options) const {
-  Start<v1::MatMulResponse>(connection_, kMatMul, std::move(request), options, std::move(done));
+  Start<v1::MatMulResponse>(connection_, "/gridfill.v1.ComputeService/MatMul", std::move(request),
+                            options, std::move(done));
 }
 
 }  // namespace gridfill
