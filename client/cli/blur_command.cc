@@ -10,6 +10,8 @@
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
 #include "client/cli/blur_files.h"
+#include "client/cli/call_window.h"
+#include "client/cli/escape.h"
 #include "client/cli/files.h"
 #include "client/cli/report.h"
 #include "google/protobuf/util/delimited_message_util.h"
@@ -18,7 +20,10 @@
 namespace gridfill {
 namespace {
 
-using Reply = absl::StatusOr<v1::BlurResponse>;
+struct Reply {
+  absl::StatusOr<v1::BlurResponse> response;
+  absl::Duration latency;
+};
 
 constexpr size_t kMaxBytesInFlight = size_t{512} << 20;
 
@@ -40,25 +45,45 @@ absl::StatusOr<v1::BlurRequest> RequestFor(const BlurFile& file, v1::BlurRequest
 absl::Status SaveRequests(const BlurFiles& list, const BlurArguments& arguments) {
   std::ostringstream payloads;
   for (const BlurFile& file : list.files) {
-    const absl::StatusOr<v1::BlurRequest> request = RequestFor(file, arguments.request);
-    if (!request.ok()) return request.status();
     if (IsSameFile(arguments.save_request, file.input) ||
         IsSameFile(arguments.save_request, arguments.mask)) {
       return absl::AlreadyExistsError("--save-request would replace the input " +
                                       arguments.save_request);
     }
+    const absl::StatusOr<v1::BlurRequest> request = RequestFor(file, arguments.request);
+    if (!request.ok()) continue;  // the run reports it
     if (!google::protobuf::util::SerializeDelimitedToOstream(*request, &payloads)) {
       return About(file.input, absl::InvalidArgumentError("it is too large for one message"));
     }
   }
+  if (payloads.view().empty()) return absl::OkStatus();
   return WriteFileAtomically(arguments.save_request, absl::Cord(std::move(payloads).str()));
+}
+
+// What the server says to the options alone, on a picture of one pixel that every region covers.
+// Asking it spares the command a copy of the server's rules.
+absl::Status TryOptions(const Session& session, v1::BlurRequest request) {
+  v1::RawImage& pixel = *request.mutable_image()->mutable_raw();
+  pixel.set_width(1);
+  pixel.set_height(1);
+  pixel.set_pixel_format(v1::PIXEL_FORMAT_RGB);
+  pixel.set_data("RGB");
+  for (int i = 0; i < request.regions().rects_size(); ++i) {
+    v1::Rect& rect = *request.mutable_regions()->mutable_rects(i);
+    rect.clear_x();
+    rect.clear_y();
+  }
+  return session.client.Blur(request, session.call).status();
 }
 
 // Keeps many calls in flight, and writes their results in the order of the files.
 class Run {
  public:
   Run(const Session& session, const BlurArguments& arguments, const BlurFiles& list)
-      : session_(session), arguments_(arguments), list_(list) {
+      : session_(session),
+        arguments_(arguments),
+        list_(list),
+        window_(arguments.jobs, session.call.timeout) {
     if (list.into_folder && isatty(STDERR_FILENO) != 0) {
       namespace option = indicators::option;
       bar_.emplace(option::BarWidth{30}, option::MaxProgress{list.files.size()},
@@ -69,20 +94,27 @@ class Run {
 
   absl::Status All() {
     const absl::Time start = absl::Now();
+    for (const std::filesystem::path& link : list_.linked_folders) {
+      Complain(About(
+          link, absl::UnknownError("it is a link to a folder; name it as an input to read it")));
+    }
     for (const BlurFile& file : list_.files) {
-      while (std::ssize(flights_) >= arguments_.jobs || bytes_in_flight_ > kMaxBytesInFlight)
-        Land();
+      while (std::ssize(flights_) >= window_.size() || bytes_in_flight_ > kMaxBytesInFlight) Land();
       if (!fatal_.ok()) break;
       Send(file);
     }
     while (!flights_.empty()) Land();
     if (!list_.into_folder) return fatal_;
     const size_t total = list_.files.size();
-    (session_.json ? std::cerr : std::cout)
-        << absl::StrFormat("Wrote %d of %d images to %s in %.1f s\n", written_, total,
-                           arguments_.paths.back(), absl::ToDoubleSeconds(absl::Now() - start));
-    if (!fatal_.ok() || written_ == total) return fatal_;
-    return absl::UnknownError(absl::StrFormat("%d of %d images failed", total - written_, total));
+    (session_.json ? std::cerr : std::cout) << absl::StrFormat(
+        "Wrote %d of %d images to %s in %.1f s\n", written_, total,
+        Printable(arguments_.paths.back()), absl::ToDoubleSeconds(absl::Now() - start));
+    if (!fatal_.ok()) return fatal_;
+    if (written_ < total) {
+      return absl::UnknownError(absl::StrFormat("%d of %d images failed", total - written_, total));
+    }
+    return list_.linked_folders.empty() ? absl::OkStatus()
+                                        : absl::UnknownError("linked folders were passed over");
   }
 
  private:
@@ -100,8 +132,9 @@ class Run {
     bytes_in_flight_ += flights_.back().size_bytes;
     session_.client.BlurAsync(
         *std::move(request),
-        [promise = std::move(promise)](Reply reply) mutable {
-          promise.set_value(std::move(reply));
+        [promise = std::move(promise),
+         start = absl::Now()](absl::StatusOr<v1::BlurResponse> response) mutable {
+          promise.set_value({std::move(response), absl::Now() - start});
         },
         session_.call);
   }
@@ -110,11 +143,19 @@ class Run {
     Flight flight = std::move(flights_.front());
     flights_.pop_front();
     bytes_in_flight_ -= flight.size_bytes;
-    Reply reply = flight.reply.get();
-    const absl::Status status = Explain(reply.status(), session_.server);
-    if (absl::IsUnavailable(status) || absl::IsUnauthenticated(status))
-      return fatal_.Update(status);
-    Tally(status.ok() ? Write(flight.file, *reply) : About(flight.file.input, status));
+    auto [response, latency] = flight.reply.get();
+    const absl::Status status = Explain(response.status(), session_.server);
+    if (WouldFailEveryFile(status)) return fatal_.Update(status);
+    // A quick refusal says nothing about how long the work takes.
+    if (status.ok() || absl::IsDeadlineExceeded(status)) window_.OnReply(latency);
+    Tally(status.ok() ? Write(flight.file, *response) : About(flight.file.input, status));
+  }
+
+  bool WouldFailEveryFile(const absl::Status& status) {
+    if (absl::IsUnavailable(status) || absl::IsUnauthenticated(status)) return true;
+    if (!absl::IsInvalidArgument(status) || list_.files.size() == 1) return false;
+    if (!options_status_) options_status_ = TryOptions(session_, arguments_.request);
+    return status == *options_status_;
   }
 
   absl::Status Write(const BlurFile& file, v1::BlurResponse& response) const {
@@ -130,8 +171,8 @@ class Run {
       ReportStream(file.output) << "{\"output\":" << JsonString(file.output.string()) << ","
                                 << AsJson(response).substr(1);
     } else if (!list_.into_folder) {
-      ReportStream(file.output) << "Wrote " << file.output.string() << ": " << response.width()
-                                << "x" << response.height() << "\n"
+      ReportStream(file.output) << "Wrote " << Printable(file.output.string()) << ": "
+                                << response.width() << "x" << response.height() << "\n"
                                 << Describe(response.metrics());
     }
     return absl::OkStatus();
@@ -150,6 +191,8 @@ class Run {
   const Session& session_;
   const BlurArguments& arguments_;
   const BlurFiles& list_;
+  CallWindow window_;
+  std::optional<absl::Status> options_status_;
   std::optional<indicators::ProgressBar> bar_;
   std::deque<Flight> flights_;
   size_t bytes_in_flight_ = 0;
@@ -165,6 +208,11 @@ absl::Status RunBlur(const Session& session, BlurArguments arguments) {
   if (!arguments.mask.empty()) {
     if (absl::Status status = Load(arguments.mask, *arguments.request.mutable_mask()); !status.ok())
       return status;
+  }
+  if (std::error_code error; list->into_folder) {
+    const std::string& folder = arguments.paths.back();
+    std::filesystem::create_directories(folder, error);
+    if (error) return absl::ErrnoToStatus(error.value(), "cannot make the folder " + folder);
   }
   if (!arguments.save_request.empty()) {
     if (absl::Status status = SaveRequests(*list, arguments); !status.ok()) return status;

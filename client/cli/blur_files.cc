@@ -1,10 +1,7 @@
 #include "client/cli/blur_files.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <map>
-#include <optional>
 #include <set>
 #include <utility>
 
@@ -37,13 +34,6 @@ bool LooksLikeImage(const fs::path& path) {
          others.contains(Extension(path));
 }
 
-// The same for every name and link of one file.
-std::optional<std::pair<dev_t, ino_t>> Identity(const fs::path& path) {
-  struct stat info;
-  if (stat(path.c_str(), &info) != 0) return std::nullopt;
-  return std::pair(info.st_dev, info.st_ino);
-}
-
 BlurFile IntoFolder(const fs::path& input, fs::path output, const std::string& format) {
   const v1::ImageFormat own = OutputFormat(Extension(input));
   v1::ImageFormat wanted = format.empty() ? own : OutputFormat("." + format);
@@ -54,28 +44,33 @@ BlurFile IntoFolder(const fs::path& input, fs::path output, const std::string& f
 
 // Passes over hidden names, and the output folder if it lies within.
 absl::Status AddFolder(const fs::path& folder, const fs::path& output, const std::string& format,
-                       std::vector<BlurFile>& files) {
-  std::set<fs::path> images;
+                       BlurFiles& list) {
+  std::set<fs::path> images, links;
   std::error_code error;
   for (fs::recursive_directory_iterator at(folder, error), end; !error && at != end;
        at.increment(error)) {
     std::error_code ignored;
-    if (at->path().filename().string().starts_with('.') || fs::equivalent(*at, output, ignored)) {
+    if (at->path().filename().string().starts_with('.') || IsSameFile(*at, output)) {
       at.disable_recursion_pending();
-    } else if (!at->is_directory(ignored) && LooksLikeImage(*at)) {
+    } else if (at->is_directory(ignored)) {
+      if (at->is_symlink(ignored)) links.insert(*at);
+    } else if (LooksLikeImage(*at)) {
       images.insert(*at);
     }
   }
   if (error) return absl::ErrnoToStatus(error.value(), "cannot list " + folder.string());
-  if (images.empty()) return absl::NotFoundError("there are no images in " + folder.string());
+  if (images.empty() && links.empty()) {
+    return absl::NotFoundError("there are no images in " + folder.string());
+  }
+  list.linked_folders.insert(list.linked_folders.end(), links.begin(), links.end());
   for (const fs::path& image : images) {
-    files.push_back(IntoFolder(image, output / image.lexically_relative(folder), format));
+    list.files.push_back(IntoFolder(image, output / image.lexically_relative(folder), format));
   }
   return absl::OkStatus();
 }
 
 void RefuseClashes(const BlurArguments& arguments, bool into_folder, std::vector<BlurFile>& files) {
-  std::map<std::pair<dev_t, ino_t>, fs::path> inputs;
+  std::map<FileIdentity, fs::path> inputs;
   for (const BlurFile& file : files) {
     if (const auto identity = Identity(file.input)) inputs.emplace(*identity, file.input);
   }
@@ -130,11 +125,15 @@ absl::StatusOr<BlurFiles> ListBlurFiles(const BlurArguments& arguments) {
       list.files.push_back({input, output, format});
     } else if (!fs::is_directory(input, ignored)) {
       list.files.push_back(IntoFolder(input, output / input.filename(), arguments.format));
-    } else if (absl::Status status = AddFolder(input, output, arguments.format, list.files);
+    } else if (absl::Status status = AddFolder(input, output, arguments.format, list);
                !status.ok()) {
       return status;
     }
   }
+  std::erase_if(list.linked_folders, [&](const fs::path& link) {
+    return std::ranges::any_of(inputs,
+                               [&](const fs::path& input) { return IsSameFile(link, input); });
+  });
   RefuseClashes(arguments, list.into_folder, list.files);
   return list;
 }

@@ -17,6 +17,9 @@ struct BlurFile {
 
 struct BlurFiles {
   std::vector<BlurFile> files;
+  // Links to folders that are not inputs themselves. They are not followed, as they may lead
+  // anywhere, and a run may overwrite what it finds.
+  std::vector<std::filesystem::path> linked_folders;
   bool into_folder = false;
 };
 

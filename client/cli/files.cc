@@ -45,10 +45,15 @@ absl::StatusOr<std::string> ReadFile(const fs::path& path) {
   return bytes;
 }
 
+std::optional<FileIdentity> Identity(const fs::path& path) {
+  struct stat info;
+  if (stat(path.c_str(), &info) != 0) return std::nullopt;
+  return FileIdentity(info.st_dev, info.st_ino);
+}
+
 bool IsSameFile(const fs::path& a, const fs::path& b) {
-  struct stat first, second;
-  return stat(a.c_str(), &first) == 0 && stat(b.c_str(), &second) == 0 &&
-         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+  const std::optional<FileIdentity> identity = Identity(a);
+  return identity && identity == Identity(b);
 }
 
 bool IsStandardOutput(const fs::path& path) { return IsSameFile(path, "/dev/stdout"); }

@@ -1,8 +1,12 @@
 // Whole files. An error names the path.
 #pragma once
 
+#include <sys/types.h>
+
 #include <filesystem>
+#include <optional>
 #include <string>
+#include <utility>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/cord.h"
@@ -10,6 +14,10 @@
 namespace gridfill {
 
 absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path);
+
+// The same for every name and link of one file. There is none for a file that does not exist.
+using FileIdentity = std::pair<dev_t, ino_t>;
+std::optional<FileIdentity> Identity(const std::filesystem::path& path);
 
 bool IsSameFile(const std::filesystem::path& a, const std::filesystem::path& b);
 bool IsStandardOutput(const std::filesystem::path& path);

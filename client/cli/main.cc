@@ -1,18 +1,18 @@
-// The gridfill command: its arguments.
+// The gridfill command: the options that all its subcommands share, and which one runs.
 #include <cstdlib>
 #include <iostream>
-#include <map>
 #include <utility>
 
 #include "CLI/CLI.hpp"
 #include "absl/log/globals.h"
 #include "absl/log/initialize.h"
 #include "absl/strings/ascii.h"
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_split.h"
 #include "client/cli/commands.h"
+#include "client/cli/connection_checks.h"
+#include "client/cli/escape.h"
 #include "client/cli/files.h"
 #include "client/cli/report.h"
+#include "client/cli/request_options.h"
 
 namespace gridfill {
 namespace {
@@ -60,164 +60,6 @@ CLI::App& AddCommand(CLI::App& app, const char* name, const char* help, CommonAr
   return command;
 }
 
-// Such as "3,4" or "3x4". Any of `least` to `most` whole numbers, none below 0 from `signed_count`
-// on.
-std::vector<int32_t> Numbers(const char* option, const std::string& text, size_t least, size_t most,
-                             size_t signed_count, const char* form) {
-  std::vector<int32_t> numbers;
-  bool good = true;
-  for (const std::string_view part : absl::StrSplit(text, absl::ByAnyChar(",x"))) {
-    good &= absl::SimpleAtoi(part, &numbers.emplace_back()) &&
-            (numbers.size() <= signed_count || numbers.back() >= 0);
-  }
-  if (good && numbers.size() >= least && numbers.size() <= most) return numbers;
-  throw CLI::ValidationError(
-      option, "expected " + std::string(form) + " in whole numbers, but got " + text);
-}
-
-void SetFill(std::string text, v1::Fill& fill) {
-  if (text == "black" || text == "white") text = text == "black" ? "0,0,0" : "255,255,255";
-  if (uint32_t rgb;
-      text.size() == 7 && text[0] == '#' && absl::SimpleHexAtoi(text.substr(1), &rgb)) {
-    text = absl::StrCat(rgb >> 16, ",", rgb >> 8 & 255, ",", rgb & 255);
-  }
-  const std::vector<int32_t> parts =
-      Numbers("--fill", text, 3, 3, 0, "black, white, #RRGGBB or R,G,B");
-  fill.set_red(parts[0]);
-  fill.set_green(parts[1]);
-  fill.set_blue(parts[2]);
-}
-
-template <typename Value, typename Set>
-CLI::Option* Add(CLI::App& app, const char* name, const char* type, const char* help, Set set) {
-  return app.add_option_function<Value>(name, set, help)->type_name(type);
-}
-
-void AddFilters(CLI::App& blur, v1::BlurRequest& request) {
-  blur.option_defaults()->group("Filter");
-  const std::vector<CLI::Option*> gaussian = {
-      Add<double>(blur, "--sigma", "S", "Gaussian blur, up to 300",
-                  [&](double s) { request.mutable_gaussian()->set_sigma(s); }),
-      Add<double>(blur, "--sigma-y", "S", "Its vertical sigma, if that differs",
-                  [&](double s) { request.mutable_gaussian()->set_sigma_y(s); }),
-      Add<std::string>(blur, "--size", "W[xH]", "Its odd window; by default, from sigma",
-                       [&](const std::string& text) {
-                         const std::vector<int32_t> sides =
-                             Numbers("--size", text, 1, 2, 0, "W or WxH");
-                         request.mutable_gaussian()->set_size(sides.front());
-                         request.mutable_gaussian()->set_size_y(sides.back());
-                       })};
-  const std::vector<CLI::Option*> others = {
-      Add<std::string>(blur, "--box", "W[xH]", "The mean of an odd window",
-                       [&](const std::string& text) {
-                         const std::vector<int32_t> sides =
-                             Numbers("--box", text, 1, 2, 0, "W or WxH");
-                         request.mutable_box()->set_size(sides.front());
-                         request.mutable_box()->set_size_y(sides.back());
-                       }),
-      Add<uint32_t>(blur, "--pixelate", "CELL", "The mean of each square cell",
-                    [&](uint32_t cell) { request.mutable_pixelate()->set_cell(cell); }),
-      Add<std::string>(blur, "--fill", "COLOUR",
-                       "black, white, #RRGGBB or R,G,B; the only safe way to hide text",
-                       [&](const std::string& text) { SetFill(text, *request.mutable_fill()); })};
-  for (CLI::Option* option : others) {
-    for (const auto& group : {gaussian, others}) {
-      for (CLI::Option* rival : group) {
-        if (rival != option) option->excludes(rival);
-      }
-    }
-  }
-  static const std::map<std::string, v1::Border> borders = {{"reflect-101", v1::BORDER_REFLECT_101},
-                                                            {"reflect", v1::BORDER_REFLECT},
-                                                            {"replicate", v1::BORDER_REPLICATE},
-                                                            {"wrap", v1::BORDER_WRAP},
-                                                            {"constant", v1::BORDER_CONSTANT}};
-  const auto same_name = [](std::string name) {
-    std::erase_if(name, [](char c) { return c == '-' || c == '_'; });
-    return absl::AsciiStrToLower(name);
-  };
-  Add<std::string>(blur, "--border", "", "What lies beyond the edges; reflect-101 by default",
-                   [&](const std::string& name) { request.set_border(borders.at(name)); })
-      ->transform(CLI::IsMember(borders, same_name));
-  blur.add_flag_callback(
-      "--independent-alpha", [&] { request.set_alpha(v1::ALPHA_MODE_INDEPENDENT); },
-      "Filter each channel alone, as OpenCV does");
-}
-
-void AddBlurOptions(CLI::App& blur, BlurArguments& arguments) {
-  v1::BlurRequest& request = arguments.request;
-  blur.add_option("paths", arguments.paths,
-                  "IN OUT, or any files and folders and then a folder for the results")
-      ->required()
-      ->expected(2, CLI::detail::expected_max_vector_size);
-  AddFilters(blur, request);
-
-  blur.option_defaults()->group("Where");
-  Add<std::vector<std::string>>(
-      blur, "--region", "X,Y,W,H", "Filter only this rectangle; repeat it for more",
-      [&](const std::vector<std::string>& texts) {
-        for (const std::string& text : texts) {
-          const std::vector<int32_t> n = Numbers("--region", text, 4, 4, 2, "X,Y,W,H");
-          v1::Rect& rect = *request.mutable_regions()->add_rects();
-          rect.set_x(n[0]);
-          rect.set_y(n[1]);
-          rect.set_width(n[2]);
-          rect.set_height(n[3]);
-        }
-      })
-      ->allow_extra_args(false);
-  blur.add_option("--mask", arguments.mask, "A grey image: white is filtered, black is kept")
-      ->check(CLI::ExistingFile);
-  blur.add_flag_callback(
-      "--stored-coordinates", [&] { request.set_coordinates(v1::COORDINATES_STORED); },
-      "Regions and mask ignore the file's orientation");
-
-  blur.option_defaults()->group("Output");
-  Add<uint32_t>(blur, "--max-width", "PIXELS", "Shrink to fit, before filtering",
-                [&](uint32_t side) { request.mutable_resize()->set_max_width(side); });
-  Add<uint32_t>(blur, "--max-height", "PIXELS", "The same for the height",
-                [&](uint32_t side) { request.mutable_resize()->set_max_height(side); });
-  Add<uint32_t>(blur, "--quality", "", "For JPEG and WebP; 90 by default", [&](uint32_t quality) {
-    request.mutable_output()->set_quality(quality);
-  })->check(CLI::Range(1, 100));
-  blur.add_option("--format", arguments.format, "By default, the output's extension decides")
-      ->transform(CLI::IsMember({"jpg", "jpeg", "png", "webp"}, CLI::ignore_case));
-  blur.add_flag("--overwrite-input", arguments.overwrite_input,
-                "Let a result replace its own input");
-  blur.add_option("--save-request", arguments.save_request,
-                  "Also write the requests to this file, for ghz -B");
-  blur.add_option("--jobs", arguments.jobs, "Calls in flight")
-      ->check(CLI::Range(1, 4096))
-      ->capture_default_str();
-  Add<std::string>(blur, "--variant", "NAME", "Pin a kernel variant that `gridfill info` lists",
-                   [&](const std::string& name) { request.mutable_launch()->set_variant(name); });
-  blur.footer(
-      "Examples:\n"
-      "  gridfill blur photo.jpg out.jpg --sigma 5\n"
-      "  gridfill blur scan.png out.png --fill black --region 40,60,300,24\n"
-      "  gridfill blur photos/ previews/ --sigma 2 --max-width 320");
-}
-
-void AddMatMulOptions(CLI::App& matmul, MatMulArguments& arguments) {
-  v1::MatMulRequest& request = arguments.request;
-  matmul.add_option("A.npy", arguments.a, "float32 or float16; float64 and integers are converted")
-      ->required();
-  matmul.add_option("B.npy", arguments.b, "The same")->required();
-  matmul.add_option("C.npy", arguments.c, "The float32 result")->required();
-  matmul.add_flag_callback(
-      "--transpose-a", [&] { request.set_transpose_a(true); }, "Use A's transpose");
-  matmul.add_flag_callback(
-      "--transpose-b", [&] { request.set_transpose_b(true); }, "Use B's transpose");
-  matmul.add_flag_callback(
-      "--elementwise", [&] { request.set_mode(v1::MAT_MUL_MODE_ELEMENTWISE); },
-      "Multiply element by element");
-  matmul.add_flag_callback(
-      "--tf32", [&] { request.set_precision(v1::PRECISION_TF32); },
-      "Allow tensor cores, which round the inputs to 11 bits");
-  Add<std::string>(matmul, "--variant", "NAME", "Pin a kernel variant that `gridfill info` lists",
-                   [&](const std::string& name) { request.mutable_launch()->set_variant(name); });
-}
-
 absl::Status RunInfo(const Session& session) {
   const auto info = session.client.GetServerInfo(session.call);
   if (info.ok()) std::cout << (session.json ? AsJson(*info) : Describe(*info));
@@ -235,6 +77,9 @@ int Main(int argc, char** argv) {
   CLI::App app("A client for gridfill-server.", "gridfill");
   app.set_version_flag("--version", GRIDFILL_VERSION);
   app.require_subcommand(1);
+  app.failure_message([](const CLI::App*, const CLI::Error& error) {
+    return Printable(error.what()) + "\nRun with --help for more information.\n";
+  });
   CommonArguments common;
   BlurArguments blur_arguments;
   MatMulArguments matmul_arguments;
@@ -247,16 +92,15 @@ int Main(int argc, char** argv) {
   AddCommand(app, "health", "Exit with 0 if the server is SERVING", common);
   try {
     app.parse(argc, argv);
-    const v1::BlurRequest& request = blur_arguments.request;
-    if (blur && request.filter_case() == v1::BlurRequest::FILTER_NOT_SET && !request.has_resize()) {
-      throw CLI::RequiredError(
-          "One of --sigma, --box, --pixelate, --fill, --max-width and --max-height");
+    // Not a CLI11 validator, which would drop a bad GRIDFILL_SERVER without a word.
+    if (const absl::Status status = CheckConnectionOptions(common.client); !status.ok()) {
+      throw CLI::ValidationError(std::string(status.message()));
     }
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
 
-  if (common.timeout_s == 0 && !blur && !matmul) common.timeout_s = 5;
+  if (common.timeout_s == 0) common.timeout_s = blur || matmul ? 120 : 5;
   const Session session = {Client(common.client),
                            common.client.server,
                            {absl::Seconds(common.timeout_s), common.request_id},

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "client/cli/commands.h"
+#include "client/cli/escape.h"
 #include "client/cli/files.h"
 #include "client/cli/npy.h"
 #include "client/cli/report.h"
@@ -15,7 +16,7 @@ absl::Status Load(const std::string& path, v1::Matrix& matrix) {
   absl::StatusOr<NpyMatrix> npy = ParseNpy(*file);
   if (!npy.ok()) return About(path, npy.status());
   if (!npy->converted_from.empty()) {
-    std::cerr << "gridfill: converted " << path << " from " << npy->converted_from
+    std::cerr << "gridfill: converted " << Printable(path) << " from " << npy->converted_from
               << " to float32\n";
   }
   matrix.set_rows(npy->rows);
@@ -46,8 +47,8 @@ absl::Status RunMatMul(const Session& session, MatMulArguments arguments) {
   if (session.json) {
     ReportStream(arguments.c) << AsJson(*response);
   } else {
-    ReportStream(arguments.c) << "Wrote " << arguments.c << ": " << c.rows() << " by " << c.cols()
-                              << ", float32\n"
+    ReportStream(arguments.c) << "Wrote " << Printable(arguments.c) << ": " << c.rows() << " by "
+                              << c.cols() << ", float32\n"
                               << Describe(response->metrics());
   }
   return absl::OkStatus();

@@ -2,9 +2,9 @@
 
 #include <iostream>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "client/cli/escape.h"
 #include "client/cli/files.h"
 #include "google/protobuf/json/json.h"
 
@@ -27,15 +27,6 @@ std::string AsJson(const google::protobuf::Message& message) {
   const absl::Status status = google::protobuf::json::MessageToJsonString(message, &json, options);
   if (!status.ok()) Complain(status);
   return json + "\n";
-}
-
-std::string JsonString(std::string_view text) {
-  std::string json = "\"";
-  for (const char c : text) {
-    const bool special = absl::ascii_iscntrl(c) || c == '"' || c == '\\';
-    json += special ? absl::StrFormat("\\u%04x", c) : std::string(1, c);
-  }
-  return json + "\"";
 }
 
 std::string Describe(const v1::LaunchMetrics& metrics) {
@@ -112,11 +103,7 @@ absl::Status Explain(const absl::Status& status, const std::string& server) {
 }
 
 void Complain(const absl::Status& status) {
-  std::string line = "gridfill: ";
-  for (const char c : status.message()) {
-    line += absl::ascii_iscntrl(c) ? absl::StrFormat("\\x%02x", c) : std::string(1, c);
-  }
-  std::cerr << line << "\n";
+  std::cerr << "gridfill: " << Printable(status.message()) << "\n";
 }
 
 }  // namespace gridfill

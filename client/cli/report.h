@@ -11,7 +11,6 @@ namespace gridfill {
 
 // One line, with the proto's field names.
 std::string AsJson(const google::protobuf::Message& message);
-std::string JsonString(std::string_view text);
 
 std::string Describe(const v1::LaunchMetrics& metrics);
 std::string Describe(const v1::GetServerInfoResponse& info);

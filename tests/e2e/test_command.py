@@ -4,8 +4,12 @@ import io
 import json
 import os
 import subprocess
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import cv2
+import grpc
 import numpy as np
 import pytest
 from PIL import Image
@@ -13,6 +17,7 @@ from PIL import Image
 import reference
 from gridfill.v1 import gridfill_pb2 as pb
 from harness import BACKEND, BUILD, command, free_address, noise
+from test_security import certify
 
 
 @pytest.fixture
@@ -129,6 +134,91 @@ def test_a_folder_goes_on_past_bad_files(run, picture, tmp_path):
     assert not list(folder.rglob("*.part"))
 
 
+@pytest.fixture
+def photos(picture, tmp_path):
+    (folder := tmp_path / "photos").mkdir()
+    for i in range(30):
+        (folder / f"{i:02}.png").hardlink_to(tmp_path / "in.png")
+    return folder
+
+
+def blur_on_mock(tmp_path, count, work, *flags):
+    """Blurs `count` files on a server that calls `work` with each one's number."""
+
+    def blur(request, _):
+        work(int(request.image.encoded))
+        return pb.BlurResponse(image=request.image).SerializeToString()
+
+    for i in range(count):
+        (tmp_path / f"{i:02}.png").write_text(str(i))
+    with ThreadPoolExecutor(count) as pool:
+        mock = grpc.server(pool)
+        methods = {"Blur": grpc.unary_unary_rpc_method_handler(blur, pb.BlurRequest.FromString)}
+        service = grpc.method_handlers_generic_handler("gridfill.v1.ComputeService", methods)
+        mock.add_generic_rpc_handlers([service])
+        address = f"127.0.0.1:{mock.add_insecure_port('127.0.0.1:0')}"
+        mock.start()
+        try:
+            return command("blur", ".", "out", "--box=3", *flags, "--server", address, cwd=tmp_path)
+        finally:
+            mock.stop(None).wait()
+
+
+def test_a_slow_server_gets_no_more_than_it_can_finish_in_time(tmp_path):
+    one_at_a_time = threading.Lock()
+
+    def work(_):
+        with one_at_a_time:
+            time.sleep(0.1)  # the work itself: all 30 together outlast the timeout
+
+    done = blur_on_mock(tmp_path, 30, work, "--timeout=2")
+    assert done.returncode == 0 and "Wrote 30 of 30" in done.stdout, done.stderr
+
+
+def test_a_fast_server_soon_gets_all_the_jobs_at_once(tmp_path):
+    batch = threading.Barrier(16, timeout=30)
+    done = blur_on_mock(tmp_path, 12 + 16, lambda i: i < 12 or batch.wait(), "--jobs=16")
+    assert done.returncode == 0 and "Wrote 28 of 28" in done.stdout, done.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "naming", "calls"),
+    [
+        ("out --sigma 400", "limit of 300", 5),
+        ("out --box 4", "must be odd", 5),
+        ("out --box 3 --region 9,9,0,5", "no area", 5),
+        ("in.png/out --box 3", "cannot make the folder in.png/out", 0),
+    ],
+)
+def test_a_mistake_common_to_all_files_is_said_once(run, server, photos, arguments, naming, calls):
+    def served():
+        series = 'gridfill_requests_total{{code="{}",method="Blur"}}'
+        return sum(server.metric(series.format(code)) for code in ("OK", "INVALID_ARGUMENT"))
+
+    before = served()
+    done = run("blur", photos, *arguments.split())
+    assert done.returncode == 1 and naming in done.stderr and done.stderr.count("\n") == 1
+    assert served() - before <= calls
+
+
+@pytest.mark.parametrize("where", ["--region=20,20,5,5", "--mask=mask.png"])
+def test_options_that_suit_only_some_files_do_not_stop_the_rest(run, photos, where):
+    Image.new("RGB", (9, 9)).save(photos / "0.png")
+    done = run("blur", photos, "out", "--box=3", where)
+    assert done.returncode == 1 and "Wrote 30 of 31" in done.stdout and "0.png" in done.stderr
+
+
+def test_a_linked_folder_is_reported_unless_it_is_an_input_too(run, photos, tmp_path):
+    (album := tmp_path / "album").mkdir()
+    (album / "a.png").hardlink_to(tmp_path / "in.png")
+    (album / "more").symlink_to(photos)
+    done = run("blur", "album", "out", "--box=3")
+    assert done.returncode == 1 and "Wrote 1 of 1" in done.stdout
+    assert "album/more: it is a link to a folder" in done.stderr
+    done = run("blur", "album", "album/more", "out", "--box=3")
+    assert done.returncode == 0 and "Wrote 31 of 31" in done.stdout
+
+
 def test_a_terminal_gets_a_progress_bar(server, picture, tmp_path):
     reader, terminal = os.openpty()
     line = [BUILD / "bin/gridfill", "blur", ".", "out", "--box=3", "--server", server.address]
@@ -148,6 +238,83 @@ def test_a_saved_request_has_its_length_first(run, picture, tmp_path):
     payload = (tmp_path / "r.bin").read_bytes()
     assert (payload[0] & 127) + (payload[1] << 7) == len(payload) - 2
     assert pb.BlurRequest.FromString(payload[2:]).gaussian.sigma == 4
+
+
+def test_saving_requests_goes_on_past_an_unreadable_file(run, photos, tmp_path):
+    assert run("blur", "in.png", "out.png", "--box=3", "--save-request=one.bin").returncode == 0
+    (photos / "0.png").symlink_to("none")
+    done = run("blur", photos, "out", "--box=3", "--save-request=all.bin")
+    assert done.returncode == 1 and "Wrote 30 of 31" in done.stdout
+    assert done.stderr.count("0.png") == 1
+    assert (tmp_path / "all.bin").read_bytes() == (tmp_path / "one.bin").read_bytes() * 30
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "blur in.png {}.png --box=3",
+        "blur . {} --box=3",
+        "blur {}.png out.png --box=3",
+        "blur in.png out.png --box={}",
+        "matmul a.npy a.npy {}.out",
+        "matmul {}.npy a.npy c.npy",
+    ],
+)
+def test_a_users_text_cannot_drive_the_terminal(run, picture, tmp_path, arguments):
+    text = os.fsdecode("é\x1b[2J\x9b".encode() + b"\xe9")
+    for name in "a", text:
+        np.save(tmp_path / f"{name}.npy", np.ones((1, 1)))
+    done = run(*arguments.format(text).split())
+    output = done.stdout + done.stderr
+    assert r"é\x1b[2J\xc2\x9b\xe9" in output and output.replace("\n", "").isprintable()
+
+
+def test_json_holds_a_name_that_is_not_utf8(run, picture):
+    name = b"caf\xe9 \xed\xa0\x80 \xc0\xaf " + "€😀.png".encode()
+    done = run("blur", "in.png", os.fsdecode(name), "--box=3", "--json")
+    assert json.loads(done.stdout)["output"] == name.decode(errors="replace")
+
+
+@pytest.mark.parametrize(
+    ("flags", "naming"),
+    [
+        ("--tls-ca junk", "--tls-ca: the file holds no PEM certificate"),
+        ("--tls-ca a.key", "--tls-ca: the file holds no PEM certificate"),
+        ("--tls-cert junk --tls-key a.key", "--tls-cert: the file holds no PEM certificate"),
+        ("--tls-cert a.crt --tls-key junk", "--tls-key: the file holds no unencrypted PEM"),
+        ("--tls-cert a.crt --tls-key b.key", "--tls-key: it is not the key of --tls-cert"),
+    ],
+)
+def test_a_bad_tls_file_is_a_usage_error(run, tmp_path, flags, naming):
+    for name in "ab":
+        certify(tmp_path, name)
+    (tmp_path / "junk").write_text("not PEM")
+    done = run("info", *flags.split())
+    assert done.returncode == 2 and naming in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("form", "naming"),
+    [
+        ("127.0.0.1", "with a port"),
+        ("{0},", "with a port"),
+        ("http://{0}", "not a URL"),
+        ("{0},localhost:{1}", "only IPv4"),
+    ],
+)
+def test_a_bad_address_is_a_usage_error(server, tmp_path, form, naming):
+    address = form.format(server.address, server.port)
+    line = "matmul", "none.npy", "none.npy", "c.npy"  # with no input, no call can be made
+    for done in (
+        command(*line, "--server", address, cwd=tmp_path),
+        command(*line, env=os.environ | {"GRIDFILL_SERVER": address}, cwd=tmp_path),
+    ):
+        assert done.returncode == 2 and naming in done.stderr and address in done.stderr
+
+
+@pytest.mark.parametrize("form", ["dns:///{0}", "ipv4:{0},{0}", "{0},{0}"])
+def test_grpcs_schemes_and_lists_work(server, form):
+    assert command("health", "--server", form.format(server.address)).stdout == "SERVING\n"
 
 
 def test_info_and_health(run):
