@@ -1,15 +1,11 @@
 """What the blocking and the asyncio client share: channel settings, headers and retries."""
 
 import json
-import os
 import time
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import grpc
-
-PemSource = bytes | str | os.PathLike[str]
 
 # RESOURCE_EXHAUSTED is not listed: gRPC would retry it without a pushback too, and only five times.
 _SERVICE_CONFIG = {
@@ -48,17 +44,6 @@ class GridfillError(Exception):
 
     def __str__(self) -> str:
         return f"{self.code.name}: {self.message}"
-
-
-def target_of(server: str) -> str:
-    return f"ipv4:{server}" if "," in server and server[0].isdigit() else server
-
-
-def tls_credentials(*sources: PemSource | None) -> grpc.ChannelCredentials:
-    """From a CA, a key and a certificate: each PEM bytes, a path or None."""
-    return grpc.ssl_channel_credentials(
-        *(s if s is None or isinstance(s, bytes) else Path(s).read_bytes() for s in sources)
-    )
 
 
 @dataclass(frozen=True)

@@ -9,16 +9,10 @@ from google.protobuf.message import Message
 from google.protobuf.wrappers_pb2 import Int32Value, StringValue
 from numpy.typing import ArrayLike
 
-from gridfill import _calls, _messages
-from gridfill._messages import (
-    BlurOptions,
-    BlurResult,
-    CallOptions,
-    ImageLike,
-    MatMulOptions,
-    MatMulResult,
-    StrPath,
-)
+from gridfill import _calls, _endpoint, _messages
+from gridfill._files import StrPath
+from gridfill._inputs import ImageLike
+from gridfill._messages import BlurOptions, BlurResult, CallOptions, MatMulOptions, MatMulResult
 from gridfill.v1 import gridfill_pb2 as pb
 
 _Response = TypeVar("_Response", bound=Message)
@@ -42,9 +36,9 @@ class _Connection:
         timeout: float = 120,
         token: str | None = None,
         tls: bool = False,
-        tls_ca: _calls.PemSource | None = None,
-        tls_cert: _calls.PemSource | None = None,
-        tls_key: _calls.PemSource | None = None,
+        tls_ca: _endpoint.PemSource | None = None,
+        tls_cert: _endpoint.PemSource | None = None,
+        tls_key: _endpoint.PemSource | None = None,
     ) -> None:
         """Connects on the first call.
 
@@ -57,9 +51,9 @@ class _Connection:
             raise ValueError("tls_cert and tls_key go together")
         self._timeout_s = timeout
         self._token = token
-        target = _calls.target_of(server)
-        if tls or tls_ca or tls_cert:
-            credentials = _calls.tls_credentials(tls_ca, tls_key, tls_cert)
+        target = _endpoint.target_of(server)
+        if tls or tls_ca is not None or tls_cert is not None:
+            credentials = _endpoint.tls_credentials(tls_ca, tls_cert, tls_key)
             self._channel = self._grpc.secure_channel(target, credentials, _calls.CHANNEL_OPTIONS)
         else:
             self._channel = self._grpc.insecure_channel(target, _calls.CHANNEL_OPTIONS)
@@ -85,6 +79,7 @@ class Client(_Connection):
 
     def blur(self, image: ImageLike, **options: Unpack[BlurOptions]) -> BlurResult:
         """Blurs an array, a file's bytes or a path. By default the result is of the same kind."""
+        options = _messages.given(options, BlurOptions)
         response = self._call(_messages.blur_request(image, options), pb.BlurResponse, options)
         return _messages.blur_result(response, image, options)
 
@@ -92,6 +87,7 @@ class Client(_Connection):
         self, a: ArrayLike | StrPath, b: ArrayLike | StrPath, **options: Unpack[MatMulOptions]
     ) -> MatMulResult:
         """Multiplies arrays or .npy files. float64 and integers are sent as float32."""
+        options = _messages.given(options, MatMulOptions)
         request = _messages.matmul_request(a, b, options)
         return _messages.matmul_result(self._call(request, pb.MatMulResponse, options))
 
@@ -130,6 +126,7 @@ class AsyncClient(_Connection):
     _grpc = grpc.aio
 
     async def blur(self, image: ImageLike, **options: Unpack[BlurOptions]) -> BlurResult:
+        options = _messages.given(options, BlurOptions)
         request = await asyncio.to_thread(_messages.blur_request, image, options)
         response = await self._call(request, pb.BlurResponse, options)
         return await asyncio.to_thread(_messages.blur_result, response, image, options)
@@ -137,6 +134,7 @@ class AsyncClient(_Connection):
     async def matmul(
         self, a: ArrayLike | StrPath, b: ArrayLike | StrPath, **options: Unpack[MatMulOptions]
     ) -> MatMulResult:
+        options = _messages.given(options, MatMulOptions)
         request = await asyncio.to_thread(_messages.matmul_request, a, b, options)
         return _messages.matmul_result(await self._call(request, pb.MatMulResponse, options))
 

@@ -1,21 +1,21 @@
-"""Arrays, bytes and paths to messages, and back."""
+"""Keyword options to requests, and responses to results."""
 
-import os
-import secrets
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, TypedDict, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gridfill._files import StrPath, write_atomically
+from gridfill._inputs import ImageLike, image_message, matrix_message
 from gridfill.v1 import gridfill_pb2 as pb
 
-StrPath = str | os.PathLike[str]
-ImageLike = NDArray[Any] | bytes | bytearray | memoryview | StrPath
+_Options = TypeVar("_Options", bound=Mapping[str, Any])
 
-_LAYOUTS = {1: "GRAY", 2: "GRAY_ALPHA", 3: "RGB", 4: "RGBA"}
+_COLOURS = {"black": (0, 0, 0), "white": (255, 255, 255)}
 _EXTENSIONS = {".jpg": "jpeg", ".jpeg": "jpeg", ".png": "png", ".webp": "webp"}
 
 
@@ -32,16 +32,16 @@ class BlurOptions(CallOptions, total=False):
     size: int | tuple[int, int]
     box: int | tuple[int, int]
     pixelate: int
-    fill: tuple[int, int, int]
+    fill: tuple[int, int, int] | str  # or "black", "white" or "#RRGGBB"
     border: Literal["reflect_101", "reflect", "replicate", "wrap", "constant"]
     alpha: Literal["weighted", "independent"]
-    regions: Iterable[Sequence[float]]  # x, y, width, height; fractions grow outward
+    regions: Iterable[Sequence[float]]  # x, y, width, height in pixels; fractions grow outward
     mask: ImageLike  # a bool array counts as 0 and 255
     coordinates: Literal["upright", "stored"]
     max_width: int
     max_height: int
     bgr: bool  # an array's channels are in OpenCV's order
-    format: Literal["raw", "jpeg", "png", "webp"]
+    format: Literal["raw", "jpeg", "jpg", "png", "webp"]
     quality: int
     output: StrPath  # also writes the result there; its extension picks the format
 
@@ -80,13 +80,8 @@ class BlurResult:
         return pixels[..., 0] if pixels.shape[2] == 1 and not self.keeps_channel_axis else pixels
 
     def save(self, path: StrPath) -> None:
-        """Writes the file, so that a reader never sees a part of it."""
-        part = Path(path).with_name(f".gridfill-{secrets.token_hex(8)}.part")
-        try:
-            part.write_bytes(self.data)
-            part.replace(path)
-        finally:
-            part.unlink(missing_ok=True)
+        """Writes the file atomically. One that exists keeps its permissions and its symlinks."""
+        write_atomically(path, self.data)
 
 
 @dataclass(frozen=True)
@@ -95,34 +90,12 @@ class MatMulResult:
     metrics: pb.LaunchMetrics
 
 
-def _check_names(options: Mapping[str, Any], known: Iterable[str]) -> None:
+def given(options: _Options, kind: type[_Options]) -> _Options:
+    """The options that are not None."""
     # A misspelt `regions` must not blur something else without a word.
-    if unknown := options.keys() - set(known):
+    if unknown := options.keys() - kind.__annotations__.keys():
         raise TypeError(f"unknown option: {', '.join(sorted(unknown))}")
-
-
-def _image(image: ImageLike, name: str, bgr: bool = False) -> pb.Image:
-    if isinstance(image, str | os.PathLike):
-        return pb.Image(encoded=Path(image).read_bytes())
-    if isinstance(image, bytes | bytearray | memoryview):
-        return pb.Image(encoded=bytes(image))
-    array = np.asarray(image)
-    if array.dtype == bool:
-        array = array * np.uint8(255)
-    if array.dtype.kind != "u" or array.itemsize > 2:
-        raise TypeError(f"{name} must be uint8 or uint16, not {array.dtype}")
-    channels = 1 if array.ndim == 2 else array.shape[2] if array.ndim == 3 else 0
-    if channels not in _LAYOUTS:
-        raise ValueError(f"{name} must be (height, width) with up to 4 channels, not {array.shape}")
-    layout = _LAYOUTS[channels].replace("RGB", "BGR" if bgr else "RGB")
-    raw = pb.RawImage(
-        height=array.shape[0],
-        width=array.shape[1],
-        pixel_format=f"PIXEL_FORMAT_{layout}",
-        sample_type=pb.SAMPLE_TYPE_U8 if array.itemsize == 1 else pb.SAMPLE_TYPE_U16,
-        data=array.astype(array.dtype.newbyteorder("<"), copy=False).tobytes(),
-    )
-    return pb.Image(raw=raw)
+    return cast(_Options, {name: value for name, value in options.items() if value is not None})
 
 
 def _pair(value: Any) -> tuple[Any, Any]:
@@ -131,12 +104,36 @@ def _pair(value: Any) -> tuple[Any, Any]:
 
 
 def _rect(region: Sequence[float]) -> pb.Rect:
-    x, y, width, height = map(float, region)
+    try:
+        x, y, width, height = values = tuple(map(float, region))
+    except (TypeError, ValueError):
+        raise TypeError(
+            f"regions must be a list of (x, y, width, height), but one item is {region!r}"
+        ) from None
     if width <= 0 or height <= 0:
-        raise ValueError(f"the region {(x, y, width, height)} has no area")
+        raise ValueError(f"the region {values} has no area")
+    if max(values) <= 1 and not all(value.is_integer() for value in values):
+        raise ValueError(
+            f"the region {values} looks like fractions of the image: multiply it by the image's"
+            " width and height, as regions are in pixels"
+        )
     left, top = int(x // 1), int(y // 1)
     right, bottom = int(np.ceil(x + width)), int(np.ceil(y + height))
     return pb.Rect(x=left, y=top, width=right - left, height=bottom - top)
+
+
+def _fill(colour: Any) -> pb.Fill:
+    parts = colour
+    if isinstance(colour, str):
+        is_hex = re.fullmatch("#[0-9a-fA-F]{6}", colour)
+        parts = bytes.fromhex(colour[1:]) if is_hex else _COLOURS.get(colour)
+    try:
+        red, green, blue = parts
+        return pb.Fill(red=red, green=green, blue=blue)
+    except (TypeError, ValueError):
+        raise ValueError(
+            f'fill must be "black", "white", "#RRGGBB" or (red, green, blue), not {colour!r}'
+        ) from None
 
 
 def _filter(options: BlurOptions) -> dict[str, Any]:
@@ -152,8 +149,7 @@ def _filter(options: BlurOptions) -> dict[str, Any]:
     if "pixelate" in options:
         chosen["pixelate"] = pb.Pixelate(cell=options["pixelate"])
     if "fill" in options:
-        red, green, blue = options["fill"]
-        chosen["fill"] = pb.Fill(red=red, green=green, blue=blue)
+        chosen["fill"] = _fill(options["fill"])
     if len(chosen) > 1:
         raise ValueError(f"give one filter, not {' and '.join(chosen)}")
     return chosen
@@ -161,7 +157,8 @@ def _filter(options: BlurOptions) -> dict[str, Any]:
 
 def _format(options: BlurOptions) -> str:
     if "format" in options or "output" not in options:
-        return options.get("format", "unspecified")
+        name = options.get("format", "unspecified")
+        return _EXTENSIONS.get(f".{name.lower()}", name)
     if kind := _EXTENSIONS.get(Path(options["output"]).suffix.lower()):
         return kind
     raise ValueError(
@@ -170,14 +167,13 @@ def _format(options: BlurOptions) -> str:
 
 
 def blur_request(image: ImageLike, options: BlurOptions) -> pb.BlurRequest:
-    _check_names(options, BlurOptions.__annotations__)
     regions, mask = options.get("regions"), options.get("mask")
     return pb.BlurRequest(
-        image=_image(image, "image", options.get("bgr", False)),
+        image=image_message(image, "image", options.get("bgr", False)),
         border=f"BORDER_{options.get('border', 'unspecified').upper()}",
         alpha=f"ALPHA_MODE_{options.get('alpha', 'unspecified').upper()}",
         regions=None if regions is None else pb.Regions(rects=map(_rect, regions)),
-        mask=None if mask is None else _image(mask, "mask"),
+        mask=None if mask is None else image_message(mask, "mask"),
         coordinates=f"COORDINATES_{options.get('coordinates', 'unspecified').upper()}",
         resize=pb.Resize(max_width=options.get("max_width"), max_height=options.get("max_height")),
         output=pb.Output(
@@ -195,29 +191,12 @@ def blur_result(response: pb.BlurResponse, image: ImageLike, options: BlurOption
     return result
 
 
-def _matrix(values: ArrayLike | StrPath, name: str) -> pb.Matrix:
-    array = np.load(values) if isinstance(values, str | os.PathLike) else np.asarray(values)
-    if array.ndim != 2:
-        raise ValueError(f"{name} must have 2 dimensions, not the shape {array.shape}")
-    if array.dtype.name == "bfloat16":  # from ml_dtypes
-        kind, data = pb.ELEMENT_TYPE_BF16, array.tobytes()
-    elif array.dtype.name == "float16":
-        kind, data = pb.ELEMENT_TYPE_F16, array.astype("<f2", copy=False).tobytes()
-    elif array.dtype.kind in "fiu":
-        with np.errstate(over="raise"):
-            kind, data = pb.ELEMENT_TYPE_F32, array.astype("<f4", copy=False).tobytes()
-    else:
-        raise TypeError(f"{name} must hold floats or integers, not {array.dtype}")
-    return pb.Matrix(rows=array.shape[0], cols=array.shape[1], element_type=kind, data=data)
-
-
 def matmul_request(
     a: ArrayLike | StrPath, b: ArrayLike | StrPath, options: MatMulOptions
 ) -> pb.MatMulRequest:
-    _check_names(options, MatMulOptions.__annotations__)
     return pb.MatMulRequest(
-        a=_matrix(a, "a"),
-        b=_matrix(b, "b"),
+        a=matrix_message(a, "a"),
+        b=matrix_message(b, "b"),
         transpose_a=options.get("transpose_a", False),
         transpose_b=options.get("transpose_b", False),
         mode=pb.MAT_MUL_MODE_ELEMENTWISE if options.get("elementwise") else pb.MAT_MUL_MODE_PRODUCT,

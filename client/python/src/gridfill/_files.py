@@ -1,0 +1,45 @@
+"""Writes a file as the gridfill command does."""
+
+import errno
+import os
+import secrets
+import stat
+from pathlib import Path
+
+StrPath = str | os.PathLike[str]
+
+
+def _is_standard_output(info: os.stat_result) -> bool:
+    try:
+        return os.path.samestat(info, os.fstat(1))
+    except OSError:
+        return False
+
+
+def _replace(target: Path, data: bytes, mode: int | None) -> None:
+    part = target.with_name(f".gridfill-{secrets.token_hex(8)}.part")
+    try:
+        with part.open("xb") as file:
+            if mode is not None:
+                part.chmod(mode)
+            file.write(data)
+        part.replace(target)
+    finally:
+        part.unlink(missing_ok=True)
+
+
+def write_atomically(path: StrPath, data: bytes) -> None:
+    """A reader sees the old file or the whole new one. A pipe or a device is just written."""
+    try:
+        before = os.stat(path) if os.path.exists(path) else None
+        if before is None:
+            _replace(Path(path), data, None)
+        elif _is_standard_output(before) or not stat.S_ISREG(before.st_mode):
+            with open(path, "ab") as file:
+                file.write(data)
+        elif os.access(path, os.W_OK):
+            _replace(Path(path).resolve(), data, stat.S_IMODE(before.st_mode))
+        else:  # a rename would replace even a file that is write-protected
+            raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+    except OSError as error:  # it may name the temporary file
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
