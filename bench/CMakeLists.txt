@@ -1,5 +1,8 @@
 find_package(CLI11 CONFIG REQUIRED)
 
+gridfill_library(gridfill_chart SOURCES chart.cc PUBLIC absl::str_format absl::strings)
+gridfill_library(gridfill_timing SOURCES gpu_timing.cc results.cc PUBLIC gridfill_cuda_trials)
+
 # The peers' libraries are large, and only gridfill-bench needs them.
 find_path(PEERS_INCLUDE_DIR nppi_filtering_functions.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
 find_library(CUBLAS_LIBRARY cublas HINTS ${CUDAToolkit_LIBRARY_DIR})
@@ -7,9 +10,10 @@ find_library(NPP_FILTER_LIBRARY nppif HINTS ${CUDAToolkit_LIBRARY_DIR})
 if(PEERS_INCLUDE_DIR AND CUBLAS_LIBRARY AND NPP_FILTER_LIBRARY)
   gridfill_program(gridfill-bench
     SOURCES
-      blur_rows.cc child_server.cc decoder_peer.cc echo_server.cc gpu_timing.cc load.cc main.cc
-      matmul_rows.cc photo.cc results.cc service_rows.cc
-    PRIVATE gridfill_cuda gridfill_proto gridfill_allocator opencv_imgproc opencv_imgcodecs
+      blur_calls.cc blur_rows.cc child_server.cc curves.cc decoder_peer.cc echo_server.cc load.cc
+      main.cc matmul_rows.cc photo.cc service_rows.cc
+    PRIVATE
+      gridfill_allocator gridfill_chart gridfill_client gridfill_timing opencv_imgproc opencv_imgcodecs
       CLI11::CLI11 CUDA::nvjpeg absl::log_initialize ${CUBLAS_LIBRARY} ${NPP_FILTER_LIBRARY})
   target_include_directories(gridfill-bench SYSTEM PRIVATE ${PEERS_INCLUDE_DIR})
 else()

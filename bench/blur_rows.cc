@@ -5,8 +5,8 @@
 #include <random>
 #include <vector>
 
-#include "bench/gpu_timing.h"
-#include "server/backend/cuda/blur_tuning.h"
+#include "bench/kernel_rows.h"
+#include "server/backend/cuda/trials/blur_samples.h"
 
 namespace gridfill {
 namespace {
@@ -47,12 +47,7 @@ absl::StatusOr<DeviceBuffer> UploadWeights(GpuTimer& timer, const Taps& taps, do
   std::vector<Weight> weights;
   weights.reserve(taps.weights.size());
   for (const uint32_t weight : taps.weights) weights.push_back(static_cast<Weight>(weight * scale));
-  const int64_t size_bytes = sizeof(Weight) * weights.size();
-  ASSIGN_OR_RETURN(DeviceBuffer buffer, timer.gpu().Allocate(size_bytes));
-  const absl::Cord bytes(
-      std::string_view(reinterpret_cast<const char*>(weights.data()), size_bytes));
-  RETURN_IF_ERROR(UploadNow(timer.runner(), bytes, {buffer.get(), size_bytes, size_bytes, 1}));
-  return buffer;
+  return timer.OnDevice(weights);
 }
 
 // The fastest of NPP's routes. It gets our taps, less their zeros at the ends, and its only border.

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/strings/str_join.h"
-#include "server/backend/cuda/cuda_backend.h"
+#include "server/backend/cuda/trials/tune_gpu.h"
 
 namespace gridfill {
 
@@ -82,14 +82,20 @@ absl::StatusOr<GpuTimer::Ours> GpuTimer::OursUs(SampleWork& work, bool launch_si
 
 absl::Status GpuTimer::CompareWithAll(SampleWork& work, const std::vector<std::string>& names,
                                       std::string_view row) {
-  ASSIGN_OR_RETURN(const Ours tuned, OursUs(work));
-  Ours best = tuned;
+  ASSIGN_OR_RETURN(Ours best, OursUs(work));
+  std::string best_name;
   for (const std::string& name : names) {
     const absl::StatusOr<Ours> other = Time(work, name, false);
     if (absl::IsInvalidArgument(other.status())) continue;  // it cannot serve this work
     RETURN_IF_ERROR(other.status());
-    if (other->time_us < best.time_us) best = *other;
+    if (other->time_us >= best.time_us) continue;
+    best = *other;
+    best_name = name;
   }
+  // The least of many noisy times is a lucky one, so the winner and the choice are timed afresh.
+  ASSIGN_OR_RETURN(const Ours tuned, OursUs(work));
+  ASSIGN_OR_RETURN(best, Time(work, best_name, false));
+  if (tuned.time_us < best.time_us) best = tuned;
   if (worst_.tuned_us == 0 || best.time_us / tuned.time_us < worst_.best_us / worst_.tuned_us) {
     worst_ = {tuned.time_us, best.time_us,
               absl::StrCat(row, ": ", tuned.variants, " against ", best.variants)};

@@ -2,10 +2,11 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "bench/results.h"
-#include "server/backend/cuda/sample_work.h"
+#include "server/backend/cuda/trials/sample_work.h"
 
 namespace gridfill {
 
@@ -18,6 +19,12 @@ class GpuTimer {
 
   const Gpu& gpu() const { return gpu_; }
   BatchRunner& runner() const { return runner_; }
+
+  template <typename Value>
+  absl::StatusOr<DeviceBuffer> OnDevice(const std::vector<Value>& values) const {
+    return CopyToDevice(
+        runner_, {reinterpret_cast<const char*>(values.data()), sizeof(Value) * values.size()});
+  }
 
   // `enqueue` uses the runner's stream.
   absl::StatusOr<double> PeerUs(absl::FunctionRef<absl::Status()> enqueue);
@@ -51,8 +58,5 @@ class GpuTimer {
     std::string remark;
   } worst_;
 };
-
-absl::Status RunBlurRows(GpuTimer& timer, Results& results);
-absl::Status RunMatMulRows(GpuTimer& timer, Results& results);
 
 }  // namespace gridfill

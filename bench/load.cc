@@ -12,7 +12,7 @@
 #include "grpcpp/alarm.h"
 #include "grpcpp/generic/generic_stub.h"
 #include "grpcpp/grpcpp.h"
-#include "server/batching/metrics.h"
+#include "server/base/clock.h"
 
 namespace gridfill {
 namespace {

@@ -1,11 +1,12 @@
 // gridfill-bench: ours beside a peer, row by row.
-#include <fstream>
 #include <iostream>
 
 #include "CLI/CLI.hpp"
 #include "absl/log/initialize.h"
+#include "bench/curves.h"
 #include "bench/echo_server.h"
-#include "bench/gpu_timing.h"
+#include "bench/kernel_rows.h"
+#include "bench/output_files.h"
 #include "bench/service_rows.h"
 
 namespace gridfill {
@@ -22,17 +23,31 @@ absl::Status RunKernelRows(Results& results) {
   return absl::OkStatus();
 }
 
+absl::Status RunRows(Results results, const ServiceOptions& service, const std::string& json) {
+  absl::Status status = service.backend == "cuda" ? RunKernelRows(results) : absl::OkStatus();
+  if (status.ok()) status = RunServiceRows(service, results);
+  if (results.empty()) return status.ok() ? Invalid("no row has such a name") : status;
+  if (!json.empty()) status.Update(WriteReport(json, results.AsJson()));
+  return status;
+}
+
 int Main(int argc, char** argv) {
   CLI::App app("Measures gridfill beside its peers. A higher ratio is better.", "gridfill-bench");
   std::vector<std::string> only;
-  std::string json, echo, listen;
+  std::string json, curves, echo, listen;
   ServiceOptions service;
-  app.add_option("rows", only, "Only rows whose names hold one of these, such as gauss or service");
-  app.add_option("--json", json, "Write the ratios to this file");
+  CLI::Option* rows = app.add_option(
+      "rows", only, "Only rows whose names hold one of these, such as gauss, service or extra");
+  CLI::Option* ratios = app.add_option("--json", json, "Write the ratios to this file");
+  app.add_option("--curves", curves,
+                 "In place of the rows, chart latency from 1 to 512 callers there")
+      ->type_name("FOLDER")
+      ->excludes(rows, ratios);
   app.add_option("--photo", service.photo,
                  "The photo for the service rows; by default, a drawn one")
       ->check(CLI::ExistingFile);
-  app.add_option("--seconds", service.seconds, "For each side of a service row")
+  app.add_option("--seconds", service.seconds,
+                 "For each side of a service row, or point of a curve")
       ->check(CLI::Range(0.1, 600.0))
       ->capture_default_str();
   app.add_option("--callers", service.callers, "Calls in flight")
@@ -47,12 +62,8 @@ int Main(int argc, char** argv) {
   absl::InitializeLog();
   if (!echo.empty()) return RunEchoServer(listen, echo == "guarded");
 
-  Results results(only);
-  absl::Status status = service.backend == "cuda" ? RunKernelRows(results) : absl::OkStatus();
-  if (status.ok()) status = RunServiceRows(service, results);
-  if (status.ok() && results.empty()) status = Invalid("no row has such a name");
-  if (!json.empty() && !(std::ofstream(json) << results.AsJson()).flush())
-    status.Update(Invalid("cannot write ", json));
+  const absl::Status status =
+      curves.empty() ? RunRows(Results(only), service, json) : RunCurves(service, curves);
   if (!status.ok()) std::cerr << "gridfill-bench: " << status.message() << "\n";
   return status.ok() ? 0 : 1;
 }

@@ -4,8 +4,8 @@
 #include <random>
 #include <vector>
 
-#include "bench/gpu_timing.h"
-#include "server/backend/cuda/matmul_tuning.h"
+#include "bench/kernel_rows.h"
+#include "server/backend/cuda/trials/product_samples.h"
 
 namespace gridfill {
 namespace {
@@ -37,11 +37,7 @@ absl::StatusOr<double> CublasUs(GpuTimer& timer, ProductSamples& work, bool allo
       pointers[j++ * count + i] = matrix.Row<float>(0);
     }
   }
-  const int64_t size_bytes = sizeof(float*) * pointers.size();
-  ASSIGN_OR_RETURN(const DeviceBuffer table, timer.gpu().Allocate(size_bytes));
-  const absl::Cord bytes(
-      std::string_view(reinterpret_cast<const char*>(pointers.data()), size_bytes));
-  RETURN_IF_ERROR(UploadNow(timer.runner(), bytes, {table.get(), size_bytes, size_bytes, 1}));
+  ASSIGN_OR_RETURN(const DeviceBuffer table, timer.OnDevice(pointers));
   auto** on_device = reinterpret_cast<float**>(table.get());
   const std::vector<cublasOperation_t> plain(count, CUBLAS_OP_N);
   const std::vector<float> ones(count, 1), zeros(count, 0);

@@ -1,12 +1,13 @@
 #include "bench/photo.h"
 
+#include <algorithm>
 #include <atomic>
 #include <thread>
 
 #include "opencv2/imgcodecs.hpp"
 #include "opencv2/imgproc.hpp"
+#include "server/base/clock.h"
 #include "server/base/status.h"
-#include "server/batching/metrics.h"
 
 namespace gridfill {
 namespace {
@@ -80,6 +81,20 @@ double OpenCvImagesPerS(const JpegWork& work, double seconds) {
   }
   threads.clear();
   return per_s;
+}
+
+double OpenCvBlurUs(const cv::Mat& photo, cv::Size size, int window) {
+  cv::setNumThreads(0);
+  cv::Mat image, blurred;
+  cv::resize(photo, image, size);
+  std::vector<double> times_us(51);
+  for (double& time_us : times_us) {
+    const Clock::time_point start = Clock::now();
+    cv::GaussianBlur(image, blurred, {window, window}, 0);
+    time_us = MicrosSince(start);
+  }
+  std::ranges::sort(times_us);
+  return times_us[times_us.size() / 2];
 }
 
 absl::Status CheckAgainstOpenCv(const JpegWork& work, const std::string& result) {

@@ -24,6 +24,9 @@ struct JpegWork {
 // Decodes, blurs and encodes on every core, for that long.
 double OpenCvImagesPerS(const JpegWork& work, double seconds);
 
+// The median time of a Gaussian of the photo at that size, on one core.
+double OpenCvBlurUs(const cv::Mat& photo, cv::Size size, int window);
+
 absl::Status CheckAgainstOpenCv(const JpegWork& work, const std::string& result);
 
 }  // namespace gridfill

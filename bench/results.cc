@@ -10,9 +10,9 @@
 namespace gridfill {
 
 bool Results::Wants(std::string_view row) const {
-  return parts_.empty() || std::ranges::any_of(parts_, [&](const auto& part) {
-           return absl::StrContains(row, part);
-         });
+  if (parts_.empty()) return !row.starts_with("extra_");
+  return std::ranges::any_of(parts_,
+                             [&](const auto& part) { return absl::StrContains(row, part); });
 }
 
 bool Results::WantsAny(std::initializer_list<std::string_view> rows) const {

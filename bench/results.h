@@ -11,7 +11,8 @@ namespace gridfill {
 
 class Results {
  public:
-  // A row is wanted if its name holds any of `parts`, or if there are none.
+  // A row is wanted if its name holds any of `parts`, or if there are none and it is no "extra_"
+  // one.
   explicit Results(std::vector<std::string> parts) : parts_(std::move(parts)) {}
 
   bool Wants(std::string_view row) const;

@@ -4,12 +4,12 @@ endforeach()
 
 gridfill_program(gridfill-server
   SOURCES main.cc
-  PRIVATE gridfill_app gridfill_cpu gridfill_cuda gridfill_allocator absl::log)
+  PRIVATE gridfill_app gridfill_cpu gridfill_cuda_trials gridfill_allocator absl::log)
 
 # Under these checks GCC cannot compare function pointers at compile time, which Abseil's hash
 # tables do for keys that are pointers.
 if(GRIDFILL_SANITIZE MATCHES undefined)
-  foreach(target gridfill_cuda gridfill_rpc)
+  foreach(target gridfill_cuda gridfill_cuda_trials gridfill_rpc)
     target_compile_options(${target} PRIVATE
       -fno-sanitize=null,nonnull-attribute,returns-nonnull-attribute)
   endforeach()

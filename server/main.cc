@@ -5,7 +5,7 @@
 #include "absl/log/log.h"
 #include "server/app/serve.h"
 #include "server/backend/cpu/cpu_backend.h"
-#include "server/backend/cuda/cuda_backend.h"
+#include "server/backend/cuda/trials/tune_gpu.h"
 
 namespace gridfill {
 namespace {
@@ -14,16 +14,16 @@ absl::StatusOr<std::unique_ptr<Backend>> MakeBackend(const ServerFlags& flags,
                                                      const BackendOptions& options) {
   if (flags.backend == "cpu") return MakeCpuBackend(options, flags.threads);
   absl::StatusOr<std::unique_ptr<Gpu>> gpu = Gpu::Open(flags.device);
-  if (!gpu.ok()) {
-    if (flags.backend == "cuda") return gpu.status();
-    LOG(WARNING) << "Using the CPU back end, which is much slower: " << gpu.status().message();
-    return MakeCpuBackend(options, flags.threads);
+  absl::Status cause = gpu.status();
+  if (gpu.ok()) {
+    auto backend = StartTunedBackend(*std::move(gpu), options);
+    // A card that gives wrong results stops start-up, even under auto. A full one need not.
+    if (!absl::IsResourceExhausted(backend.status())) return backend;
+    cause = backend.status();
   }
-  // A card that opens but then fails its checks stops start-up, even under auto.
-  const Clock::time_point start = Clock::now();
-  ASSIGN_OR_RETURN(TuningTable tuning, TuneGpu(**gpu));
-  LOG(INFO) << "Tuned the kernels in " << MicrosSince(start) / 1e6 << " s";
-  return MakeCudaBackend(*std::move(gpu), std::move(tuning), options);
+  if (flags.backend == "cuda") return cause;
+  LOG(WARNING) << "Using the CPU back end, which is much slower: " << cause.message();
+  return MakeCpuBackend(options, flags.threads);
 }
 
 }  // namespace

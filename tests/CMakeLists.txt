@@ -5,9 +5,10 @@ add_subdirectory(codec)
 
 gridfill_test(unit_test
   SOURCES
-    unit/blur_arithmetic_test.cc unit/geometry_test.cc unit/grid_test.cc unit/limits_test.cc
-    unit/scan_check_test.cc unit/tuner_test.cc
-  PRIVATE gridfill_pipeline gridfill_kernels opencv_imgproc opencv_imgcodecs)
+    unit/arena_test.cc unit/blur_arithmetic_test.cc unit/geometry_test.cc
+    unit/grid_test.cc unit/limits_test.cc unit/occupancy_test.cc unit/scan_check_test.cc
+    unit/tuner_test.cc
+  PRIVATE gridfill_pipeline gridfill_kernels CUDA::toolkit opencv_imgproc opencv_imgcodecs)
 
 # Free of gRPC and CUDA, so that it can run under TSan.
 gridfill_test(batching_test
@@ -19,11 +20,11 @@ endif()
 
 gridfill_test(gpu_test
   SOURCES gpu/backend_test.cc gpu/blur_kernels_test.cc gpu/matmul_kernels_test.cc
-    gpu/scan_check_test.cc
-  PRIVATE gridfill_cuda gridfill_cpu gridfill_codec opencv_imgcodecs opencv_imgproc)
+    gpu/occupancy_test.cc gpu/scan_check_test.cc
+  PRIVATE gridfill_cuda_trials gridfill_cpu gridfill_codec opencv_imgcodecs opencv_imgproc)
 
 # For the end-to-end tests: a server that fails on demand.
 gridfill_program(faulty-server
   SOURCES support/faulty_server.cc
-  PRIVATE gridfill_app gridfill_cpu gridfill_cuda absl::log)
+  PRIVATE gridfill_app gridfill_cpu gridfill_cuda_trials absl::log)
 set_target_properties(faulty-server PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)

@@ -222,6 +222,7 @@ void Add(std::vector<BlurVariant>& variants, std::initializer_list<int> tile_hei
                          .block = {S::kThreads, 1},
                          .tile = tile,
                          .min_tile_height = S::kRows,
+                         .last_tile_height = 2 * S::kRows * (S::kReach + 1),
                          .dynamic_shared_bytes = sizeof(typename S::Shared),
                          .min_architecture = 80,
                          .kin = kin},
@@ -234,9 +235,9 @@ void Add(std::vector<BlurVariant>& variants, std::initializer_list<int> tile_hei
 
 void AddTensorVariants(std::vector<BlurVariant>& variants) {
   // 1,080 rows nearly fill a whole number of each of these heights.
-  Add<TensorShape<4, 1, 4>, 4>(variants, {224, 384, 544});
-  Add<TensorShape<8, 1, 4>, 2>(variants, {224, 384, 544});
-  Add<TensorShape<4, 2, 3>, 3>(variants, {384, 544});
+  Add<TensorShape<4, 1, 4>, 4>(variants, {544, 1088});
+  Add<TensorShape<8, 1, 4>, 2>(variants, {384, 544, 1088});
+  Add<TensorShape<4, 2, 3>, 3>(variants, {544, 1088});
   Add<TensorShape<4, 4, 3>, 2>(variants, {544, 1088});
   Add<TensorShape<8, 4, 3>, 1>(variants, {544, 1088});
 }

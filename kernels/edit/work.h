@@ -1,4 +1,5 @@
-// Turns the steps around a blur into work items, in bands of about kBandCostNs at most.
+// Turns the steps around a blur into work items, in bands of about kBandCostNs at most. A band is
+// at least a row of the output, which for a huge cell costs more.
 #pragma once
 
 #include <span>

@@ -12,19 +12,23 @@ struct Block {
   Rect tile;  // within its entry's extent
 };
 
-// Also records which SM the block runs on.
+// Sets the flag of the SM that the block runs on, among kMaxSmIds.
+__device__ __forceinline__ void RecordSm(uint8_t* sm_seen) {
+  if (threadIdx.x != 0 || threadIdx.y != 0) return;
+  unsigned sm;
+  asm("mov.u32 %0, %%smid;" : "=r"(sm));
+  sm_seen[sm % kMaxSmIds] = 1;
+}
+
 template <typename Params>
 __device__ __forceinline__ Block<Params> ThisBlock(const Grid& grid) {
-  if (threadIdx.x == 0 && threadIdx.y == 0) {
-    unsigned sm;
-    asm("mov.u32 %0, %%smid;" : "=r"(sm));
-    grid.sm_seen[sm % kMaxSmIds] = 1;
-  }
+  RecordSm(grid.sm_seen);
   const int index = FindEntry(grid.first_blocks, grid.entry_count, blockIdx.x);
   const Entry& entry = grid.entries[index];
   return {*reinterpret_cast<const Params*>(entry.params),
           grid.constants + entry.constants_offset_words,
-          TileRect(entry.extent, grid.tile, blockIdx.x - grid.first_blocks[index])};
+          TileRect(entry.extent, {grid.tile_width, entry.tile_height},
+                   blockIdx.x - grid.first_blocks[index])};
 }
 
 // Calls `visit(x, y)` once for each point of `tile`, spread over a block of any shape.

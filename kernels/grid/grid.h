@@ -54,6 +54,7 @@ struct Rect {
 struct alignas(16) Entry {
   std::byte params[112];
   Extent extent;
+  int tile_height = 0;
   int constants_offset_words = 0;
 };
 
@@ -67,7 +68,7 @@ struct Grid {
   const uint32_t* constants;
   uint8_t* sm_seen;  // kMaxSmIds flags
   int entry_count;
-  Extent tile;
+  int tile_width;
 };
 
 GRIDFILL_HD int CountTiles(Extent extent, Extent tile) {

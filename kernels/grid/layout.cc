@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <cstring>
 #include <functional>
+#include <ranges>
 #include <string_view>
 #include <unordered_map>
 
 namespace gridfill {
 namespace {
+
+constexpr int kManyWaves = 3;
 
 int CountBlocks(std::span<const WorkItem> items, Extent tile) {
   int blocks = 0;
@@ -17,11 +20,11 @@ int CountBlocks(std::span<const WorkItem> items, Extent tile) {
 
 // With few waves, a part-filled one wastes much of the card. So this takes the height whose waves
 // end soonest, counting a block's start as one more step of rows.
-Extent ChooseTile(std::span<const WorkItem> items, int resident_blocks) {
+int FewWavesTileHeight(std::span<const WorkItem> items, int resident_blocks) {
   const Variant& variant = *items.front().variant;
   const int step = variant.min_tile_height;
   Extent best = variant.tile;
-  if (step == 0 || CountBlocks(items, best) >= 3 * resident_blocks) return best;
+  if (step == 0) return best.height;
   int best_rows = INT32_MAX;
   for (Extent tile = variant.tile; tile.height >= step; tile.height -= step) {
     const int rows = CeilDiv(CountBlocks(items, tile), resident_blocks) * (tile.height + step);
@@ -30,18 +33,23 @@ Extent ChooseTile(std::span<const WorkItem> items, int resident_blocks) {
       best_rows = rows;
     }
   }
-  return best;
+  return best.height;
 }
 
 }  // namespace
 
-GridLayout::GridLayout(std::span<const WorkItem> items, int resident_blocks) {
+GridLayout::GridLayout(std::span<const WorkItem> items, int resident_blocks)
+    : given_(items), tile_width_(items.front().variant->tile.width) {
   items_.reserve(items.size());
   for (const WorkItem& item : items) items_.push_back(&item);
   std::ranges::stable_sort(items_, std::greater(), &WorkItem::depth);
 
-  tile_ = ChooseTile(items, resident_blocks);
-  blocks_ = CountBlocks(items, tile_);
+  const Variant& variant = *items.front().variant;
+  const bool large = CountBlocks(items, variant.tile) >= kManyWaves * resident_blocks;
+  tile_heights_.assign(items.size(),
+                       large ? variant.tile.height : FewWavesTileHeight(items, resident_blocks));
+  if (large && variant.last_tile_height > 0) Taper(resident_blocks);
+  for (const WorkItem& item : items) blocks_ += BlocksOf(item);
 
   std::unordered_map<std::string_view, int> offsets_words;
   constants_offsets_words_.reserve(items_.size());
@@ -60,6 +68,21 @@ GridLayout::GridLayout(std::span<const WorkItem> items, int resident_blocks) {
   }
 }
 
+// A tall tile saves a block's start, but in the last wave it leaves the card waiting. So a tile
+// takes no more than its block's share of the rows that are left.
+void GridLayout::Taper(int resident_blocks) {
+  const Variant& variant = *given_.front().variant;
+  int64_t later_rows = 0;
+  for (const WorkItem* item : items_ | std::views::reverse) {
+    const Extent extent = item->entry.extent;
+    later_rows += int64_t{CeilDiv(extent.width, tile_width_)} * extent.height;
+    const auto share = static_cast<int>(std::clamp<int64_t>(
+        later_rows / resident_blocks, variant.last_tile_height, variant.tile.height));
+    const int even = CeilDiv(extent.height, CeilDiv(extent.height, share));
+    tile_heights_[item - given_.data()] = RoundUp(even, variant.min_tile_height);
+  }
+}
+
 int64_t GridLayout::first_blocks_bytes() const {
   return RoundUp<int64_t>(4 * std::ssize(items_), 16);
 }
@@ -74,6 +97,7 @@ Grid GridLayout::WriteTable(uint8_t* host, const uint8_t* device, uint8_t* sm_se
   int block = 0;
   for (size_t i = 0; i < items_.size(); ++i) {
     Entry entry = items_[i]->entry;
+    entry.tile_height = TileOf(*items_[i]).height;
     entry.constants_offset_words = constants_offsets_words_[i];
     std::memcpy(host + sizeof block * i, &block, sizeof block);
     std::memcpy(host + entries_at + sizeof entry * i, &entry, sizeof entry);
@@ -85,7 +109,7 @@ Grid GridLayout::WriteTable(uint8_t* host, const uint8_t* device, uint8_t* sm_se
           .constants = reinterpret_cast<const uint32_t*>(device + constants_at),
           .sm_seen = sm_seen,
           .entry_count = static_cast<int>(items_.size()),
-          .tile = tile_};
+          .tile_width = tile_width_};
 }
 
 int64_t MaxTableBytes(const WorkItem& item) {

@@ -14,9 +14,9 @@ class GridLayout {
   // `items` share a variant and outlive this. `resident_blocks` is how many the card runs at once.
   GridLayout(std::span<const WorkItem> items, int resident_blocks);
 
-  Extent tile() const { return tile_; }
   int blocks() const { return blocks_; }
-  int BlocksOf(const WorkItem& item) const { return CountTiles(item.entry.extent, tile_); }
+  // `item` is one of the items.
+  int BlocksOf(const WorkItem& item) const { return CountTiles(item.entry.extent, TileOf(item)); }
   // A multiple of 16.
   int64_t table_bytes() const;
 
@@ -24,12 +24,18 @@ class GridLayout {
   Grid WriteTable(uint8_t* host, const uint8_t* device, uint8_t* sm_seen) const;
 
  private:
+  Extent TileOf(const WorkItem& item) const {
+    return {tile_width_, tile_heights_[&item - given_.data()]};
+  }
+  void Taper(int resident_blocks);
   int64_t first_blocks_bytes() const;
 
-  std::vector<const WorkItem*> items_;
+  std::span<const WorkItem> given_;
+  std::vector<int> tile_heights_;       // in that order
+  std::vector<const WorkItem*> items_;  // in the order of the grid
   std::vector<int> constants_offsets_words_;
   std::vector<uint32_t> constants_;
-  Extent tile_;
+  int tile_width_;
   int blocks_ = 0;
 };
 

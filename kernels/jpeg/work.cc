@@ -7,6 +7,7 @@ namespace gridfill {
 namespace {
 
 constexpr int64_t kMaxScanBytes = int64_t{128} << 20;  // keeps a place in bits well within 32
+constexpr int64_t kMaxBlockBytes = 512;                // above 64 codes of 27 bits, all stuffed
 constexpr uint32_t kMinSliceBits = 512;
 // A stretch that repeats itself can keep wrong guesses out of step for its whole length. The check
 // follows one for this far, which takes some milliseconds, and then gives up.
@@ -73,7 +74,9 @@ bool Unstuff(std::string_view coded, int intervals, uint32_t* ends, uint8_t* out
 
 std::optional<ScanCheck> ScanCheck::Prepare(std::string_view file, const JpegScan& scan) {
   const std::string_view coded = file.substr(scan.begin, scan.end - scan.begin);
-  if (std::ssize(coded) > kMaxScanBytes) return std::nullopt;
+  const int unit_blocks = scan.luma_blocks + scan.chroma_blocks;
+  if (std::ssize(coded) > std::min(kMaxScanBytes, kMaxBlockBytes * unit_blocks * scan.units))
+    return std::nullopt;
   std::vector<uint16_t> entries(4 * kCodeEntries);
   for (int i = 0; i < 4; ++i) {
     if (!FillCodes(scan.tables[i], i % 2 == 0, &entries[i * kCodeEntries])) return std::nullopt;
@@ -93,7 +96,6 @@ std::optional<ScanCheck> ScanCheck::Prepare(std::string_view file, const JpegSca
   check.input_words_ = intervals + total_bits / 32 + 3;
 
   // With one pair of tables, nothing in the data says which block of a unit comes next.
-  const int unit_blocks = scan.luma_blocks + scan.chroma_blocks;
   const bool one_pair = scan.tables[0] == scan.tables[2] && scan.tables[1] == scan.tables[3];
   const uint32_t slice_bits = std::max(CeilDiv<uint32_t>(total_bits, kScanSlices), kMinSliceBits);
   check.params_ = {.intervals = intervals,

@@ -35,6 +35,11 @@ struct MatrixView {
 // F64. That bounds the error, and makes the bits depend on nothing but the inputs.
 inline constexpr int kChunkTerms = 4096;
 
+// Memory for the sums of each chunk; 0 when there is only one.
+constexpr int64_t ProductScratchBytes(int m, int n, int k) {
+  return k <= kChunkTerms ? 0 : CeilDiv(k, kChunkTerms) * PitchBytes(4 * int64_t{n}) * m;
+}
+
 // c = a * b. The extent is that of c; for the element-wise product, its vectors of four, flat.
 struct ProductParams {
   MatrixView a;

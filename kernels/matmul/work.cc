@@ -38,10 +38,6 @@ std::span<const ProductVariant> ProductVariants() {
   return *variants;
 }
 
-int64_t ProductScratchBytes(int m, int n, int k) {
-  return k <= kChunkTerms ? 0 : CeilDiv(k, kChunkTerms) * PitchBytes(4 * int64_t{n}) * m;
-}
-
 ProductItems ProductWork(const ProductVariant& variant, const ProductParams& product,
                          uint8_t* scratch) {
   const auto& [a, b, c] = product;

@@ -9,9 +9,6 @@
 
 namespace gridfill {
 
-// Memory for the sums of each chunk; 0 when there is only one.
-int64_t ProductScratchBytes(int m, int n, int k);
-
 struct ProductItems {
   std::vector<WorkItem> multiply;  // in bands of about kBandCostNs at most
   std::vector<WorkItem> sum;       // to run afterwards

@@ -1,28 +1,15 @@
 #include "server/app/flags.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <cstdlib>
-#include <fstream>
 
 #include "CLI/CLI.hpp"
 #include "absl/strings/numbers.h"
 #include "server/base/bytes.h"
+#include "server/base/machine.h"
 
 namespace gridfill {
 namespace {
-
-// The cores that this process may use, or its container's share of them if that is less.
-int UsableCores() {
-  cpu_set_t allowed;
-  int64_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-  int64_t quota_us = 0, period_us = 0;
-  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota_us >> period_us && period_us > 0) {
-    cores = std::min(cores, CeilDiv(quota_us, period_us));
-  }
-  return static_cast<int>(std::max<int64_t>(cores, 1));
-}
 
 // gRPC would take a bare host to mean port 443, and wrap a port past 65,535.
 std::string CheckAddress(const std::string& address) {

@@ -13,6 +13,7 @@
 #include "absl/log/log.h"
 #include "absl/strings/str_join.h"
 #include "server/base/bytes.h"
+#include "server/base/machine.h"
 
 namespace gridfill {
 namespace {

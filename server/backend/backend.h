@@ -3,10 +3,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "kernels/grid/occupancy.h"
 #include "kernels/jpeg/scan.h"
 #include "server/backend/blur_work.h"
 #include "server/backend/matmul_work.h"
@@ -32,6 +34,7 @@ struct BackendInfo {
   std::string name;
   std::string device_name;
   int sm_count = 0;
+  std::optional<SmLimits> sm_limits;
   int64_t free_device_bytes = 0;  // at start-up; 0 without a device
   TuningTable tuning;
 };
@@ -43,7 +46,8 @@ class DeviceJpeg {
 
   virtual bool has_decoder() const = 0;
   // `file` is a plain JPEG of `picture.layout`. If it is damaged, or the decoder declines it or
-  // fails on it, the stage is null or ends well, and `picture.on_device` stays null.
+  // fails on it, the stage is null or ends well, and `picture.on_device` stays null. A lack of
+  // memory or a failed device is an error.
   virtual Stage Decode(std::string_view file, const JpegScan& scan, Picture& picture) = 0;
 
   virtual bool CanEncode(const ImageLayout& layout) const = 0;

@@ -1,6 +1,8 @@
 #include "server/backend/window.h"
 
 #include <cmath>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "opencv2/imgproc.hpp"
@@ -32,8 +34,16 @@ Taps GaussianTaps(GaussianAxis& axis, int sample_bytes) {
 }  // namespace
 
 Window GaussianWindow(GaussianAxis x, GaussianAxis y, int sample_bytes, Border border) {
-  Filter filter = {GaussianTaps(x, sample_bytes), GaussianTaps(y, sample_bytes), border};
-  return {std::move(filter), Window::Gaussian{x, y}};
+  // OpenCV works the taps out in software floating point, and callers seldom change their filter.
+  thread_local std::tuple<int, double, int, double, int> last_asked;
+  thread_local Window last;
+  if (const std::tuple asked(x.size, x.sigma, y.size, y.sigma, sample_bytes); asked != last_asked) {
+    Filter filter = {GaussianTaps(x, sample_bytes), GaussianTaps(y, sample_bytes)};
+    last = {std::move(filter), Window::Gaussian{x, y}};
+    last_asked = asked;
+  }
+  last.filter.border = border;
+  return last;
 }
 
 Window BoxWindow(int size_x, int size_y, Border border) {

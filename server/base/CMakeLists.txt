@@ -1,3 +1,5 @@
 gridfill_library(gridfill_base
-  SOURCES bytes.cc
-  PUBLIC absl::cord absl::status absl::statusor absl::strings absl::str_format absl::time)
+  SOURCES arena.cc bytes.cc machine.cc
+  PUBLIC
+    gridfill_grid absl::cord absl::status absl::statusor absl::strings absl::str_format
+    absl::synchronization absl::time)

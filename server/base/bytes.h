@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <utility>
 
 #include "absl/strings/cord.h"
 
@@ -15,13 +16,15 @@ class HostBuffer {
  public:
   HostBuffer() = default;
   explicit HostBuffer(int64_t size_bytes)
-      : data_(std::make_unique_for_overwrite<uint8_t[]>(size_bytes)), size_bytes_(size_bytes) {}
+      : data_(new uint8_t[size_bytes], std::default_delete<uint8_t[]>()), size_bytes_(size_bytes) {}
+  HostBuffer(std::shared_ptr<uint8_t> data, int64_t size_bytes)
+      : data_(std::move(data)), size_bytes_(size_bytes) {}
 
   uint8_t* data() const { return data_.get(); }
   absl::Cord ToCord() &&;
 
  private:
-  std::unique_ptr<uint8_t[]> data_;
+  std::shared_ptr<uint8_t> data_;
   int64_t size_bytes_ = 0;
 };
 

@@ -23,16 +23,18 @@ Dispatcher::~Dispatcher() {
   {
     absl::MutexLock lock(mutex_);
     stopping_ = true;
+    polling_ = false;
     changed_.SignalAll();
   }
   for (Thread& thread : threads_) thread.thread.join();
 }
 
 void Dispatcher::Submit(std::unique_ptr<Task> task) {
-  task->queued_at_ = Clock::now();
+  const Clock::time_point now = task->queued_at_ = Clock::now();
   absl::MutexLock lock(mutex_);
   queue_.Push(std::move(task));
-  changed_.Signal();
+  worth_polling_ = options_.poll > (now - std::exchange(last_queued_at_, now));
+  if (!polling_.exchange(false)) changed_.Signal();
 }
 
 absl::Status Dispatcher::CheckProgress(Clock::duration limit) const {
@@ -46,16 +48,30 @@ absl::Status Dispatcher::CheckProgress(Clock::duration limit) const {
   return absl::OkStatus();
 }
 
+void Dispatcher::Poll() {
+  worth_polling_ = false;
+  polling_ = true;
+  mutex_.unlock();
+  for (const auto end = Clock::now() + options_.poll; polling_ && Clock::now() < end;) {
+    std::this_thread::yield();
+  }
+  mutex_.lock();
+  polling_ = false;
+}
+
 std::optional<BatchQueue::Taken> Dispatcher::Take() {
   absl::MutexLock lock(mutex_);
   while (true) {
     if (queue_.empty()) {
       if (stopping_) return std::nullopt;
-      changed_.Wait(&mutex_);
+      worth_polling_ && !polling_ ? Poll() : changed_.Wait(&mutex_);
       continue;
     }
-    const auto wait = queue_.Next().queued_at_ + options_.batch_wait - Clock::now();
-    if (wait <= Clock::duration::zero() || stopping_ || queue_.HasFullBatch()) return queue_.Take();
+    const Task& next = queue_.Next();
+    const auto wait = next.queued_at_ + options_.batch_wait - Clock::now();
+    if (wait <= Clock::duration::zero() || next.had_turn_ || stopping_ || queue_.HasFullBatch()) {
+      return queue_.Take();
+    }
     changed_.WaitWithTimeout(&mutex_, absl::FromChrono(wait));
   }
 }
@@ -68,6 +84,7 @@ void Dispatcher::RunBatch(Thread& thread, std::span<const std::unique_ptr<Task>>
     std::vector<Task*> batch;
     for (const auto& task : tasks) {
       task->job().metrics().queue_us += MicrosSince(task->queued_at_);
+      task->had_turn_ = true;
       batch.push_back(task.get());
     }
     thread.worker->Run(++batches_, batch);

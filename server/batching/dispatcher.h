@@ -31,10 +31,13 @@ class Worker {
 struct DispatcherOptions {
   std::string name;
   BatchLimits limits;
-  // How long a task may be kept waiting for company.
+  // How long a task may be kept waiting for company, before its first band.
   std::chrono::microseconds batch_wait{0};
   // Told of each batch, on its worker's thread, before its jobs go on. May be empty.
   std::function<void(int size, double run_us)> on_batch;
+  // While tasks come closer together than this, one idle worker polls for as long before it sleeps.
+  // Waking a thread can take longer than a small request does.
+  std::chrono::microseconds poll{0};
 };
 
 class Dispatcher {
@@ -58,6 +61,8 @@ class Dispatcher {
 
   // Blocks until there is a batch. Returns nothing once it is time to stop.
   std::optional<BatchQueue::Taken> Take() ABSL_LOCKS_EXCLUDED(mutex_);
+  // Lets go of the lock meanwhile.
+  void Poll() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void RunBatch(Thread& thread, std::span<const std::unique_ptr<Task>> tasks);
   void Loop(Thread& thread);
 
@@ -67,6 +72,10 @@ class Dispatcher {
   absl::CondVar changed_;
   BatchQueue queue_ ABSL_GUARDED_BY(mutex_);
   bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
+  Clock::time_point last_queued_at_ ABSL_GUARDED_BY(mutex_);
+  bool worth_polling_ ABSL_GUARDED_BY(mutex_) = false;
+  // Written under the lock. While it is set, some worker will look at the queue again unasked.
+  std::atomic<bool> polling_ = false;
   std::vector<Thread> threads_;
 };
 

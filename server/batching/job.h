@@ -44,6 +44,7 @@ class Task {
   std::shared_ptr<Job> job_;
   std::optional<absl::Status> outcome_;
   Clock::time_point queued_at_;
+  bool had_turn_ = false;
 };
 
 // A null task ends the chain.

@@ -1,18 +1,13 @@
 // What was measured of one job. The proto's LaunchMetrics describes each figure.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <string>
 #include <vector>
 
+#include "server/base/clock.h"
+
 namespace gridfill {
-
-using Clock = std::chrono::steady_clock;
-
-inline double MicrosSince(Clock::time_point start) {
-  return std::chrono::duration<double, std::micro>(Clock::now() - start).count();
-}
 
 struct LaunchRecord {
   std::string variant;

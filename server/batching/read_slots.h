@@ -10,8 +10,8 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/any_invocable.h"
 #include "absl/synchronization/mutex.h"
+#include "server/base/clock.h"
 #include "server/batching/lease.h"
-#include "server/batching/metrics.h"
 
 namespace gridfill {
 

@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <optional>
 
+#include "kernels/grid/grid.h"
+
 namespace gridfill::codec {
 namespace {
-
-int64_t DivideUp(int64_t value, int64_t divisor) { return (value + divisor - 1) / divisor; }
 
 // The fewest bits in which a table can code its part of a block, or nothing if it is not a valid
 // baseline table.
@@ -46,8 +46,8 @@ bool HasPlainQuantization(const jpeg_decompress_struct& header, int slot) {
 }
 
 int64_t CountUnits(const jpeg_decompress_struct& header) {
-  return DivideUp(header.image_width, DCTSIZE * header.max_h_samp_factor) *
-         DivideUp(header.image_height, DCTSIZE * header.max_v_samp_factor);
+  return CeilDiv<int64_t>(header.image_width, DCTSIZE * header.max_h_samp_factor) *
+         CeilDiv<int64_t>(header.image_height, DCTSIZE * header.max_v_samp_factor);
 }
 
 HuffmanTable Copy(const JHUFF_TBL& table) {

@@ -1,5 +1,6 @@
 #include "server/pipeline/blur_job.h"
 
+#include <algorithm>
 #include <iterator>
 #include <utility>
 
@@ -72,7 +73,12 @@ Stage BlurJob::PrepareOnHost() {
   if (headers_.image) metrics().decoder = decoded ? "nvjpeg-hardware" : "host";
   const bool reads_pixels = (headers_.image && !decoded) || work.weigh_by_alpha || work.mask;
   if (!reads_pixels && !plan_.regions) return nullptr;
-  return pipeline().CodecFor(work.image.layout.pixels()).MakeTask([this] { return Prepare(); });
+  // A small picture can be cut from a large coded one, which shows in what decoding it holds.
+  int64_t pixels = work.image.layout.pixels();
+  for (const auto* header : {&headers_.image, &headers_.mask}) {
+    if (*header) pixels = std::max(pixels, (*header)->decode_scratch_bytes / 16);
+  }
+  return pipeline().CodecFor(pixels).MakeTask([this] { return Prepare(); });
 }
 
 absl::Status BlurJob::Prepare() {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernels/blur/params.h"
 #include "kernels/blur/work.h"
 #include "server/base/status.h"
 
@@ -118,7 +119,8 @@ int64_t CopiesBytes(const Picture& picture, Extent size) {
          (upright == size ? 0 : PitchedBytes(WithSize(picture.layout, size)));
 }
 
-// The files are held throughout. Decoding, computing and encoding each give their memory back.
+// Decoding, computing and encoding each give their memory back. The payload counts throughout, as
+// raw pixels are read from it until the result is whole.
 int64_t MemoryBytes(const BlurSpec& spec, const BlurHeaders& headers, const BlurPlan& plan) {
   const BlurWork& work = plan.work;
   const ImageLayout result = WithSize(work.image.layout, work.size);
@@ -139,8 +141,9 @@ int64_t MemoryBytes(const BlurSpec& spec, const BlurHeaders& headers, const Blur
   }
   if (spec.regions) compute += result.pixels() / 2;
   if (const auto* window = std::get_if<Window>(&work.effect)) {
-    const bool one_pass = result.sample_bytes == 1 && !work.weigh_by_alpha && !work.mask &&
-                          std::max(window->filter.x.radius(), window->filter.y.radius()) <= 16;
+    const bool one_pass =
+        result.sample_bytes == 1 && !work.weigh_by_alpha && !work.mask && work.variant.empty() &&
+        std::max(window->filter.x.radius(), window->filter.y.radius()) <= kSharedMaxRadius;
     if (!one_pass)
       compute += std::min(kMaxBlurScratchBytes, 8 * (result.channels() + 1) * result.pixels());
   }

@@ -1,10 +1,6 @@
 #include "server/pipeline/limits.h"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
 
 #include "server/base/bytes.h"
 #include "server/base/status.h"
@@ -23,24 +19,6 @@ constexpr int64_t kWorstBytesPerMessageByte = 22;
 constexpr int64_t kWorstBytesPerPixel = 64;
 
 }  // namespace
-
-int64_t HostMemoryBytes() {
-  int64_t bytes = int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
-  const auto apply = [&bytes](const std::filesystem::path& limit_file) {
-    int64_t limit_bytes = 0;
-    if (std::ifstream(limit_file) >> limit_bytes) bytes = std::min(bytes, limit_bytes);
-  };
-  apply("/sys/fs/cgroup/memory/memory.limit_in_bytes");
-  std::filesystem::path group = "/sys/fs/cgroup";
-  apply(group / "memory.max");
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    if (!line.starts_with("0::/")) continue;
-    for (const auto& part : std::filesystem::path(line.substr(4)))
-      apply((group /= part) / "memory.max");
-  }
-  return bytes;
-}
 
 std::vector<std::string> SettleLimits(MachineMemory memory, Limits& limits) {
   if (limits.work_bytes == 0) {
@@ -68,6 +46,7 @@ std::vector<std::string> SettleLimits(MachineMemory memory, Limits& limits) {
     limits.read_slots =
         static_cast<int>(std::clamp<int64_t>(spare_bytes / limits.message_bytes, 8, 256));
   }
+  limits.unasked_bytes = std::min(limits.work_bytes, (memory.host_bytes - limits.work_bytes) / 8);
   return notes;
 }
 

@@ -20,15 +20,14 @@ struct Limits {
   int64_t image_pixels = 0;
   int64_t work_bytes = 0;
   int read_slots = 0;
+  // What all open calls together may send before they are read. Never given.
+  int64_t unasked_bytes = 0;
 };
 
 struct MachineMemory {
   int64_t host_bytes;
   int64_t device_bytes;  // 0 without a device
 };
-
-// The machine's memory, or its container's if that is less.
-int64_t HostMemoryBytes();
 
 // Fills in the defaults, lowering those that the work budget could not honour, and returns a
 // sentence for each one lowered. Limits that were given stay as they are.

@@ -18,9 +18,8 @@ int64_t OperandBytes(const Operand& operand) {
 }  // namespace
 
 int64_t MemoryBytes(const MatMulWork& work) {
-  const int chunks = CeilDiv(work.k(), kChunkTerms);
-  return OperandBytes(work.a) + OperandBytes(work.b) +
-         PitchedBytes(work.m(), work.n()) * (chunks == 1 ? 1 : 1 + chunks);
+  return OperandBytes(work.a) + OperandBytes(work.b) + PitchedBytes(work.m(), work.n()) +
+         ProductScratchBytes(work.m(), work.n(), work.k());
 }
 
 Stage MatMulJob::NextStage() {

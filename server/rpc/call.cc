@@ -9,7 +9,6 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_format.h"
-#include "grpc/grpc.h"
 #include "server/telemetry/log_limiter.h"
 
 namespace gridfill {
@@ -41,41 +40,6 @@ std::string Quoted(std::string_view text) {
 
 }  // namespace
 
-void CallRegister::Abort(absl::FunctionRef<absl::Status(const Call&)> verdict) {
-  // Cancelling can run a call's reactions, which take this lock.
-  std::vector<std::pair<grpc_call*, absl::Status>> doomed;
-  {
-    absl::MutexLock lock(mutex_);
-    for (Call* call : calls_) {
-      if (!call->aborted_with_.ok()) continue;
-      call->aborted_with_ = verdict(*call);
-      if (call->aborted_with_.ok()) continue;
-      grpc_call_ref(doomed.emplace_back(call->context_.c_call(), call->aborted_with_).first);
-    }
-  }
-  for (const auto& [call, status] : doomed) {
-    grpc_call_cancel_with_status(call, static_cast<grpc_status_code>(status.code()),
-                                 std::string(status.message()).c_str(), nullptr);
-    grpc_call_unref(call);
-  }
-}
-
-void CallRegister::ForEach(absl::FunctionRef<void(const Call&)> visit) const {
-  absl::MutexLock lock(mutex_);
-  for (const Call* call : calls_) visit(*call);
-}
-
-std::vector<std::string> CallRegister::RequestIds() const {
-  std::vector<std::string> ids;
-  ForEach([&](const Call& call) { ids.push_back(Quoted(call.request_id_)); });
-  return ids;
-}
-
-int64_t CallRegister::size() const {
-  absl::MutexLock lock(mutex_);
-  return std::ssize(calls_);
-}
-
 Call::Call(Services& services, grpc::CallbackServerContext& context, const char* method)
     : services_(services),
       context_(context),
@@ -83,13 +47,10 @@ Call::Call(Services& services, grpc::CallbackServerContext& context, const char*
       connection_(context.peer()),
       request_id_(RequestId(context)) {}
 
+std::string Call::QuotedRequestId() const { return Quoted(request_id_); }
+
 absl::Status Call::Open() {
-  int64_t open_calls;
-  {
-    absl::MutexLock lock(services_.calls.mutex_);
-    services_.calls.calls_.insert(this);
-    open_calls = std::ssize(services_.calls.calls_);
-  }
+  const int64_t open_calls = services_.calls.Add(*this);
   RETURN_IF_ERROR(services_.token.Check(Header(context_, "authorization")));
   if (open_calls <= services_.max_calls) return absl::OkStatus();
   return absl::ResourceExhaustedError("the server is busy: it has as many calls open as it takes");
@@ -107,10 +68,7 @@ grpc::Status Call::Conclude(const absl::Status& status) {
 }
 
 void Call::Close() {
-  {
-    absl::MutexLock lock(services_.calls.mutex_);
-    services_.calls.calls_.erase(this);
-  }
+  services_.calls.Remove(*this);
   if (!aborted_with_.ok()) {
     outcome_ = aborted_with_;
   } else if (absl::IsCancelled(outcome_) &&
@@ -131,7 +89,7 @@ void Call::LogFailure(const absl::Status& status) const {
   const std::optional<int64_t> skipped = (own ? own_faults : others).Allow(Clock::now());
   if (!skipped) return;
   LOG(LEVEL(own ? absl::LogSeverity::kError : absl::LogSeverity::kWarning))
-      << method_ << " " << Quoted(request_id_) << " failed with "
+      << method_ << " " << QuotedRequestId() << " failed with "
       << absl::StatusCodeToString(status.code()) << ": " << Quoted(status.message())
       << (*skipped == 0 ? "" : absl::StrCat(" (after ", *skipped, " that were not logged)"));
 }

@@ -4,39 +4,16 @@
 #include <atomic>
 #include <memory>
 #include <string>
-#include <vector>
 
-#include "absl/base/thread_annotations.h"
-#include "absl/container/flat_hash_set.h"
-#include "absl/functional/function_ref.h"
-#include "absl/synchronization/mutex.h"
 #include "grpcpp/server_context.h"
 #include "server/batching/read_slots.h"
 #include "server/pipeline/pipeline.h"
+#include "server/rpc/call_register.h"
 #include "server/rpc/messages.h"
 #include "server/rpc/security.h"
 #include "server/telemetry/telemetry.h"
 
 namespace gridfill {
-
-class Call;
-
-// Thread-safe.
-class CallRegister {
- public:
-  // Ends each call for which `verdict` gives an error, with that status.
-  void Abort(absl::FunctionRef<absl::Status(const Call&)> verdict) ABSL_LOCKS_EXCLUDED(mutex_);
-  void ForEach(absl::FunctionRef<void(const Call&)> visit) const ABSL_LOCKS_EXCLUDED(mutex_);
-  // Escaped for a log.
-  std::vector<std::string> RequestIds() const ABSL_LOCKS_EXCLUDED(mutex_);
-  int64_t size() const ABSL_LOCKS_EXCLUDED(mutex_);
-
- private:
-  friend class Call;
-
-  mutable absl::Mutex mutex_;
-  absl::flat_hash_set<Call*> calls_ ABSL_GUARDED_BY(mutex_);
-};
 
 // What all calls share. It outlives them.
 struct Services {
@@ -61,6 +38,8 @@ class Call {
   // Whether ending it now would lose a request that has been read.
   virtual bool owes_answers() const { return false; }
   const std::string& connection() const { return connection_; }
+  // Escaped for a log.
+  std::string QuotedRequestId() const;
   // Since when it has waited for the caller to send, or to receive.
   Clock::time_point reading_since() const { return reading_since_.load(); }
   Clock::time_point writing_since() const { return writing_since_.load(); }

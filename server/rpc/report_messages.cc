@@ -36,6 +36,16 @@ v1::GetServerInfoResponse DescribeServer(const Pipeline& pipeline, int max_batch
   info.set_backend(backend.name);
   info.mutable_device()->set_name(backend.device_name);
   info.mutable_device()->set_sm_count(backend.sm_count);
+  if (const std::optional<SmLimits>& sm = backend.sm_limits) {
+    v1::SmLimits& out = *info.mutable_device()->mutable_sm_limits();
+    out.set_threads(sm->threads);
+    out.set_blocks(sm->blocks);
+    out.set_registers(sm->registers);
+    out.set_shared_bytes(sm->shared_bytes);
+    out.set_reserved_shared_bytes_per_block(sm->reserved_shared_bytes_per_block);
+    out.set_shared_unit_bytes(sm->shared_unit_bytes);
+    out.set_threads_per_block(sm->threads_per_block);
+  }
   v1::Limits& limits = *info.mutable_limits();
   limits.set_max_message_bytes(pipeline.limits.message_bytes);
   limits.set_max_image_pixels(pipeline.limits.image_pixels);

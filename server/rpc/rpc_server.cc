@@ -11,7 +11,9 @@
 #include "grpcpp/impl/server_callback_handlers.h"
 #include "grpcpp/impl/service_type.h"
 #include "server/base/bytes.h"
+#include "server/base/machine.h"
 #include "server/rpc/reactors.h"
+#include "server/rpc/stalled_calls.h"
 
 namespace gridfill {
 namespace {
@@ -67,9 +69,10 @@ void Configure(grpc::ServerBuilder& builder, const RpcOptions& options, const Li
   builder.SetMaxReceiveMessageSize(static_cast<int>(limits.message_bytes));
   // With the probe on, the transport buffers whole payloads that no handler has asked for.
   builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
-  // What a call may send unasked. A request within it costs no round trip for its slot.
+  // What a call may send unasked. A request within it costs no round trip for its slot. It is also
+  // a connection's window, so it bounds the rate of small calls.
   const int64_t lookahead_bytes =
-      std::clamp<int64_t>(limits.work_bytes / 8 / options.max_calls, 64 << 10, kMiB);
+      std::clamp<int64_t>(limits.unasked_bytes / options.max_calls, 64 << 10, 4 * kMiB);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES,
                              static_cast<int>(lookahead_bytes));
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_FRAME_SIZE, static_cast<int>(kMiB));
@@ -95,12 +98,12 @@ class GrpcServer : public RpcServer {
   GrpcServer(const RpcOptions& options, BearerToken token, int max_batch, Pipeline& pipeline,
              Telemetry& telemetry)
       : options_(options),
-        services_{pipeline,
-                  telemetry,
-                  token,
-                  options.max_calls,
-                  ReadSlots(pipeline.limits.read_slots, CeilDiv(pipeline.limits.read_slots, 2)),
-                  ReadSlots(pipeline.limits.read_slots, pipeline.limits.read_slots)},
+        services_{
+            pipeline, telemetry, token, options.max_calls,
+            ReadSlots(pipeline.limits.read_slots, CeilDiv(pipeline.limits.read_slots, 2)),
+
+            // Unlimited, so that streams count as waiting even when their own connection holds all.
+            ReadSlots(pipeline.limits.read_slots, INT32_MAX)},
         service_(services_, DescribeServer(pipeline, max_batch)) {}
 
   absl::Status Listen() {
@@ -126,21 +129,7 @@ class GrpcServer : public RpcServer {
   std::vector<std::string> OpenRequestIds() const override { return services_.calls.RequestIds(); }
 
   void EndStalledCalls() override {
-    const Clock::time_point too_long = Clock::now() - options_.io_timeout;
-    services_.calls.Abort([&](const Call& call) {
-      if (call.writing_since() < too_long) {
-        return absl::DeadlineExceededError("the caller took too long to receive its reply");
-      }
-      if (!call.is_stream() && call.reading_since() < too_long) {
-        return absl::DeadlineExceededError("the caller took too long to send its request");
-      }
-      if (call.is_stream() && services_.draining && !call.owes_answers()) {
-        return absl::UnavailableError("the server is stopping");
-      }
-      return absl::OkStatus();
-    });
-    FreeASlot(services_.unary_slots, /*streams=*/false);
-    FreeASlot(services_.stream_slots, /*streams=*/true);
+    gridfill::EndStalledCalls(services_, options_.io_timeout, options_.contended_read_timeout);
   }
 
   void BecomeUnready() override {
@@ -167,23 +156,6 @@ class GrpcServer : public RpcServer {
   }
 
  private:
-  // Once a connection has waited too long for a slot, ends the call that has held one longest.
-  void FreeASlot(ReadSlots& slots, bool streams) {
-    Clock::time_point oldest = Clock::now() - options_.contended_read_timeout;
-    if (slots.contended_since() > oldest) return;
-    const auto holds = [&](const Call& call) {
-      return call.is_stream() == streams && !call.owes_answers();
-    };
-    services_.calls.ForEach([&](const Call& call) {
-      if (holds(call)) oldest = std::min(oldest, call.reading_since());
-    });
-    services_.calls.Abort([&](const Call& call) {
-      if (!holds(call) || call.reading_since() > oldest) return absl::OkStatus();
-      if (!streams) slots.Distrust(call.connection());
-      return absl::UnavailableError("the caller was too slow to send while others were waiting");
-    });
-  }
-
   grpc::HealthCheckServiceInterface& health() const { return *server_->GetHealthCheckService(); }
 
   const RpcOptions options_;

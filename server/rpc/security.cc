@@ -84,7 +84,7 @@ absl::Status BearerToken::Check(std::string_view authorization_header) const {
 
 bool IsLocalAddress(std::string_view address) {
   const std::string_view host = address.substr(0, address.rfind(':'));
-  return address.starts_with("unix:") || host == "localhost" || host == "[::1]" ||
+  return host == "localhost" || host == "[::1]" ||
          (host.starts_with("127.") &&
           host.find_first_not_of("0123456789.") == std::string_view::npos);
 }

@@ -39,7 +39,7 @@ class BearerToken {
   std::optional<std::array<unsigned char, 32>> digest_;
 };
 
-// Whether HOST:PORT, or a Unix socket, can be reached only from this machine.
+// Whether HOST:PORT can be reached only from this machine.
 bool IsLocalAddress(std::string_view address);
 
 }  // namespace gridfill

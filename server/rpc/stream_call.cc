@@ -142,10 +142,12 @@ class StreamCall final : public StreamReactor,
     auto alarm = std::make_unique<grpc::Alarm>();
     Pump([&] {
       alarm_.swap(alarm);
-      alarm_->Set(std::chrono::system_clock::now() + kAdmissionRetry,
-                  [self = shared_from_this(), item = Item(item)](bool) mutable {
-                    std::exchange(self, nullptr)->Run(std::exchange(item, {}));
-                  });
+      alarm_->Set(
+          std::chrono::system_clock::now() + kAdmissionRetry,
+          [self = shared_from_this(), item = Item(item)](bool) mutable {
+            HostPool& quick = self->services().pipeline.quick;
+            quick.Post([self = std::move(self), item = std::move(item)] { self->Run(item); });
+          });
     });
   }
 
@@ -156,7 +158,9 @@ class StreamCall final : public StreamReactor,
     if (status.ok()) {
       FillResponse(*job, read_at, *answer.message.mutable_response());
     } else {
-      answer.message.mutable_error()->set_code(status.raw_code());
+      // An item has no pushback to carry, and without one RESOURCE_EXHAUSTED means not to retry.
+      answer.message.mutable_error()->set_code(
+          absl::IsResourceExhausted(status) ? grpc::UNAVAILABLE : status.raw_code());
       answer.message.mutable_error()->set_message(status.message());
       if (!absl::IsCancelled(status)) LogFailure(status);
     }

@@ -8,7 +8,7 @@
 
 #include "absl/base/thread_annotations.h"
 #include "absl/synchronization/mutex.h"
-#include "server/batching/metrics.h"
+#include "server/base/clock.h"
 
 namespace gridfill {
 

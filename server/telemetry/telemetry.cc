@@ -94,7 +94,7 @@ void Telemetry::ObserveJob(const JobMetrics& metrics, double total_us) {
     f.images.Add({{"decoder", metrics.decoder}}).Increment();
   }
   if (!metrics.encoder.empty()) f.encode.Observe(metrics.encode_us / 1e6);
-  double kernel_us = 0;
+  double kernel_us = 0;  // of the one batch that the metrics describe
   for (const LaunchRecord& launch : metrics.batch.launches) kernel_us += launch.kernel_us;
   if (kernel_us > 0) f.kernel.Observe(kernel_us / 1e6);
 }

@@ -10,6 +10,10 @@ namespace {
 
 // A candidate this many times slower than the best is not worth timing again.
 constexpr double kHopeless = 2;
+// A launch's jitter is microseconds, so short trials get more rounds: until the best adds up to
+// this.
+constexpr double kEnoughUs = 500;
+constexpr int kMostRounds = 25;
 
 absl::StatusOr<TuningRow> TuneOne(const Workload& workload, int rounds) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Trial> trial, workload.make_trial());
@@ -23,7 +27,8 @@ absl::StatusOr<TuningRow> TuneOne(const Workload& workload, int rounds) {
   // Taking turns spreads any drift in the card's clocks over all candidates.
   std::vector<std::vector<double>> times_us(workload.candidates.size());
   double best_us = 1e300;
-  for (int round = 0; round < rounds; ++round) {
+  for (int round = 0; round < rounds || (round < kMostRounds && round * best_us < kEnoughUs);
+       ++round) {
     for (size_t i = 0; i < times_us.size(); ++i) {
       if (round >= 2 && std::ranges::min(times_us[i]) > kHopeless * best_us) continue;
       ASSIGN_OR_RETURN(const double time_us, trial->TimeUs(workload.candidates[i]));

@@ -50,7 +50,8 @@ struct TuningTable {
   std::vector<TuningRow> rows;
 };
 
-// Fails if any candidate's output is wrong. A candidate's time is the median of `rounds` runs.
+// Fails if any candidate's output is wrong. A candidate's time is the median of at least `rounds`
+// runs, or the better of two if it is far behind.
 absl::StatusOr<TuningTable> Tune(std::span<const Workload> workloads, int rounds);
 
 }  // namespace gridfill

@@ -141,14 +141,17 @@ def test_every_listed_variant_serves_or_is_refused_by_name(client, rng):
     }
     assert bool(variants) == (BACKEND == "cuda")
     image = noise(rng, 100, 300)
+    served = 0
     for variant in variants | {"none-such"}:
         try:
-            result = client.blur(image, sigma=6, variant=variant)
+            result = client.blur(image, sigma=4, variant=variant)
         except GridfillError as error:
             assert error.code == grpc.StatusCode.INVALID_ARGUMENT and "variant" in error.message
         else:
             assert {launch.variant for launch in result.metrics.launches} == {variant}
-            same(result.array, cv2.GaussianBlur(image, (0, 0), 6))
+            same(result.array, cv2.GaussianBlur(image, (0, 0), 4))
+            served += 1
+    assert served >= len(variants) / 2
 
 
 GREY = raw_request(4, 4).image

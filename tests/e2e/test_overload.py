@@ -61,7 +61,7 @@ def test_memory_is_bounded_under_a_flood_of_large_calls(connections):
                 assert int(dict(call.trailing_metadata())["grpc-retry-pushback-ms"]) > 0
         assert any(call.code() == Code.OK for call in calls)
         print(f"peak over idle: {server.memory_mib('VmHWM') - idle_mib:.0f} MiB")
-        assert server.memory_mib("VmHWM") - idle_mib < 1024
+        assert server.memory_mib("VmHWM") - idle_mib < 256 + 8 * 32 + 200 / 16  # W + S * M + C * L
         eventually(lambda: server.metric(QUEUED) == 0)
 
 
@@ -122,10 +122,14 @@ def test_one_stalled_connection_leaves_room_for_others(stall):
         assert not any(call.done() for call in stalled)
 
 
-@pytest.mark.parametrize("name", ["Blur", "BlurStream"])
-def test_callers_that_hold_every_slot_give_way(stall, name):
+@pytest.mark.parametrize(
+    ("name", "one_connection"), [("Blur", False), ("BlurStream", False), ("BlurStream", True)]
+)
+def test_callers_that_hold_every_slot_give_way(stall, name, one_connection):
     with Server("--read_slots=4", "--contended_read_timeout_s=0.3") as server:
-        stalled = [stall(server.connect(), name) for _ in range(4)]
+        stalled = [
+            stall(server.channel if one_connection else server.connect(), name) for _ in range(4)
+        ]
         eventually(lambda: server.metric(OPEN_CALLS) == 4)
         assert server.client.info().version
         request = raw_request(9) if name == "Blur" else pb.BlurStreamRequest(request=raw_request(9))

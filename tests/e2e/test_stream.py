@@ -6,7 +6,7 @@ import numpy as np
 
 import reference
 from gridfill.v1 import gridfill_pb2 as pb
-from harness import SERVICE, Server, noise, raw_request
+from harness import FAULTY_SERVER, OUT_OF_MEMORY, SERVICE, Server, noise, raw_request
 
 
 def test_a_small_budget_slows_streams_and_every_id_is_answered(rng):
@@ -53,3 +53,10 @@ def test_a_message_that_cannot_be_parsed_ends_the_stream_after_the_others(server
     stream = server.channel.stream_stream(SERVICE + "BlurStream")(iter([good, b"\xff"]), timeout=60)
     assert pb.BlurStreamResponse.FromString(next(stream)).id == 5
     assert stream.code() == grpc.StatusCode.INVALID_ARGUMENT
+
+
+def test_an_item_that_finds_no_memory_is_told_to_retry():
+    with Server(program=FAULTY_SERVER) as server:
+        item = pb.BlurStreamRequest(id=1, request=raw_request(OUT_OF_MEMORY))
+        (reply,) = server.method("BlurStream", kind="stream_stream")(iter([item]), timeout=60)
+        assert reply.error.code == grpc.StatusCode.UNAVAILABLE.value[0]

@@ -7,6 +7,7 @@
 
 #include "server/backend/cpu/cpu_backend.h"
 #include "server/backend/cuda/cuda_backend.h"
+#include "server/backend/cuda/trials/tune_gpu.h"
 #include "tests/gpu/gpu_test.h"
 #include "tests/support/run_stage.h"
 
@@ -25,9 +26,14 @@ class CudaBackendTest : public GpuTest {
         untimed.rows.push_back({workload.operation, workload.name, workload.candidates[0]});
     }
     runner.reset();
+    if (with_arenas()) {
+      ASSERT_OK(gpu->ReserveArenas());
+    }
     ASSERT_OK_AND_ASSIGN(cuda, MakeCudaBackend(std::move(gpu), untimed,
                                                {.batch_wait = std::chrono::milliseconds(5)}));
   }
+
+  virtual bool with_arenas() const { return false; }
 
   Picture RandomPicture(const ImageLayout& layout, int orientation) {
     std::string bytes(layout.size_bytes(), 0);
@@ -103,7 +109,13 @@ class CudaBackendTest : public GpuTest {
   const std::unique_ptr<Backend> cpu = MakeCpuBackend({}, 2);
 };
 
-TEST_F(CudaBackendTest, MixedWorkInSharedBatchesEqualsTheCpusResults) {
+// The server has arenas, but compute-sanitizer sees more without.
+class CudaBackendMemory : public CudaBackendTest, public testing::WithParamInterface<bool> {
+  bool with_arenas() const override { return GetParam(); }
+};
+INSTANTIATE_TEST_SUITE_P(Arenas, CudaBackendMemory, testing::Bool());
+
+TEST_P(CudaBackendMemory, MixedWorkInSharedBatchesEqualsTheCpusResults) {
   constexpr int kCount = 200;
   std::deque<BlurWork> blurs;
   std::deque<MatMulWork> products;
@@ -132,6 +144,24 @@ TEST_F(CudaBackendTest, SteadyWorkTakesNoMoreMemory) {
   }
   EXPECT_GT(before_bytes, 0);
   EXPECT_EQ(cuda->ReservedDeviceBytes(), before_bytes);
+}
+
+TEST_F(CudaBackendTest, WorkThatCostsMoreThanWasGuessedDoesNotMakeOneLongBatch) {
+  std::deque<BlurWork> blurs;
+  std::vector<std::shared_ptr<StageJob>> jobs;
+  const Picture picture = RandomPicture({64, 64, PixelFormat::kRgba}, 1);
+  for (int i = 0; i < 64; ++i) {
+    blurs.push_back({.image = PackedPicture(picture.layout, picture.rows),
+                     .size = {64, 64},
+                     .effect = BoxWindow(2401, 2401, Border::kReplicate),
+                     .weigh_by_alpha = true});
+    jobs.push_back(StageJob::Run(cuda->Blur(blurs.back())));
+  }
+  for (const auto& job : jobs) {
+    EXPECT_OK(job->Wait());
+    EXPECT_LT(job->metrics().batch.size, 40);  // each is planned at over 100 us
+  }
+  for (const BlurWork& work : blurs) EXPECT_TRUE(work.image.rows == blurs[0].image.rows);
 }
 
 using GpuFaults = CudaBackendTest;

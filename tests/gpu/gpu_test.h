@@ -6,7 +6,7 @@
 #include <random>
 #include <string_view>
 
-#include "server/backend/cuda/sample_work.h"
+#include "server/backend/cuda/run_now.h"
 #include "tests/support/status_matchers.h"
 
 namespace gridfill {

@@ -5,7 +5,7 @@
 
 #include "opencv2/core.hpp"
 #include "server/backend/cuda/matmul_program.h"
-#include "server/backend/cuda/matmul_tuning.h"
+#include "server/backend/cuda/trials/product_samples.h"
 #include "tests/gpu/gpu_test.h"
 
 namespace gridfill {

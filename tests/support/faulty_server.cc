@@ -9,8 +9,8 @@
 #include "kernels/edit/work.h"
 #include "server/app/serve.h"
 #include "server/backend/cpu/cpu_backend.h"
-#include "server/backend/cuda/cuda_backend.h"
-#include "server/backend/cuda/sample_work.h"
+#include "server/backend/cuda/run_now.h"
+#include "server/backend/cuda/trials/tune_gpu.h"
 
 namespace gridfill {
 namespace {
@@ -86,8 +86,7 @@ absl::StatusOr<std::unique_ptr<Backend>> MakeBackend(const ServerFlags& flags,
   }
   ASSIGN_OR_RETURN(std::unique_ptr<Gpu> gpu, Gpu::Open(flags.device));
   const Gpu* card = gpu.get();
-  ASSIGN_OR_RETURN(TuningTable tuning, TuneGpu(*gpu));
-  ASSIGN_OR_RETURN(auto real, MakeCudaBackend(std::move(gpu), std::move(tuning), options));
+  ASSIGN_OR_RETURN(auto real, StartTunedBackend(std::move(gpu), options));
   return std::make_unique<FaultyBackend>(std::move(real), card, options.hang_timeout);
 }
 

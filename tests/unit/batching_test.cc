@@ -119,12 +119,38 @@ TEST(Batching, WaitingForCompanyEndsWhenTheBatchIsFull) {
   }
 }
 
+TEST(Batching, ALongJobWaitsForCompanyOnlyOnce) {
+  HostPool pool({.name = "test", .limits = {.max_tasks = 2}, .batch_wait = std::chrono::hours(1)},
+                1);
+  std::deque<HostPool::Band> bands;
+  for (int i = 0; i < 3; ++i) bands.push_back({kMs, [] { return absl::OkStatus(); }});
+  const auto lengthy = StageJob::Run(pool.MakeBatchedTask(0, std::move(bands)));
+  EXPECT_OK(StageJob::Run(pool.MakeBatchedTask(0, {}))->Wait());
+  EXPECT_OK(lengthy->Wait());
+}
+
+// With a lost signal, the second task would sit behind the first, which waits for it.
+TEST(Batching, APollingWorkerNeitherMissesATaskNorKeepsOthersAsleep) {
+  HostPool pool({.name = "test", .poll = std::chrono::hours(1)}, 2);
+  for (int round = 0; round < 200; ++round) {
+    std::latch both(2);
+    const auto meet = [&] {
+      return StageJob::Run(pool.MakeTask([&] {
+        both.arrive_and_wait();
+        return absl::OkStatus();
+      }));
+    };
+    for (const auto& job : {meet(), meet()}) EXPECT_OK(job->Wait());
+  }
+}
+
 // A second end would throw from the job's promise.
 TEST(Batching, EveryJobEndsOnceAndReturnsItsMemoryWhileCancelsRace) {
   Admission admission(1000);
   std::atomic<int> ended = 0;
   {
-    HostPool pool({.name = "test", .limits = {.max_tasks = 4}}, 3);
+    HostPool pool(
+        {.name = "test", .limits = {.max_tasks = 4}, .poll = std::chrono::microseconds(50)}, 3);
     std::vector<std::jthread> callers(4);
     for (unsigned seed = 0; std::jthread& caller : callers) {
       caller = std::jthread([&, random = std::mt19937(++seed)]() mutable {

@@ -63,5 +63,16 @@ TEST(ScanCheck, BlocksInTheWrongIntervalDoNotMakeUpForMissingOnes) {
   EXPECT_FALSE(Passes(one));
 }
 
+TEST(ScanCheck, AScanLongerThanItsBlocksCouldBeIsNotWalked) {
+  std::mt19937 random(3);
+  ScanCase one = WholeScan(random);
+  ASSERT_TRUE(ScanCheck::Prepare(one.file, one.scan));
+  const int64_t extra_bytes =
+      int64_t{512} * one.scan.units * (one.scan.luma_blocks + one.scan.chroma_blocks);
+  one.file.insert(one.scan.end, extra_bytes, 'x');
+  one.scan.end += extra_bytes;
+  EXPECT_FALSE(ScanCheck::Prepare(one.file, one.scan));
+}
+
 }  // namespace
 }  // namespace gridfill

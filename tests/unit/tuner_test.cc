@@ -42,16 +42,22 @@ Workload Scripted(const std::string& name, const Script& script) {
 }
 
 TEST(Tune, ChoosesByMedianAndGivesUpOnTheHopeless) {
-  const Workload workloads[] = {
-      Scripted("none can launch", {}),
-      Scripted("small",
-               {{"lucky once", {8, 12, 12}}, {"slow", {90, 95}}, {"steady", {40, 10, 10}}})};
+  const Workload workloads[] = {Scripted("none can launch", {}),
+                                Scripted("small", {{"lucky once", {800, 1200, 1200}},
+                                                   {"slow", {9000, 9500}},
+                                                   {"steady", {4000, 1000, 1000}}})};
   ASSERT_OK_AND_ASSIGN(const TuningTable table, Tune(workloads, 3));
   EXPECT_EQ(table.Find("blur", "none can launch"), nullptr);
   EXPECT_EQ(table.Find("blur", "small")->chosen, "steady");
-  EXPECT_EQ(table.Find("blur", "small")->candidates[0].time_us, 12);
+  EXPECT_EQ(table.Find("blur", "small")->candidates[0].time_us, 1200);
   EXPECT_TRUE(table.Lists("blur", "slow"));
   EXPECT_FALSE(table.Lists("matmul", "slow"));
+}
+
+TEST(Tune, ShortTrialsAreRunMoreOften) {
+  const Workload workloads[] = {Scripted("short", {{"quick at first", {100, 100, 150, 150, 150}},
+                                                   {"steady", {120, 120, 120, 120, 120}}})};
+  EXPECT_EQ(Tune(workloads, 3).value().rows[0].chosen, "steady");
 }
 
 TEST(Tune, AWrongOutputIsAnErrorThatNamesTheVariant) {

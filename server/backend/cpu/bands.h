@@ -1,4 +1,5 @@
-// Each operation as a list of host functions of bounded cost, to be run in order.
+// Each operation as a list of host functions to be run in order. Each is of bounded cost, but
+// for the mean of a huge cell, which is not split.
 #pragma once
 
 #include <algorithm>

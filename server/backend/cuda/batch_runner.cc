@@ -189,7 +189,8 @@ absl::Status BatchRunner::Enqueue(const Batch& batch, BatchReport& report) {
   down.Add(host_tables_.get(), device_tables_.get(), kMaxSmIds * std::ssize(grids));
   staged = staging_.get();
   for (const Download& download : batch.downloads) {
-    down.Add(staged, download.from.data, download.from.span_bytes());
+    down.Add(download.direct ? download.packed : staged, download.from.data,
+             download.from.span_bytes());
     staged += StagingBytes(download.from);
   }
   RETURN_IF_ERROR(down.Enqueue(stream()));
@@ -198,8 +199,8 @@ absl::Status BatchRunner::Enqueue(const Batch& batch, BatchReport& report) {
 
 absl::Status BatchRunner::Collect(const Batch& batch, BatchReport& report) const {
   const uint8_t* staged = staging_.get();
-  for (const auto& [from, packed] : batch.downloads) {
-    for (int64_t row = 0; row < from.rows; ++row) {
+  for (const auto& [from, packed, direct] : batch.downloads) {
+    for (int64_t row = 0; !direct && row < from.rows; ++row) {
       std::memcpy(packed + row * from.row_bytes, staged + row * from.pitch_bytes, from.row_bytes);
     }
     staged += StagingBytes(from);

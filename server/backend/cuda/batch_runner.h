@@ -43,6 +43,7 @@ class BatchRunner {
   // using the steps' memory.
   absl::StatusOr<BatchReport> Run();
 
+  const Gpu& gpu() const { return gpu_; }
   cudaStream_t stream() const { return stream_.get(); }
 
  private:

@@ -6,9 +6,8 @@
 #include <utility>
 
 #include "kernels/edit/work.h"
-#include "server/backend/cuda/blur_tuning.h"
 #include "server/backend/cuda/device_image.h"
-#include "server/backend/cuda/sample_work.h"
+#include "server/backend/cuda/tuned_variants.h"
 
 namespace gridfill {
 namespace {
@@ -115,7 +114,7 @@ class BlurPlanner {
     const ImageLayout layout = WithSize(work_.image.layout, work_.size);
     Picture& result = work_.image;
     if (!work_.keep_on_device) {
-      program_.AddDownload(RowsOf(view), [&result, layout](absl::Cord rows) {
+      program_.AddDownload(gpu_, RowsOf(view), [&result, layout](absl::Cord rows) {
         result = PackedPicture(layout, std::move(rows));
       });
       return;
@@ -156,7 +155,7 @@ absl::StatusOr<const BlurVariant*> ChooseVariant(const TuningTable& tuning, cons
 int64_t GuessCostNs(const BlurWork& work) {
   const int64_t in_bytes = work.image.layout.size_bytes();
   const int64_t out_bytes = WithSize(work.image.layout, work.size).size_bytes();
-  return TransferCostNs(work.image.on_device ? 0 : in_bytes) + in_bytes / 500 +
+  return GatherAndUploadCostNs(work.image.on_device ? 0 : in_bytes) + in_bytes / 500 +
          TransferCostNs(work.keep_on_device ? 0 : out_bytes);
 }
 

@@ -60,10 +60,16 @@ class ComputeWorker : public Worker {
     const absl::Status current = gpu_.MakeCurrent();
     std::vector<ComputeTask*> tasks;
     tasks.reserve(batch.size());
+    // The queue went by guesses. A task whose plan shows that it does not fit queues again.
+    int64_t cost_ns = 0;
     for (Task* any : batch) {
       auto& task = static_cast<ComputeTask&>(*any);
-      const absl::Status planned = current.ok() ? Plan(task) : current;
-      planned.ok() ? tasks.push_back(&task) : task.End(planned);
+      if (const absl::Status planned = current.ok() ? Plan(task) : current; !planned.ok()) {
+        task.End(planned);
+      } else if (tasks.empty() || cost_ns + task.NextCostNs() <= 2 * kGpuBatchCostNs) {
+        cost_ns += task.NextCostNs();
+        tasks.push_back(&task);
+      }
     }
 
     // Whatever was taken must run, or the next batch would find steps of tasks that have ended.

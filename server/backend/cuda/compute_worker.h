@@ -14,7 +14,7 @@ namespace gridfill {
 inline constexpr int64_t kGpuBatchCostNs = 2'000'000;
 inline constexpr int64_t kGpuTurnCostNs = 1'000'000;
 
-// Called on a worker when the task's turn first comes, so that waiting tasks hold no GPU memory.
+// Called on a worker when the task's turn first comes, so that it takes no GPU memory before.
 using Planner = absl::AnyInvocable<absl::StatusOr<Program>()>;
 
 // `cost_ns` stands in for the program's cost until there is one.

@@ -1,16 +1,12 @@
 #include "server/backend/cuda/cuda_backend.h"
 
-#include <algorithm>
-#include <iterator>
 #include <utility>
 
 #include "absl/log/log.h"
 #include "server/backend/cuda/blur_program.h"
-#include "server/backend/cuda/blur_tuning.h"
 #include "server/backend/cuda/compute_worker.h"
 #include "server/backend/cuda/jpeg.h"
 #include "server/backend/cuda/matmul_program.h"
-#include "server/backend/cuda/matmul_tuning.h"
 
 namespace gridfill {
 namespace {
@@ -21,7 +17,8 @@ constexpr int kComputeWorkers = 3;
 constexpr int kDecodeWorkers = 5;
 constexpr int kEncodeWorkers = 4;
 
-constexpr int kTuningRounds = 5;
+// Longer than a lone caller takes to come back over loopback or a local network.
+constexpr std::chrono::microseconds kComputePoll{1500};
 
 template <typename MakeWorker>
 absl::StatusOr<std::unique_ptr<Dispatcher>> MakeDispatcher(DispatcherOptions options, int count,
@@ -37,8 +34,12 @@ class CudaBackend : public Backend, DeviceJpeg {
  public:
   CudaBackend(std::unique_ptr<Gpu> gpu, TuningTable tuning, Clock::duration hang_timeout)
       : gpu_(std::move(gpu)),
-        info_{"cuda", gpu_->properties().name, gpu_->properties().multiProcessorCount,
-              gpu_->free_bytes_at_start(), std::move(tuning)},
+        info_{"cuda",
+              gpu_->properties().name,
+              gpu_->properties().multiProcessorCount,
+              gpu_->sm_limits(),
+              gpu_->free_bytes_at_start(),
+              std::move(tuning)},
         hang_timeout_(hang_timeout) {}
 
   absl::Status StartWorkers(const BackendOptions& options) {
@@ -47,11 +48,13 @@ class CudaBackend : public Backend, DeviceJpeg {
       options.on_batch(size);
       options.on_gpu_busy(run_us);
     };
-    ASSIGN_OR_RETURN(
-        compute_,
-        MakeDispatcher(
-            {"compute", {options.max_batch, kGpuBatchCostNs}, options.batch_wait, on_compute},
-            kComputeWorkers, [&] { return MakeComputeWorker(*gpu_); }));
+    ASSIGN_OR_RETURN(compute_,
+                     MakeDispatcher({"compute",
+                                     {options.max_batch, kGpuBatchCostNs},
+                                     options.batch_wait,
+                                     on_compute,
+                                     kComputePoll},
+                                    kComputeWorkers, [&] { return MakeComputeWorker(*gpu_); }));
     ASSIGN_OR_RETURN(const NvjpegLibrary library, OpenNvjpeg(NVJPEG_BACKEND_DEFAULT));
     ASSIGN_OR_RETURN(encode_,
                      MakeDispatcher({.name = "encode", .on_batch = on_busy}, kEncodeWorkers,
@@ -116,21 +119,6 @@ class CudaBackend : public Backend, DeviceJpeg {
 };
 
 }  // namespace
-
-absl::StatusOr<std::vector<Workload>> GpuWorkloads(const Gpu& gpu, BatchRunner& runner) {
-  std::vector<Workload> all;
-  for (const auto list : {BlurWorkloads, MatMulWorkloads}) {
-    ASSIGN_OR_RETURN(std::vector<Workload> workloads, list(gpu, runner));
-    std::ranges::move(workloads, std::back_inserter(all));
-  }
-  return all;
-}
-
-absl::StatusOr<TuningTable> TuneGpu(const Gpu& gpu) {
-  ASSIGN_OR_RETURN(const std::unique_ptr<BatchRunner> runner, BatchRunner::Create(gpu));
-  ASSIGN_OR_RETURN(const std::vector<Workload> workloads, GpuWorkloads(gpu, *runner));
-  return Tune(workloads, kTuningRounds);
-}
 
 absl::StatusOr<std::unique_ptr<Backend>> MakeCudaBackend(std::unique_ptr<Gpu> gpu,
                                                          TuningTable tuning,

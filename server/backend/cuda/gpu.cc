@@ -2,13 +2,16 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "kernels/edit/params.h"
+#include "server/base/bytes.h"
 
 namespace gridfill {
 namespace {
 
-constexpr int64_t kFirstPoolBytes = int64_t{2} << 30;
+constexpr int64_t kFirstPoolBytes = 2048 * kMiB;
+constexpr int64_t kResultArenaBytes = 64 * kMiB;
 
 absl::Status FindDevice(int device) {
   int driver = 0;
@@ -36,7 +39,15 @@ absl::Status FindDevice(int device) {
 
 }  // namespace
 
+struct Gpu::ResultArena {
+  explicit ResultArena(PinnedBuffer pinned) : memory(std::move(pinned)) {}
+
+  const PinnedBuffer memory;
+  Arena parts{memory.get(), kResultArenaBytes};
+};
+
 void ReturnToPool::operator()(uint8_t* data) const {
+  if (arena_bytes > 0) return gpu->arena_->GiveBack(data, arena_bytes);
   LogIfNotReleased(cudaSetDevice(gpu->device_));
   LogIfNotReleased(cudaFreeAsync(data, gpu->pool_stream_.get()));
 }
@@ -79,6 +90,27 @@ absl::Status Gpu::Initialize() {
   return Allocate(std::min(kFirstPoolBytes, free_bytes_at_start_ / 4)).status();
 }
 
+absl::Status Gpu::ReserveArenas() {
+  // A small share of the card, as a buffer that does not fit in the arena cannot use any of it.
+  const int64_t size_bytes = std::min(kFirstPoolBytes, free_bytes_at_start_ / 16);
+  ASSIGN_OR_RETURN(arena_memory_, Allocate(size_bytes));
+  arena_ = std::make_unique<Arena>(arena_memory_.get(), size_bytes);
+  ASSIGN_OR_RETURN(PinnedBuffer pinned, MakePinnedBuffer(kResultArenaBytes));
+  results_ = std::make_shared<ResultArena>(std::move(pinned));
+  return absl::OkStatus();
+}
+
+SmLimits Gpu::sm_limits() const {
+  return {
+      .threads = properties_.maxThreadsPerMultiProcessor,
+      .blocks = properties_.maxBlocksPerMultiProcessor,
+      .registers = properties_.regsPerMultiprocessor,
+      .shared_bytes = static_cast<int>(properties_.sharedMemPerMultiprocessor),
+      .reserved_shared_bytes_per_block = static_cast<int>(properties_.reservedSharedMemPerBlock),
+      .shared_unit_bytes = properties_.major < 8 ? 256 : 128,
+      .threads_per_block = properties_.maxThreadsPerBlock};
+}
+
 absl::Status Gpu::MakeCurrent() const {
   return CudaStatus(cudaSetDevice(device_), "cudaSetDevice");
 }
@@ -114,14 +146,22 @@ absl::StatusOr<KernelFacts> Gpu::Inspect(const Variant& variant) const {
 }
 
 absl::StatusOr<DeviceBuffer> Gpu::Allocate(int64_t size_bytes) const {
+  if (size_bytes == 0) return DeviceBuffer();
+  if (uint8_t* part = arena_ ? arena_->Take(size_bytes) : nullptr)
+    return DeviceBuffer(part, {this, size_bytes});
   void* data = nullptr;
-  if (size_bytes > 0) {
-    RETURN_IF_CUDA_ERROR(
-        cudaMallocFromPoolAsync(&data, size_bytes, pool_.get(), pool_stream_.get()));
-  }
+  RETURN_IF_CUDA_ERROR(cudaMallocFromPoolAsync(&data, size_bytes, pool_.get(), pool_stream_.get()));
   DeviceBuffer buffer(static_cast<uint8_t*>(data), {this});
-  if (size_bytes > 0) RETURN_IF_CUDA_ERROR(cudaStreamSynchronize(pool_stream_.get()));
+  RETURN_IF_CUDA_ERROR(cudaStreamSynchronize(pool_stream_.get()));
   return buffer;
+}
+
+std::shared_ptr<uint8_t> Gpu::TryAllocateResult(int64_t size_bytes) const {
+  uint8_t* part = results_ ? results_->parts.Take(size_bytes) : nullptr;
+  if (part == nullptr) return nullptr;
+  return {part, [results = results_, size_bytes](uint8_t* data) {
+            results->parts.GiveBack(data, size_bytes);
+          }};
 }
 
 int64_t Gpu::PoolBytes() const {

@@ -7,8 +7,10 @@
 #include "absl/base/thread_annotations.h"
 #include "absl/container/node_hash_map.h"
 #include "absl/synchronization/mutex.h"
+#include "kernels/grid/occupancy.h"
 #include "kernels/grid/variant.h"
 #include "server/backend/cuda/handles.h"
+#include "server/base/arena.h"
 
 namespace gridfill {
 
@@ -16,7 +18,8 @@ class Gpu;
 
 struct ReturnToPool {
   void operator()(uint8_t* data) const;
-  const Gpu* gpu;
+  const Gpu* gpu = nullptr;
+  int64_t arena_bytes = 0;  // unless it came from the driver's pool
 };
 // Usable on any stream at once. It must outlive the work that uses it.
 using DeviceBuffer = std::unique_ptr<uint8_t, ReturnToPool>;
@@ -40,6 +43,7 @@ class Gpu {
   absl::Status Health() const;
 
   const cudaDeviceProp& properties() const { return properties_; }
+  SmLimits sm_limits() const;
   int64_t free_bytes_at_start() const { return free_bytes_at_start_; }
 
   // Loads the kernel the first time.
@@ -48,9 +52,18 @@ class Gpu {
   // From a pool that keeps what it has once taken from the driver, so that steady work takes none.
   absl::StatusOr<DeviceBuffer> Allocate(int64_t size_bytes) const;
   int64_t PoolBytes() const;
+  // Pinned memory for a result to be sent from, or null if there is none to spare. It may outlive
+  // this.
+  std::shared_ptr<uint8_t> TryAllocateResult(int64_t size_bytes) const;
+
+  // Sets memory aside, from which the two above then serve without calling the driver.
+  // compute-sanitizer cannot see a buffer's ends there. Call it once, before threads share this.
+  absl::Status ReserveArenas();
 
  private:
   friend struct ReturnToPool;
+
+  struct ResultArena;
 
   explicit Gpu(int device) : device_(device) {}
   absl::Status Initialize();
@@ -61,6 +74,9 @@ class Gpu {
   Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
   // Orders the pool's allocations and frees. It runs no work, so they take effect at once.
   Stream pool_stream_;
+  DeviceBuffer arena_memory_;
+  std::unique_ptr<Arena> arena_;
+  std::shared_ptr<ResultArena> results_;
   mutable absl::Mutex mutex_;
   mutable absl::node_hash_map<const Variant*, KernelFacts> facts_ ABSL_GUARDED_BY(mutex_);
 };

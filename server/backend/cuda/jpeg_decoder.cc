@@ -19,7 +19,9 @@ struct DecodeTask : Task {
   DecodeTask(Dispatcher& dispatcher, std::string_view jpeg, ScanCheck prepared, Picture& out)
       : Task(dispatcher), file(jpeg), check(std::move(prepared)), picture(out) {}
 
-  int64_t NextCostNs() const override { return 20'000 + picture.layout.pixels() / 14; }
+  int64_t NextCostNs() const override {
+    return 20'000 + std::max(picture.layout.pixels() / 14, std::ssize(file) / 8);
+  }
   const unsigned char* bytes() const { return reinterpret_cast<const unsigned char*>(file.data()); }
 
   const std::string_view file;
@@ -53,7 +55,10 @@ class DecodeWorker : public Worker {
       if (tasks.empty() || Decode(tasks).ok()) continue;
       // One status covers the batch, so only decoding singly shows which file is at fault.
       for (DecodeTask* task : tasks) {
-        if (tasks.size() == 1 || !Decode({&task, 1}).ok()) task->picture.on_device.reset();
+        const absl::Status alone = Decode({&task, 1});
+        if (!alone.ok()) task->picture.on_device.reset();
+        // The host's pixels differ by a level, so only the file itself may send it there.
+        if (absl::IsResourceExhausted(alone) || absl::IsUnavailable(alone)) task->End(alone);
       }
     }
     for (Task* task : batch) {
@@ -82,7 +87,7 @@ class DecodeWorker : public Worker {
     }
     program.AddKernels(kMain, std::move(items));
     absl::Cord whole;
-    program.AddDownload({memory, count, count, 1},
+    program.AddDownload(gpu_, {memory, count, count, 1},
                         [&whole](absl::Cord bytes) { whole = std::move(bytes); });
     RETURN_IF_ERROR(RunPrograms(*runner_, {&program, 1}).status());
     return whole;

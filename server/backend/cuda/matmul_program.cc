@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "server/backend/cuda/matmul_tuning.h"
-#include "server/backend/cuda/sample_work.h"
+#include "server/backend/cuda/tuned_variants.h"
 
 namespace gridfill {
 namespace {
@@ -57,7 +56,7 @@ absl::StatusOr<const ProductVariant*> ChooseVariant(const TuningTable& tuning,
 
 int64_t GuessCostNs(const MatMulWork& work) {
   const int64_t results = int64_t{work.m()} * work.n();
-  return TransferCostNs(static_cast<int64_t>(work.a.data.size() + work.b.data.size())) +
+  return GatherAndUploadCostNs(static_cast<int64_t>(work.a.data.size() + work.b.data.size())) +
          results * work.k() / 20'000 + TransferCostNs(4 * results);
 }
 
@@ -71,7 +70,7 @@ absl::StatusOr<Program> PlanMatMul(const Gpu& gpu, const ProductVariant& variant
   ASSIGN_OR_RETURN(product.c, NewMatrix(gpu, work.m(), work.n(), ElementType::kF32, program));
   RETURN_IF_ERROR(AddProduct(gpu, variant, product, program));
   if (work.variant.empty()) program.AllowOtherVariants();
-  program.AddDownload(RowsOf(product.c),
+  program.AddDownload(gpu, RowsOf(product.c),
                       [&work](absl::Cord rows) { work.result = std::move(rows); });
   return program;
 }

@@ -26,6 +26,8 @@ void ForEachBand(DeviceRows all, Visit visit) {
 
 int64_t TransferCostNs(int64_t bytes) { return 2000 + bytes / 40; }
 
+int64_t GatherAndUploadCostNs(int64_t bytes) { return TransferCostNs(bytes) + bytes / 2; }
+
 int64_t Step::cost_ns() const {
   if (const auto* item = std::get_if<WorkItem>(&action)) return 100 + item->cost_ns;
   const auto* upload = std::get_if<Upload>(&action);
@@ -59,11 +61,16 @@ void Program::AllowOtherVariants() {
   }
 }
 
-void Program::AddDownload(DeviceRows from, absl::AnyInvocable<void(absl::Cord)> deliver) {
-  HostBuffer packed(from.rows * from.row_bytes);
+void Program::AddDownload(const Gpu& gpu, DeviceRows from,
+                          absl::AnyInvocable<void(absl::Cord)> deliver) {
+  const int64_t size_bytes = from.rows * from.row_bytes;
+  std::shared_ptr<uint8_t> pinned =
+      from.span_bytes() == size_bytes ? gpu.TryAllocateResult(size_bytes) : nullptr;
+  const bool direct = pinned != nullptr;
+  HostBuffer packed = direct ? HostBuffer(std::move(pinned), size_bytes) : HostBuffer(size_bytes);
   ForEachBand(from, [&](int64_t row, int64_t column_bytes, DeviceRows band) {
     steps.push_back(
-        {kDownload, Download{band, packed.data() + row * from.row_bytes + column_bytes}});
+        {kDownload, Download{band, packed.data() + row * from.row_bytes + column_bytes, direct}});
   });
   publish = [packed = std::move(packed), deliver = std::move(deliver)]() mutable {
     deliver(std::move(packed).ToCord());

@@ -37,12 +37,16 @@ struct Upload {
 struct Download {
   DeviceRows from;
   uint8_t* packed;
+  bool direct;  // `packed` is pinned and the rows have no padding, so it needs no staging
 };
 
 // The most that one upload or download moves.
 inline constexpr int64_t kTransferBandBytes = int64_t{8} << 20;
 
 int64_t TransferCostNs(int64_t bytes);
+// That, and a worker's gathering of the bytes on a slow host. Batches that are cut by this spread
+// over the workers, and find their payloads still in the cache.
+int64_t GatherAndUploadCostNs(int64_t bytes);
 
 // Steps of one phase in a row are independent. A step of another phase needs those before it.
 struct Step {
@@ -63,7 +67,7 @@ struct Program {
   // Lets its kernels join the launches of kindred variants, as nothing is pinned.
   void AllowOtherVariants();
   // Ends the program: `deliver` gets the packed rows.
-  void AddDownload(DeviceRows from, absl::AnyInvocable<void(absl::Cord)> deliver);
+  void AddDownload(const Gpu& gpu, DeviceRows from, absl::AnyInvocable<void(absl::Cord)> deliver);
 
   std::deque<Step> steps;
   std::vector<DeviceBuffer> buffers;

@@ -22,16 +22,18 @@ absl::StatusOr<BatchReport> RunPrograms(BatchRunner& runner, std::span<Program> 
   return total;
 }
 
-absl::Status UploadNow(BatchRunner& runner, const absl::Cord& packed, DeviceRows to) {
+absl::StatusOr<DeviceBuffer> CopyToDevice(BatchRunner& runner, std::string_view bytes) {
+  ASSIGN_OR_RETURN(DeviceBuffer buffer, runner.gpu().Allocate(std::ssize(bytes)));
   Program program;
-  program.AddUpload(packed, to.row_bytes, to);
-  return RunPrograms(runner, {&program, 1}).status();
+  program.AddUpload(bytes, buffer.get());
+  RETURN_IF_ERROR(RunPrograms(runner, {&program, 1}).status());
+  return buffer;
 }
 
 absl::StatusOr<absl::Cord> DownloadNow(BatchRunner& runner, DeviceRows from) {
   absl::Cord packed;
   Program program;
-  program.AddDownload(from, [&packed](absl::Cord rows) { packed = std::move(rows); });
+  program.AddDownload(runner.gpu(), from, [&packed](absl::Cord rows) { packed = std::move(rows); });
   RETURN_IF_ERROR(RunPrograms(runner, {&program, 1}).status());
   return packed;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <string_view>
 
 #include "server/backend/cuda/batch_runner.h"
 
@@ -10,7 +11,7 @@ namespace gridfill {
 // Runs programs to their ends, in as few batches as they allow, and adds up the batches' times.
 absl::StatusOr<BatchReport> RunPrograms(BatchRunner& runner, std::span<Program> programs);
 
-absl::Status UploadNow(BatchRunner& runner, const absl::Cord& packed, DeviceRows to);
+absl::StatusOr<DeviceBuffer> CopyToDevice(BatchRunner& runner, std::string_view bytes);
 absl::StatusOr<absl::Cord> DownloadNow(BatchRunner& runner, DeviceRows from);
 
 }  // namespace gridfill

@@ -401,12 +401,32 @@ class GetServerInfoResponse(_message.Message):
     def __init__(self, version: _Optional[str] = ..., backend: _Optional[str] = ..., device: _Optional[_Union[Device, _Mapping]] = ..., limits: _Optional[_Union[Limits, _Mapping]] = ..., totals: _Optional[_Union[Totals, _Mapping]] = ..., tuning: _Optional[_Iterable[_Union[Tuning, _Mapping]]] = ...) -> None: ...
 
 class Device(_message.Message):
-    __slots__ = ("name", "sm_count")
+    __slots__ = ("name", "sm_count", "sm_limits")
     NAME_FIELD_NUMBER: _ClassVar[int]
     SM_COUNT_FIELD_NUMBER: _ClassVar[int]
+    SM_LIMITS_FIELD_NUMBER: _ClassVar[int]
     name: str
     sm_count: int
-    def __init__(self, name: _Optional[str] = ..., sm_count: _Optional[int] = ...) -> None: ...
+    sm_limits: SmLimits
+    def __init__(self, name: _Optional[str] = ..., sm_count: _Optional[int] = ..., sm_limits: _Optional[_Union[SmLimits, _Mapping]] = ...) -> None: ...
+
+class SmLimits(_message.Message):
+    __slots__ = ("threads", "blocks", "registers", "shared_bytes", "reserved_shared_bytes_per_block", "shared_unit_bytes", "threads_per_block")
+    THREADS_FIELD_NUMBER: _ClassVar[int]
+    BLOCKS_FIELD_NUMBER: _ClassVar[int]
+    REGISTERS_FIELD_NUMBER: _ClassVar[int]
+    SHARED_BYTES_FIELD_NUMBER: _ClassVar[int]
+    RESERVED_SHARED_BYTES_PER_BLOCK_FIELD_NUMBER: _ClassVar[int]
+    SHARED_UNIT_BYTES_FIELD_NUMBER: _ClassVar[int]
+    THREADS_PER_BLOCK_FIELD_NUMBER: _ClassVar[int]
+    threads: int
+    blocks: int
+    registers: int
+    shared_bytes: int
+    reserved_shared_bytes_per_block: int
+    shared_unit_bytes: int
+    threads_per_block: int
+    def __init__(self, threads: _Optional[int] = ..., blocks: _Optional[int] = ..., registers: _Optional[int] = ..., shared_bytes: _Optional[int] = ..., reserved_shared_bytes_per_block: _Optional[int] = ..., shared_unit_bytes: _Optional[int] = ..., threads_per_block: _Optional[int] = ...) -> None: ...
 
 class Limits(_message.Message):
     __slots__ = ("max_message_bytes", "max_image_pixels", "max_work_bytes", "max_image_side", "max_matrix_side", "max_sigma", "max_window", "max_regions", "max_batch")

@@ -13,14 +13,6 @@
 
 namespace gridfill {
 
-template <typename SomeVariant>
-absl::StatusOr<const SomeVariant*> FindVariant(std::span<const SomeVariant> variants,
-                                               std::string_view name) {
-  const auto found = std::ranges::find(variants, name, &Variant::name);
-  if (found == variants.end()) return Invalid("launch.variant is unknown");
-  return &*found;
-}
-
 // The names of those that `wanted` picks and the card can launch.
 template <typename SomeVariant, typename Wanted>
 absl::StatusOr<std::vector<std::string>> Candidates(const Gpu& gpu,
@@ -37,7 +29,7 @@ absl::StatusOr<std::vector<std::string>> Candidates(const Gpu& gpu,
 
 class SampleWork : public Trial {
  public:
-  // Checks the first `checked` samples.
+  // The first `checked` samples are checked, and the others are timed.
   absl::Status Verify(std::string_view variant) override;
   absl::StatusOr<double> TimeUs(std::string_view variant) override;
 

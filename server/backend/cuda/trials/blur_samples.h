@@ -1,4 +1,4 @@
-// The classes of blur that are tuned, and sample work for them.
+// Sample work for each class of blur.
 #pragma once
 
 #include <memory>
@@ -6,7 +6,7 @@
 
 #include "kernels/blur/work.h"
 #include "server/backend/cuda/device_image.h"
-#include "server/backend/cuda/sample_work.h"
+#include "server/backend/cuda/trials/sample_work.h"
 
 namespace gridfill {
 
@@ -41,9 +41,5 @@ class BlurSamples : public SampleWork {
 
 // `gpu` and `runner` outlive the workloads.
 absl::StatusOr<std::vector<Workload>> BlurWorkloads(const Gpu& gpu, BatchRunner& runner);
-
-// The winner of the narrowest class whose winner can serve the blur.
-absl::StatusOr<const BlurVariant*> TunedVariant(const TuningTable& tuning, const BlurKind& kind,
-                                                int64_t image_bytes);
 
 }  // namespace gridfill

@@ -1,4 +1,4 @@
-#include "server/backend/cuda/blur_tuning.h"
+#include "server/backend/cuda/trials/blur_samples.h"
 
 #include <algorithm>
 #include <random>
@@ -8,32 +8,10 @@
 #include "kernels/blur/params.h"
 #include "server/backend/cpu/bands.h"
 #include "server/backend/cuda/blur_program.h"
+#include "server/backend/cuda/tuned_variants.h"
 
 namespace gridfill {
 namespace {
-
-struct BlurClass {
-  const char* name;
-  int max_radius;
-  int64_t max_image_bytes;
-  BlurFamily family;  // kTensor stands for the shared-memory kernel too
-  int sample_window;
-  int sample_count;
-};
-
-constexpr int64_t kThumbnailBytes = int64_t{1} << 20;
-
-// From the narrowest. Thumbnails are sampled at sides up to 512, and the rest at 1080p.
-constexpr BlurClass kClasses[] = {
-    {"window to 33, image to 1 MiB", 16, kThumbnailBytes, BlurFamily::kTensor, 31, 1024},
-    {"window to 11", 5, INT64_MAX, BlurFamily::kTensor, 7, 64},
-    {"window to 33", 16, INT64_MAX, BlurFamily::kTensor, 31, 64},
-    {"window to 65", 32, INT64_MAX, BlurFamily::kTensor, 61, 64},
-    {"window to 129", 64, INT64_MAX, BlurFamily::kTensor, 121, 64},
-    {"wider window", INT32_MAX, INT64_MAX, BlurFamily::kWide, 1201, 8},
-    {"16-bit, or any other", INT32_MAX, INT64_MAX, BlurFamily::kTwoPass, 31, 2},
-    {"weighted by alpha or mask", INT32_MAX, INT64_MAX, BlurFamily::kWeighted, 31, 2},
-};
 
 const absl::Cord& RandomBytes() {
   static const auto* const bytes = [] {
@@ -51,8 +29,9 @@ constexpr int kCheckedSamples = 5;
 std::vector<BlurSample> SamplesOf(const BlurClass& of) {
   const bool weighted = of.family == BlurFamily::kWeighted;
   const PixelFormat format = weighted ? PixelFormat::kRgba : PixelFormat::kRgb;
-  const auto gaussian = [](int size, Border border = Border::kReflect101) {
-    return GaussianWindow({.size = size}, {.size = size}, 1, border);
+  const int depth_bytes = of.family == BlurFamily::kTwoPass ? 2 : 1;
+  const auto gaussian = [&](int size, Border border = Border::kReflect101) {
+    return GaussianWindow({.size = size}, {.size = size}, depth_bytes, border);
   };
   const int size = of.sample_window;
   std::vector<BlurSample> samples = {
@@ -71,15 +50,20 @@ std::vector<BlurSample> SamplesOf(const BlurClass& of) {
       samples.push_back({{1920, 1080, format}, gaussian(size)});
     }
   }
-  for (BlurSample& sample : samples) sample.weigh_by_alpha = weighted;
+  for (BlurSample& sample : samples) {
+    sample.weigh_by_alpha = weighted;
+    sample.layout.sample_bytes = depth_bytes;
+  }
+  // These families take either depth, and a box's taps suit both.
+  if (weighted || depth_bytes == 2) samples[3].layout.sample_bytes = 3 - depth_bytes;
   return samples;
 }
 
 // Whether a variant serves the whole class, and is not built for a wider one.
 bool Suits(const BlurVariant& variant, const BlurClass& of) {
   if (variant.family == BlurFamily::kShared) return of.max_radius <= kSharedMaxRadius;
-  return variant.family == of.family &&
-         (of.family != BlurFamily::kTensor || variant.reach == CeilDiv(of.max_radius, 16));
+  if (variant.family != of.family) return false;
+  return of.family != BlurFamily::kTensor || (variant.reach == CeilDiv(of.max_radius, 16));
 }
 
 }  // namespace
@@ -127,7 +111,7 @@ absl::StatusOr<absl::Cord> BlurSamples::Expected(size_t index) {
 
 absl::StatusOr<std::vector<Workload>> BlurWorkloads(const Gpu& gpu, BatchRunner& runner) {
   std::vector<Workload> workloads;
-  for (const BlurClass& of : kClasses) {
+  for (const BlurClass& of : kBlurClasses) {
     ASSIGN_OR_RETURN(
         std::vector<std::string> candidates,
         Candidates(gpu, BlurVariants(), [&](const BlurVariant& v) { return Suits(v, of); }));
@@ -136,19 +120,6 @@ absl::StatusOr<std::vector<Workload>> BlurWorkloads(const Gpu& gpu, BatchRunner&
                          }});
   }
   return workloads;
-}
-
-absl::StatusOr<const BlurVariant*> TunedVariant(const TuningTable& tuning, const BlurKind& kind,
-                                                int64_t image_bytes) {
-  for (const BlurClass& of : kClasses) {
-    if (std::max(kind.radius_x, kind.radius_y) > of.max_radius || image_bytes > of.max_image_bytes)
-      continue;
-    const TuningRow* row = tuning.Find("blur", of.name);
-    if (row == nullptr) continue;
-    ASSIGN_OR_RETURN(const BlurVariant* variant, FindVariant(BlurVariants(), row->chosen));
-    if (CanServe(*variant, kind)) return variant;
-  }
-  return absl::InternalError("no tuned variant can serve this blur");
 }
 
 }  // namespace gridfill

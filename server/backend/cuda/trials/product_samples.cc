@@ -1,4 +1,4 @@
-#include "server/backend/cuda/matmul_tuning.h"
+#include "server/backend/cuda/trials/product_samples.h"
 
 #include <algorithm>
 #include <bit>
@@ -7,35 +7,10 @@
 #include <utility>
 
 #include "server/backend/cpu/bands.h"
+#include "server/backend/cuda/tuned_variants.h"
 
 namespace gridfill {
 namespace {
-
-struct ProductClass {
-  const char* name;
-  ProductFamily family;
-  // Of the result's longer side, unless its shorter one is too thin to fill a larger tile.
-  int max_side;
-  int sample_count;
-  int sample_min_side;
-  int sample_max_side;
-};
-
-constexpr int kThinSide = 32;
-
-// From the smallest, within a family.
-constexpr ProductClass kClasses[] = {
-    {"FP32, sides to 128", ProductFamily::kFp32, 128, 256, 16, 128},
-    {"FP32, sides to 1024", ProductFamily::kFp32, 1024, 128, 16, 512},
-    {"FP32, larger", ProductFamily::kFp32, INT32_MAX, 1, 4096, 4096},
-    {"TF32, sides to 1024", ProductFamily::kTf32, 1024, 128, 16, 512},
-    {"TF32, larger", ProductFamily::kTf32, INT32_MAX, 1, 4096, 4096},
-    {"F16, sides to 1024", ProductFamily::kF16, 1024, 128, 16, 512},
-    {"F16, larger", ProductFamily::kF16, INT32_MAX, 1, 4096, 4096},
-    {"BF16, sides to 1024", ProductFamily::kBf16, 1024, 128, 16, 512},
-    {"BF16, larger", ProductFamily::kBf16, INT32_MAX, 1, 4096, 4096},
-    {"element-wise", ProductFamily::kElementwise, INT32_MAX, 128, 512, 512},
-};
 
 // Odd multiples of 1/8 between -2 and 2. Without zeros, no result's sign is in doubt.
 absl::Cord RandomElements(ElementType type) {
@@ -111,7 +86,7 @@ absl::StatusOr<absl::Cord> ProductSamples::Expected(size_t index) {
 
 absl::StatusOr<std::vector<Workload>> MatMulWorkloads(const Gpu& gpu, BatchRunner& runner) {
   std::vector<Workload> workloads;
-  for (const ProductClass& of : kClasses) {
+  for (const ProductClass& of : kProductClasses) {
     ASSIGN_OR_RETURN(std::vector<std::string> candidates,
                      Candidates(gpu, ProductVariants(),
                                 [&](const ProductVariant& v) { return v.family == of.family; }));
@@ -121,19 +96,6 @@ absl::StatusOr<std::vector<Workload>> MatMulWorkloads(const Gpu& gpu, BatchRunne
                          }});
   }
   return workloads;
-}
-
-absl::StatusOr<const ProductVariant*> TunedVariant(const TuningTable& tuning, ProductFamily family,
-                                                   int m, int n) {
-  for (const ProductFamily tried : {family, ProductFamily::kFp32}) {
-    for (const ProductClass& of : kClasses) {
-      if (of.family != tried || (std::max(m, n) > of.max_side && std::min(m, n) >= kThinSide))
-        continue;
-      if (const TuningRow* row = tuning.Find("matmul", of.name))
-        return FindVariant(ProductVariants(), row->chosen);
-    }
-  }
-  return absl::InternalError("no tuned variant can serve this product");
 }
 
 }  // namespace gridfill

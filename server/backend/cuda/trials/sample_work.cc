@@ -1,4 +1,4 @@
-#include "server/backend/cuda/sample_work.h"
+#include "server/backend/cuda/trials/sample_work.h"
 
 #include <utility>
 
@@ -18,13 +18,15 @@ absl::StatusOr<std::vector<Program>> SampleWork::Plan(std::string_view variant,
 
 absl::StatusOr<double> SampleWork::TimeUs(std::string_view variant) {
   ASSIGN_OR_RETURN(std::vector<Program> programs, Plan(variant));
-  ASSIGN_OR_RETURN(const BatchReport report, RunPrograms(runner_, programs));
+  ASSIGN_OR_RETURN(const BatchReport report,
+                   RunPrograms(runner_, std::span(programs).subspan(checked_)));
   return report.kernels_us;
 }
 
 absl::Status SampleWork::Verify(std::string_view variant) {
   RETURN_IF_ERROR(PoisonOutputs());
-  RETURN_IF_ERROR(TimeUs(variant).status());
+  ASSIGN_OR_RETURN(std::vector<Program> programs, Plan(variant));
+  RETURN_IF_ERROR(RunPrograms(runner_, programs).status());
   return Check();
 }
 
@@ -51,8 +53,7 @@ absl::Status SampleWork::Check() {
 absl::Status SampleWork::Fill(const absl::Cord& pattern, DeviceRows to) {
   const auto pattern_bytes = static_cast<int64_t>(pattern.size());
   if (pattern_ == nullptr) {
-    ASSIGN_OR_RETURN(pattern_, gpu_.Allocate(pattern_bytes));
-    RETURN_IF_ERROR(UploadNow(runner_, pattern, {pattern_.get(), pattern_bytes, pattern_bytes, 1}));
+    ASSIGN_OR_RETURN(pattern_, CopyToDevice(runner_, std::string(pattern)));
   }
   for (int64_t at = 0; at < to.span_bytes(); at += pattern_bytes) {
     RETURN_IF_CUDA_ERROR(cudaMemcpyAsync(to.data + at, pattern_.get(),

@@ -1,11 +1,11 @@
-// The classes of product that are tuned, and sample work for them.
+// Sample work for each class of product.
 #pragma once
 
 #include <memory>
 #include <vector>
 
 #include "server/backend/cuda/matmul_program.h"
-#include "server/backend/cuda/sample_work.h"
+#include "server/backend/cuda/trials/sample_work.h"
 
 namespace gridfill {
 
@@ -42,10 +42,5 @@ class ProductSamples : public SampleWork {
 
 // `gpu` and `runner` outlive the workloads.
 absl::StatusOr<std::vector<Workload>> MatMulWorkloads(const Gpu& gpu, BatchRunner& runner);
-
-// The winner for a result of that shape; an FP32 one where the card lacks the family's tensor
-// cores.
-absl::StatusOr<const ProductVariant*> TunedVariant(const TuningTable& tuning, ProductFamily family,
-                                                   int m, int n);
 
 }  // namespace gridfill

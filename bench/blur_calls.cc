@@ -1,0 +1,64 @@
+#include "bench/blur_calls.h"
+
+#include <utility>
+
+#include "opencv2/imgproc.hpp"
+#include "server/base/status.h"
+
+namespace gridfill {
+namespace {
+
+std::string_view Bytes(const cv::Mat& image) { return {image.ptr<char>(), 3 * image.total()}; }
+
+}  // namespace
+
+BlurCall JpegCall(const JpegWork& work) {
+  v1::BlurRequest request;
+  request.mutable_image()->set_encoded(work.file);
+  request.mutable_gaussian()->set_sigma(work.sigma);
+  for (const cv::Rect& region : work.regions) {
+    v1::Rect& rect = *request.mutable_regions()->add_rects();
+    rect.set_x(region.x);
+    rect.set_y(region.y);
+    rect.set_width(region.width);
+    rect.set_height(region.height);
+  }
+  return {request.SerializeAsString(), [work](const v1::BlurResponse& reply) {
+            return CheckAgainstOpenCv(work, std::string(reply.image().encoded()));
+          }};
+}
+
+BlurCall RawCall(const cv::Mat& photo, cv::Size size, int window, double sigma) {
+  cv::Mat image, expected;
+  cv::resize(photo, image, size, 0, 0, cv::INTER_AREA);
+  cv::GaussianBlur(image, expected, {window, window}, sigma);
+  v1::BlurRequest request;
+  request.mutable_gaussian()->set_size(window);
+  request.mutable_gaussian()->set_sigma(sigma);
+  v1::RawImage& raw = *request.mutable_image()->mutable_raw();
+  raw.set_width(size.width);
+  raw.set_height(size.height);
+  raw.set_pixel_format(v1::PIXEL_FORMAT_RGB);
+  raw.set_data(Bytes(image));
+  return {request.SerializeAsString(), [expected](const v1::BlurResponse& reply) {
+            if (reply.image().raw().data() == Bytes(expected)) return absl::OkStatus();
+            return absl::InternalError("a raw reply differs from OpenCV's");
+          }};
+}
+
+absl::StatusOr<std::unique_ptr<ChildServer>> StartServer(const std::string& backend,
+                                                         std::vector<std::string> flags) {
+  flags.insert(flags.end(), {"--backend=" + backend, "--log_level=error"});
+  return ChildServer::Start("gridfill-server", std::move(flags));
+}
+
+absl::StatusOr<LoadReport> RunChecked(const ChildServer& server, const BlurCall& call, int callers,
+                                      double seconds) {
+  ASSIGN_OR_RETURN(LoadReport load, RunLoad(server.address(), call.request, callers, seconds));
+  v1::BlurResponse reply;
+  if (!reply.ParseFromString(load.reply)) return absl::InternalError("a reply is malformed");
+  RETURN_IF_ERROR(call.check(reply));
+  return load;
+}
+
+}  // namespace gridfill

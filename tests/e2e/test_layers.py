@@ -1,0 +1,42 @@
+"""Every target sees the whole tree's headers, so only this stops an include against the grain."""
+
+import re
+
+import pytest
+
+from harness import ROOT
+
+BASE = ["kernels", "server/base"]
+BACKEND = [*BASE, "server/batching", "server/tuning", "server/backend"]
+PIPELINE = [*BACKEND, "server/codec", "server/pipeline"]
+# What a folder may include beside itself. A name stands for no back end's folder under it.
+MAY_INCLUDE = {
+    "kernels": [],
+    "server/base": BASE,
+    "server/batching": BASE,
+    "server/codec": BASE,
+    "server/tuning": BASE,
+    "server/telemetry": [*BASE, "server/batching"],
+    "server/backend": BACKEND,
+    "server/backend/cpu": BACKEND,
+    "server/backend/cuda": BACKEND,
+    "server/backend/cuda/trials": [*BACKEND, "server/backend/cpu", "server/backend/cuda"],
+    "server/pipeline": PIPELINE,
+    "server/rpc": [*PIPELINE, "server/telemetry", "gridfill/v1"],
+    "server/app": [*PIPELINE, "server/telemetry", "server/rpc"],
+}
+
+
+def layer_of(path):
+    return max((name for name in [*MAY_INCLUDE, "gridfill/v1"] if path.startswith(name)), key=len)
+
+
+@pytest.mark.parametrize("layer", MAY_INCLUDE)
+def test_includes_point_one_way(layer):
+    files = [str(path.relative_to(ROOT)) for path in (ROOT / layer).rglob("*.[ch]*")]
+    files = [file for file in files if layer_of(file) == layer]
+    assert files
+    for file in files:
+        text = (ROOT / file).read_text()
+        for header in re.findall(r'#include "((?:kernels|server|gridfill)/.*)"', text):
+            assert layer_of(header) in [layer, *MAY_INCLUDE[layer]], f"{file} includes {header}"
