@@ -11,6 +11,7 @@
 #include "client/cli/connection_checks.h"
 #include "client/cli/escape.h"
 #include "client/cli/files.h"
+#include "client/cli/occupancy_command.h"
 #include "client/cli/report.h"
 #include "client/cli/request_options.h"
 
@@ -45,7 +46,7 @@ CLI::App& AddCommand(CLI::App& app, const char* name, const char* help, CommonAr
       ->capture_default_str();
   command
       .add_option("--timeout", common.timeout_s,
-                  "Seconds for each call; 120, or 5 for info and health")
+                  "Seconds for each call; 120 for blur and matmul, and otherwise 5")
       ->check(CLI::Range(0.001, 1e6).description(""));
   command.add_option("--request-id", common.request_id, "Names the call in the server's log");
   command.add_flag("--tls", common.client.tls, "Use TLS, trusting the system's roots");
@@ -89,6 +90,10 @@ int Main(int argc, char** argv) {
   AddMatMulOptions(matmul, matmul_arguments);
   const CLI::App& info =
       AddCommand(app, "info", "Show the server's device, limits and tuning", common);
+  OccupancyArguments occupancy_arguments;
+  CLI::App& occupancy =
+      AddCommand(app, "occupancy", "Work out how blocks of a shape fill an SM", common);
+  AddOccupancyOptions(occupancy, occupancy_arguments);
   AddCommand(app, "health", "Exit with 0 if the server is SERVING", common);
   try {
     app.parse(argc, argv);
@@ -105,10 +110,11 @@ int Main(int argc, char** argv) {
                            common.client.server,
                            {absl::Seconds(common.timeout_s), common.request_id},
                            common.json};
-  const absl::Status status = blur     ? RunBlur(session, std::move(blur_arguments))
-                              : matmul ? RunMatMul(session, std::move(matmul_arguments))
-                              : info   ? RunInfo(session)
-                                       : RunHealth(session);
+  const absl::Status status = blur        ? RunBlur(session, std::move(blur_arguments))
+                              : matmul    ? RunMatMul(session, std::move(matmul_arguments))
+                              : occupancy ? RunOccupancy(session, occupancy_arguments)
+                              : info      ? RunInfo(session)
+                                          : RunHealth(session);
   if (!status.ok()) Complain(status);
   return status.ok() ? 0 : 1;
 }
