@@ -2,6 +2,7 @@ find_package(CLI11 CONFIG REQUIRED)
 
 gridfill_library(gridfill_chart SOURCES chart.cc PUBLIC absl::str_format absl::strings)
 gridfill_library(gridfill_timing SOURCES gpu_timing.cc results.cc PUBLIC gridfill_cuda_trials)
+add_subdirectory(sweep)
 
 # The peers' libraries are large, and only gridfill-bench needs them.
 find_path(PEERS_INCLUDE_DIR nppi_filtering_functions.h HINTS ${CUDAToolkit_INCLUDE_DIRS})

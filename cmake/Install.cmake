@@ -11,7 +11,7 @@ if(GRIDFILL_PROGRAMS)
   # The programs bring every library that they load, but for the system's, in a private folder.
   set(private_libraries ${CMAKE_INSTALL_LIBDIR}/gridfill)
   file(RELATIVE_PATH from_programs ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/gridfill)
-  foreach(program gridfill gridfill-server)
+  foreach(program gridfill gridfill-server gridfill-sweep)
     install(TARGETS ${program} RUNTIME_DEPENDENCY_SET loaded COMPONENT programs)
     # INSTALL_RPATH would leave in the path that conda's compilers add. So the link makes room for
     # ours, and the install makes it the only one.

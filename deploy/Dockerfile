@@ -1,6 +1,6 @@
-# The server and the gridfill command. Build it from the checkout's root:
+# The server, the gridfill command and gridfill-sweep. Build it from the checkout's root:
 #   docker build -f deploy/Dockerfile -t gridfill .
-ARG BASE_IMAGE=docker.io/library/debian:12-slim
+ARG BASE_IMAGE=debian:12-slim
 
 FROM ${BASE_IMAGE} AS build
 RUN apt-get update && apt-get install --yes --no-install-recommends binutils ca-certificates curl
@@ -13,7 +13,7 @@ COPY . .
 RUN --mount=type=cache,id=gridfill-env,target=/src/.env,sharing=locked \
     MAMBA_ROOT_PREFIX=/src/.env/cache bash -euo pipefail -c ' \
       . scripts/environment.sh; . scripts/build.sh; \
-      build_in build -DGRIDFILL_TESTS=OFF -- gridfill-server gridfill; \
+      build_in build -DGRIDFILL_TESTS=OFF -- gridfill-server gridfill gridfill-sweep; \
       cmake --install build --component programs --prefix /opt/gridfill'
 
 FROM ${BASE_IMAGE}

@@ -11,3 +11,4 @@ gridfill_library(gridfill_kernels
   PUBLIC gridfill_grid
   PRIVATE CUDA::cudart_static)
 
+gridfill_library(gridfill_lab_kernels SOURCES lab/lab.cu PRIVATE CUDA::cudart_static)

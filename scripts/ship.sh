@@ -42,7 +42,8 @@ dev_package() {
   (($# == 0)) || die "package takes no arguments; set CUDAARCHS to choose the GPU architectures"
   local every_card
   every_card=$(sed -n 's/^ARG CUDAARCHS="\(.*\)"$/\1/p' deploy/Dockerfile)
-  CUDAARCHS=${CUDAARCHS:-$every_card} build_in build-package -DGRIDFILL_TESTS=OFF -- gridfill-server gridfill
+  CUDAARCHS=${CUDAARCHS:-$every_card} build_in build-package -DGRIDFILL_TESTS=OFF -- \
+    gridfill-server gridfill gridfill-sweep
   say "Packing"
   cpack --config build-package/CPackConfig.cmake -B build-package >&2
   ls "$ROOT"/build-package/*.tar.gz

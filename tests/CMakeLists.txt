@@ -5,10 +5,10 @@ add_subdirectory(codec)
 
 gridfill_test(unit_test
   SOURCES
-    unit/arena_test.cc unit/blur_arithmetic_test.cc unit/geometry_test.cc
+    unit/arena_test.cc unit/blur_arithmetic_test.cc unit/findings_test.cc unit/geometry_test.cc
     unit/grid_test.cc unit/limits_test.cc unit/occupancy_test.cc unit/scan_check_test.cc
     unit/tuner_test.cc
-  PRIVATE gridfill_pipeline gridfill_kernels CUDA::toolkit opencv_imgproc opencv_imgcodecs)
+  PRIVATE gridfill_findings gridfill_pipeline gridfill_kernels CUDA::toolkit opencv_imgproc opencv_imgcodecs)
 
 # Free of gRPC and CUDA, so that it can run under TSan.
 gridfill_test(batching_test

@@ -29,7 +29,7 @@ def unpacked(tmp_path_factory):
 
 def test_installed_programs_load_nothing_from_the_checkout(unpacked, picture, tmp_path):
     programs = unpacked["programs"] / "bin"
-    for program in ["gridfill", "gridfill-server"]:
+    for program in ["gridfill", "gridfill-server", "gridfill-sweep"]:
         loaded = run("env", "-i", "/usr/bin/ldd", programs / program)
         assert "not found" not in loaded
         for path in re.findall(r"=> (\S+)", loaded):
