@@ -82,7 +82,9 @@ class EncodeWorker : public Worker {
     size_t size_bytes = 0;
     RETURN_IF_NVJPEG_ERROR(
         nvjpegEncodeRetrieveBitstream(library, state_.get(), nullptr, &size_bytes, stream));
-    HostBuffer file(static_cast<int64_t>(size_bytes));
+    const auto most_bytes = static_cast<int64_t>(size_bytes);
+    std::shared_ptr<uint8_t> pinned = gpu_.TryAllocateResult(most_bytes);
+    HostBuffer file = pinned ? HostBuffer(std::move(pinned), most_bytes) : HostBuffer(most_bytes);
     RETURN_IF_NVJPEG_ERROR(
         nvjpegEncodeRetrieveBitstream(library, state_.get(), file.data(), &size_bytes, stream));
     RETURN_IF_ERROR(Wait());
