@@ -173,9 +173,7 @@ void Add(std::vector<ProductVariant>& variants) {
 
 void AddFp32Variants(std::vector<ProductVariant>& variants) {
   Add<Shape<32, 32, 16, 4, 4>, 12>(variants);
-  Add<Shape<32, 32, 16, 8, 4>, 16>(variants);
-  Add<Shape<32, 64, 8, 8, 4>, 10>(variants);
-  Add<Shape<32, 64, 16, 4, 4>, 9>(variants);
+  Add<Shape<32, 64, 16, 4, 4>, 6>(variants);
   Add<Shape<32, 64, 16, 8, 4>, 8>(variants);
   Add<Shape<64, 64, 16, 8, 4>, 5>(variants);
   Add<Shape<64, 64, 8, 8, 8>, 8>(variants);
