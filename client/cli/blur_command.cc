@@ -68,6 +68,8 @@ absl::Status TryOptions(const Session& session, v1::BlurRequest request) {
   pixel.set_height(1);
   pixel.set_pixel_format(v1::PIXEL_FORMAT_RGB);
   pixel.set_data("RGB");
+  request.clear_mask();  // these two suit some pictures and not others
+  request.clear_launch();
   for (int i = 0; i < request.regions().rects_size(); ++i) {
     v1::Rect& rect = *request.mutable_regions()->mutable_rects(i);
     rect.clear_x();

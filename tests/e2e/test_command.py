@@ -203,7 +203,7 @@ def test_a_mistake_common_to_all_files_is_said_once(run, server, photos, argumen
 
 @pytest.mark.parametrize("where", ["--region=20,20,5,5", "--mask=mask.png"])
 def test_options_that_suit_only_some_files_do_not_stop_the_rest(run, photos, where):
-    Image.new("RGB", (9, 9)).save(photos / "0.png")
+    Image.new("RGB", (1, 1)).save(photos / "0.png")
     done = run("blur", photos, "out", "--box=3", where)
     assert done.returncode == 1 and "Wrote 30 of 31" in done.stdout and "0.png" in done.stderr
 
