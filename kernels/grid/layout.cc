@@ -68,8 +68,8 @@ GridLayout::GridLayout(std::span<const WorkItem> items, int resident_blocks)
   }
 }
 
-// A tall tile saves a block's start, but in the last wave it leaves the card waiting. So a tile
-// takes no more than its block's share of the rows that are left.
+// A tall tile saves a block's start, but in the last wave it leaves the card waiting. So an item's
+// tiles take no more than a block's share of the rows in it and after it.
 void GridLayout::Taper(int resident_blocks) {
   const Variant& variant = *given_.front().variant;
   int64_t later_rows = 0;

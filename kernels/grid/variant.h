@@ -20,8 +20,8 @@ struct Variant {
   Extent tile;
   // A small launch may use any lower multiple of this as its tiles' height. 0 keeps the height.
   int min_tile_height = 0;
-  // The last tiles of a large launch shrink toward this height, a multiple of the one above.
-  // 0 keeps them all alike.
+  // The tiles of a large launch's last items shrink toward this height, a multiple of the one
+  // above. 0 keeps them all alike.
   int last_tile_height = 0;
   int dynamic_shared_bytes = 0;
   int min_architecture = 75;

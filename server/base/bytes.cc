@@ -7,6 +7,14 @@
 
 namespace gridfill {
 
+HostBuffer HostBuffer::Pinned(std::shared_ptr<uint8_t> data, int64_t size_bytes) {
+  HostBuffer buffer;
+  buffer.data_ = std::move(data);
+  buffer.size_bytes_ = size_bytes;
+  buffer.pinned_ = true;
+  return buffer;
+}
+
 absl::Cord HostBuffer::ToCord() && {
   const std::string_view bytes(reinterpret_cast<const char*>(data_.get()), size_bytes_);
   return absl::MakeCordFromExternal(bytes, [owner = std::move(data_)] {});

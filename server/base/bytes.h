@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <utility>
 
 #include "absl/strings/cord.h"
 
@@ -17,15 +16,17 @@ class HostBuffer {
   HostBuffer() = default;
   explicit HostBuffer(int64_t size_bytes)
       : data_(new uint8_t[size_bytes], std::default_delete<uint8_t[]>()), size_bytes_(size_bytes) {}
-  HostBuffer(std::shared_ptr<uint8_t> data, int64_t size_bytes)
-      : data_(std::move(data)), size_bytes_(size_bytes) {}
+  // Memory that a GPU can write directly.
+  static HostBuffer Pinned(std::shared_ptr<uint8_t> data, int64_t size_bytes);
 
   uint8_t* data() const { return data_.get(); }
+  bool pinned() const { return pinned_; }
   absl::Cord ToCord() &&;
 
  private:
   std::shared_ptr<uint8_t> data_;
   int64_t size_bytes_ = 0;
+  bool pinned_ = false;
 };
 
 // Copies `rows` rows of `row_bytes` out of a Cord without flattening it. They start at

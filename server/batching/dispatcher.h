@@ -31,7 +31,7 @@ class Worker {
 struct DispatcherOptions {
   std::string name;
   BatchLimits limits;
-  // How long a task may be kept waiting for company, before its first band.
+  // How long a new task may be kept waiting for company.
   std::chrono::microseconds batch_wait{0};
   // Told of each batch, on its worker's thread, before its jobs go on. May be empty.
   std::function<void(int size, double run_us)> on_batch;

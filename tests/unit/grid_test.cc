@@ -55,7 +55,7 @@ TEST(GridLayout, ALoneImageIsCutToFillTheCardAndManyKeepFullTiles) {
   EXPECT_EQ(GridLayout(items, 264).blocks(), 64 * 23 * 2);
 }
 
-TEST(GridLayout, OnlyTheLastTilesOfALargeLaunchShrink) {
+TEST(GridLayout, OnlyTheLastItemsOfALargeLaunchGetShorterTiles) {
   const Variant variant = {.tile = {256, 544}, .min_tile_height = 32, .last_tile_height = 128};
   const std::vector<WorkItem> items(64, WorkItem(variant, {5760, 1080}, 0));
   const GridLayout layout(items, 264);

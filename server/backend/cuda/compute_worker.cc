@@ -60,13 +60,15 @@ class ComputeWorker : public Worker {
     const absl::Status current = gpu_.MakeCurrent();
     std::vector<ComputeTask*> tasks;
     tasks.reserve(batch.size());
-    // The queue went by guesses. A task whose plan shows that it does not fit queues again.
+    // The queue went by guesses. A task whose plan shows that it does not fit queues again, once:
+    // the queue then knows its cost.
     int64_t cost_ns = 0;
     for (Task* any : batch) {
       auto& task = static_cast<ComputeTask&>(*any);
+      const bool guessed = !task.program.has_value();
       if (const absl::Status planned = current.ok() ? Plan(task) : current; !planned.ok()) {
         task.End(planned);
-      } else if (tasks.empty() || cost_ns + task.NextCostNs() <= 2 * kGpuBatchCostNs) {
+      } else if (!guessed || tasks.empty() || cost_ns + task.NextCostNs() <= 2 * kGpuBatchCostNs) {
         cost_ns += task.NextCostNs();
         tasks.push_back(&task);
       }

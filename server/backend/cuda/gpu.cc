@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "kernels/edit/params.h"
-#include "server/base/bytes.h"
 
 namespace gridfill {
 namespace {
@@ -156,12 +155,13 @@ absl::StatusOr<DeviceBuffer> Gpu::Allocate(int64_t size_bytes) const {
   return buffer;
 }
 
-std::shared_ptr<uint8_t> Gpu::TryAllocateResult(int64_t size_bytes) const {
-  uint8_t* part = results_ ? results_->parts.Take(size_bytes) : nullptr;
-  if (part == nullptr) return nullptr;
-  return {part, [results = results_, size_bytes](uint8_t* data) {
-            results->parts.GiveBack(data, size_bytes);
-          }};
+HostBuffer Gpu::AllocateResult(int64_t size_bytes) const {
+  uint8_t* part = results_ && size_bytes > 0 ? results_->parts.Take(size_bytes) : nullptr;
+  if (part == nullptr) return HostBuffer(size_bytes);
+  const auto give_back = [results = results_, size_bytes](uint8_t* data) {
+    results->parts.GiveBack(data, size_bytes);
+  };
+  return HostBuffer::Pinned({part, give_back}, size_bytes);
 }
 
 int64_t Gpu::PoolBytes() const {

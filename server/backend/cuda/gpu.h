@@ -11,6 +11,7 @@
 #include "kernels/grid/variant.h"
 #include "server/backend/cuda/handles.h"
 #include "server/base/arena.h"
+#include "server/base/bytes.h"
 
 namespace gridfill {
 
@@ -52,9 +53,8 @@ class Gpu {
   // From a pool that keeps what it has once taken from the driver, so that steady work takes none.
   absl::StatusOr<DeviceBuffer> Allocate(int64_t size_bytes) const;
   int64_t PoolBytes() const;
-  // Pinned memory for a result to be sent from, or null if there is none to spare. It may outlive
-  // this.
-  std::shared_ptr<uint8_t> TryAllocateResult(int64_t size_bytes) const;
+  // Memory for a result to be sent from: pinned, while there is some to spare. It may outlive this.
+  HostBuffer AllocateResult(int64_t size_bytes) const;
 
   // Sets memory aside, from which the two above then serve without calling the driver.
   // compute-sanitizer cannot see a buffer's ends there. Call it once, before threads share this.

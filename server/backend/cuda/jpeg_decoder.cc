@@ -52,12 +52,13 @@ class DecodeWorker : public Worker {
       if (!status.ok()) task.End(status);
     }
     for (const std::vector<DecodeTask*>& tasks : by_colour) {
-      if (tasks.empty() || Decode(tasks).ok()) continue;
+      const absl::Status together = tasks.empty() ? absl::OkStatus() : Decode(tasks);
+      if (together.ok()) continue;
       // One status covers the batch, so only decoding singly shows which file is at fault.
       for (DecodeTask* task : tasks) {
-        const absl::Status alone = Decode({&task, 1});
+        const absl::Status alone = tasks.size() == 1 ? together : Decode({&task, 1});
         if (!alone.ok()) task->picture.on_device.reset();
-        // The host's pixels differ by a level, so only the file itself may send it there.
+        // The host's pixels differ by a level, so load must not be what sends a file there.
         if (absl::IsResourceExhausted(alone) || absl::IsUnavailable(alone)) task->End(alone);
       }
     }

@@ -82,12 +82,11 @@ class EncodeWorker : public Worker {
     size_t size_bytes = 0;
     RETURN_IF_NVJPEG_ERROR(
         nvjpegEncodeRetrieveBitstream(library, state_.get(), nullptr, &size_bytes, stream));
-    const auto most_bytes = static_cast<int64_t>(size_bytes);
-    std::shared_ptr<uint8_t> pinned = gpu_.TryAllocateResult(most_bytes);
-    HostBuffer file = pinned ? HostBuffer(std::move(pinned), most_bytes) : HostBuffer(most_bytes);
-    RETURN_IF_NVJPEG_ERROR(
-        nvjpegEncodeRetrieveBitstream(library, state_.get(), file.data(), &size_bytes, stream));
-    RETURN_IF_ERROR(Wait());
+    HostBuffer file = gpu_.AllocateResult(static_cast<int64_t>(size_bytes));
+    const nvjpegStatus_t fetched =
+        nvjpegEncodeRetrieveBitstream(library, state_.get(), file.data(), &size_bytes, stream);
+    RETURN_IF_ERROR(Wait());  // even after a failure, or a late copy could reach another reply
+    RETURN_IF_ERROR(NvjpegStatus(fetched, "nvjpegEncodeRetrieveBitstream"));
     task.file = std::move(file).ToCord().Subcord(0, size_bytes);
     return absl::OkStatus();
   }

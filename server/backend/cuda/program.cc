@@ -64,13 +64,11 @@ void Program::AllowOtherVariants() {
 void Program::AddDownload(const Gpu& gpu, DeviceRows from,
                           absl::AnyInvocable<void(absl::Cord)> deliver) {
   const int64_t size_bytes = from.rows * from.row_bytes;
-  std::shared_ptr<uint8_t> pinned =
-      from.span_bytes() == size_bytes ? gpu.TryAllocateResult(size_bytes) : nullptr;
-  const bool direct = pinned != nullptr;
-  HostBuffer packed = direct ? HostBuffer(std::move(pinned), size_bytes) : HostBuffer(size_bytes);
+  HostBuffer packed =
+      from.span_bytes() == size_bytes ? gpu.AllocateResult(size_bytes) : HostBuffer(size_bytes);
   ForEachBand(from, [&](int64_t row, int64_t column_bytes, DeviceRows band) {
-    steps.push_back(
-        {kDownload, Download{band, packed.data() + row * from.row_bytes + column_bytes, direct}});
+    steps.push_back({kDownload, Download{band, packed.data() + row * from.row_bytes + column_bytes,
+                                         packed.pinned()}});
   });
   publish = [packed = std::move(packed), deliver = std::move(deliver)]() mutable {
     deliver(std::move(packed).ToCord());
