@@ -126,7 +126,8 @@ absl::Status RunCase(GpuTimer& timer, const Case& of, Results& results) {
     } else if (peer == "_vs_npp") {
       ASSIGN_OR_RETURN(peer_us, NppUs(timer, *images, of.samples[0].window.filter.x));
     } else {
-      ASSIGN_OR_RETURN(const GpuTimer::Ours singly, timer.OursUs(*images, /*launch_singly=*/true));
+      ASSIGN_OR_RETURN(const GpuTimer::Ours singly,
+                       timer.OursUs(*images, GpuTimer::Timed::kLaunchesSingly));
       peer_us = singly.time_us;
     }
     results.AddTimes(of.name + peer, ours.time_us, peer_us, ours.variants);

@@ -154,7 +154,11 @@ std::string AsSvg(const Chart& chart) {
     svg += Text(left + 30, 76, series.name);
     left += 46 + 6.4 * static_cast<double>(series.name.size());
   }
-  const double height = bars ? AddBars(chart, svg) : AddLines(chart, svg);
+  double height = bars ? AddBars(chart, svg) : AddLines(chart, svg);
+  for (const std::string& note : chart.notes) {
+    svg += Text(20, height + 4, note, "fill='#555'");
+    height += 18;
+  }
   return absl::StrCat("<svg xmlns='http://www.w3.org/2000/svg' width='", kWidth, "' height='",
                       height, "' viewBox='0 0 ", kWidth, " ", height,
                       "' font-family='sans-serif' font-size='12'>\n"

@@ -29,6 +29,7 @@ struct Chart {
   std::string x_name;
   std::string y_name;
   std::vector<Series> series;
+  std::vector<std::string> notes;  // a line each, under the plot
 };
 
 std::string AsSvg(const Chart& chart);

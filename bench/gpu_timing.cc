@@ -54,21 +54,21 @@ absl::StatusOr<double> GpuTimer::CopyUs(int64_t size_bytes) {
 }
 
 absl::StatusOr<GpuTimer::Ours> GpuTimer::Time(SampleWork& work, std::string_view variant,
-                                              bool launch_singly) {
+                                              Timed timed) {
   if (tuning_.rows.empty()) {
     ASSIGN_OR_RETURN(tuning_, TuneGpu(gpu_));
   }
   std::set<std::string> variants;
   const auto run = [&](bool pause) -> absl::StatusOr<double> {
     ASSIGN_OR_RETURN(std::vector<Program> programs, work.Plan(variant, tuning_));
-    for (size_t i = 0; launch_singly && i < programs.size(); ++i) {
+    for (size_t i = 0; timed == Timed::kLaunchesSingly && i < programs.size(); ++i) {
       for (Step& step : programs[i].steps) step.phase += static_cast<int>(i) * kDownload;
     }
     if (pause) RETURN_IF_ERROR(Pause());
     ASSIGN_OR_RETURN(const BatchReport report, RunPrograms(runner_, programs));
     for (const BatchReport::Launch& launch : report.launches)
       variants.insert(launch.record.variant);
-    return report.upload_us + report.kernels_us;
+    return (timed == Timed::kKernelsAlone ? 0 : report.upload_us) + report.kernels_us;
   };
   RETURN_IF_ERROR(work.PoisonOutputs());
   ASSIGN_OR_RETURN(const double time_us, MedianUs(run));
@@ -76,8 +76,8 @@ absl::StatusOr<GpuTimer::Ours> GpuTimer::Time(SampleWork& work, std::string_view
   return Ours{time_us, absl::StrJoin(variants, " + ")};
 }
 
-absl::StatusOr<GpuTimer::Ours> GpuTimer::OursUs(SampleWork& work, bool launch_singly) {
-  return Time(work, "", launch_singly);
+absl::StatusOr<GpuTimer::Ours> GpuTimer::OursUs(SampleWork& work, Timed timed) {
+  return Time(work, "", timed);
 }
 
 absl::Status GpuTimer::CompareWithAll(SampleWork& work, const std::vector<std::string>& names,
@@ -85,7 +85,7 @@ absl::Status GpuTimer::CompareWithAll(SampleWork& work, const std::vector<std::s
   ASSIGN_OR_RETURN(Ours best, OursUs(work));
   std::string best_name;
   for (const std::string& name : names) {
-    const absl::StatusOr<Ours> other = Time(work, name, false);
+    const absl::StatusOr<Ours> other = Time(work, name, Timed::kLaunchPath);
     if (absl::IsInvalidArgument(other.status())) continue;  // it cannot serve this work
     RETURN_IF_ERROR(other.status());
     if (other->time_us >= best.time_us) continue;
@@ -94,8 +94,10 @@ absl::Status GpuTimer::CompareWithAll(SampleWork& work, const std::vector<std::s
   }
   // The least of many noisy times is a lucky one, so the winner and the choice are timed afresh.
   ASSIGN_OR_RETURN(const Ours tuned, OursUs(work));
-  ASSIGN_OR_RETURN(best, Time(work, best_name, false));
-  if (tuned.time_us < best.time_us) best = tuned;
+  if (!best_name.empty()) {
+    ASSIGN_OR_RETURN(best, Time(work, best_name, Timed::kLaunchPath));
+  }
+  if (best_name.empty() || tuned.time_us < best.time_us) best = tuned;
   if (worst_.tuned_us == 0 || best.time_us / tuned.time_us < worst_.best_us / worst_.tuned_us) {
     worst_ = {tuned.time_us, best.time_us,
               absl::StrCat(row, ": ", tuned.variants, " against ", best.variants)};

@@ -31,13 +31,17 @@ class GpuTimer {
   // One copy of this many bytes within the device.
   absl::StatusOr<double> CopyUs(int64_t size_bytes);
 
+  enum class Timed {
+    kLaunchPath,      // the upload of the grids' tables, and the kernels
+    kLaunchesSingly,  // the same, with a launch for each sample
+    kKernelsAlone,
+  };
   struct Ours {
     double time_us;
     std::string variants;
   };
-  // The server's launch path with its tuned variants: the upload of the grids' tables, and the
-  // kernels. Checks the output afterwards.
-  absl::StatusOr<Ours> OursUs(SampleWork& work, bool launch_singly = false);
+  // The server's tuned variants. Checks the output afterwards.
+  absl::StatusOr<Ours> OursUs(SampleWork& work, Timed timed = Timed::kLaunchPath);
 
   // Times each of `names` that can serve the work, for the tuned_vs_best row.
   absl::Status CompareWithAll(SampleWork& work, const std::vector<std::string>& names,
@@ -46,7 +50,7 @@ class GpuTimer {
 
  private:
   absl::StatusOr<double> MedianUs(absl::FunctionRef<absl::StatusOr<double>(bool pause)> run);
-  absl::StatusOr<Ours> Time(SampleWork& work, std::string_view variant, bool launch_singly);
+  absl::StatusOr<Ours> Time(SampleWork& work, std::string_view variant, Timed timed);
   absl::Status Pause();
 
   const Gpu& gpu_;

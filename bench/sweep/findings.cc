@@ -1,6 +1,7 @@
 #include "bench/sweep/findings.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -72,7 +73,12 @@ Chart AsChart(const std::string& card, const Experiment& experiment) {
   Chart chart = {bars ? Chart::Kind::kBars : Chart::Kind::kLines, experiment.question, card,
                  experiment.x_name, "Time, µs"};
   for (const Finding& finding : experiment.findings) {
-    if (!finding.legal()) continue;
+    if (finding.launch && !finding.legal()) {
+      std::string note = absl::StrCat("Illegal, ", ShapeName(finding.launch->block), ": ",
+                                      finding.launch->illegal);
+      if (std::ranges::count(chart.notes, note) == 0) chart.notes.push_back(std::move(note));
+      continue;
+    }
     if (chart.series.empty() || chart.series.back().name != finding.series) {
       chart.series.push_back(
           {.name = finding.series, .colour = static_cast<int>(chart.series.size())});

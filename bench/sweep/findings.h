@@ -16,7 +16,7 @@ struct LaunchFacts {
   Extent block;
   int registers_per_thread = 0;
   std::string illegal;   // the reason; nothing below is measured if there is one
-  double occupancy = 0;  // the share of an SM's warp slots that such blocks can fill
+  double occupancy = 0;  // the share of the fullest SM's warp slots
   int sms_used = 0;
 };
 
@@ -39,7 +39,7 @@ struct Experiment {
 
 std::string AsTable(const Experiment& experiment);
 std::string AsJson(const std::string& card, std::span<const Experiment> experiments);
-// Illegal launches are left out.
+// Illegal launches are listed under it.
 Chart AsChart(const std::string& card, const Experiment& experiment);
 
 }  // namespace gridfill

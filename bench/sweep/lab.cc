@@ -101,7 +101,9 @@ absl::StatusOr<Finding> Lab::Measure(const LabLaunch& launch) {
   LaunchFacts facts = {launch.grid, launch.block, needs.registers_per_thread,
                        WhyIllegal(sm_limits(), needs)};
   if (!facts.illegal.empty()) return Finding{.launch = facts};
-  facts.occupancy = OccupancyOf(sm_limits(), needs).warp_share;
+  const Occupancy most = OccupancyOf(sm_limits(), needs);
+  const int offered_blocks = CeilDiv(launch.grid.width * launch.grid.height, sm_count());
+  facts.occupancy = most.warp_share * std::min(offered_blocks, most.blocks) / most.blocks;
 
   cudaStream_t stream = timer_.runner().stream();
   LabParams params = {reinterpret_cast<const uint32_t*>(pixels_.get()),

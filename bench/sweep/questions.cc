@@ -66,7 +66,7 @@ class Inquiry {
       for (const int threads : {32, 64, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048}) {
         const int blocks = CeilDiv(threads, 512);
         ASSIGN_OR_RETURN(const BlockNeeds needs, Lab::NeedsOf(kernel, {threads / blocks, 1}));
-        if (OccupancyOf(sm, needs).blocks < blocks) continue;  // they would not all be resident
+        if (OccupancyOf(sm, needs).blocks < blocks) break;  // an SM holds no more of this kernel
         RETURN_IF_ERROR(
             Add(name, threads, Looping(kernel, blocks * lab_.sm_count(), threads / blocks)));
       }
@@ -113,7 +113,8 @@ class Inquiry {
                                BoxWindow(3, 3, Border::kReplicate)};
     ASSIGN_OR_RETURN(const auto image,
                      BlurSamples::Create(timer.gpu(), timer.runner(), {sample}, 1));
-    ASSIGN_OR_RETURN(const GpuTimer::Ours server, timer.OursUs(*image));
+    ASSIGN_OR_RETURN(const GpuTimer::Ours server,
+                     timer.OursUs(*image, GpuTimer::Timed::kKernelsAlone));
     ASSIGN_OR_RETURN(const double copy_us, timer.CopyUs(sample.layout.size_bytes()));
     findings_.push_back(
         {.series = "the server's", .label = server.variants, .time_us = server.time_us});

@@ -23,6 +23,7 @@ TEST(Findings, AnIllegalLaunchHasItsReasonAndNoTime) {
   EXPECT_THAT(AsJson("card", {&experiment, 1}),
               HasSubstr(R"("registers_per_thread": 20, "illegal": "too many"})"));
   EXPECT_EQ(AsChart("card", experiment).series.at(0).points.size(), 2);
+  EXPECT_THAT(AsSvg(AsChart("card", experiment)), HasSubstr(">Illegal, 2000x1: too many<"));
 }
 
 TEST(Chart, TextStaysTextAndBarsAreInProportion) {
