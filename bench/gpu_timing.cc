@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_join.h"
@@ -92,12 +93,15 @@ absl::Status GpuTimer::CompareWithAll(SampleWork& work, const std::vector<std::s
     best = *other;
     best_name = name;
   }
-  // The least of many noisy times is a lucky one, so the winner and the choice are timed afresh.
-  ASSIGN_OR_RETURN(const Ours tuned, OursUs(work));
-  if (!best_name.empty()) {
-    ASSIGN_OR_RETURN(best, Time(work, best_name, Timed::kLaunchPath));
+  // The least of many noisy times is a lucky one, so the two are timed afresh, in turns.
+  Ours tuned = best;
+  for (int turn = 0; turn < 5 && !best_name.empty(); ++turn) {
+    for (const auto& [name, least] : {std::pair(std::string(), &tuned), {best_name, &best}}) {
+      ASSIGN_OR_RETURN(const Ours again, Time(work, name, Timed::kLaunchPath));
+      if (turn == 0 || again.time_us < least->time_us) *least = again;
+    }
   }
-  if (best_name.empty() || tuned.time_us < best.time_us) best = tuned;
+  if (tuned.time_us < best.time_us) best = tuned;
   if (worst_.tuned_us == 0 || best.time_us / tuned.time_us < worst_.best_us / worst_.tuned_us) {
     worst_ = {tuned.time_us, best.time_us,
               absl::StrCat(row, ": ", tuned.variants, " against ", best.variants)};

@@ -55,7 +55,7 @@ inline constexpr int kThinSide = 32;
 // From the smallest, within a family.
 inline constexpr ProductClass kProductClasses[] = {
     {"FP32, sides to 128", ProductFamily::kFp32, 128, 256, 16, 128},
-    {"FP32, sides to 1024", ProductFamily::kFp32, 1024, 128, 16, 512},
+    {"FP32, sides to 1024", ProductFamily::kFp32, 1024, 256, 16, 512},
     {"FP32, larger", ProductFamily::kFp32, INT32_MAX, 1, 4096, 4096},
     {"TF32, sides to 1024", ProductFamily::kTf32, 1024, 128, 16, 512},
     {"TF32, larger", ProductFamily::kTf32, INT32_MAX, 1, 4096, 4096},
