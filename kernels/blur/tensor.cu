@@ -192,7 +192,7 @@ __global__ void __launch_bounds__(S::kThreads, kBlocksPerSm) TensorBlur(Grid gri
 #if __CUDA_ARCH__ >= 800
   extern __shared__ uint4 memory[];
   auto& shared = *reinterpret_cast<typename S::Shared*>(memory);
-  const auto [params, tap_words, tile] = ThisBlock<FusedParams>(grid);
+  const auto [params, tap_words, tile] = ThisBlock<FusedParams, /*kTapers=*/true>(grid);
   if (threadIdx.x == 0) {
     shared.params = params;
     shared.tile = {params.x_bytes + tile.x, params.y + tile.y, tile.width, tile.height};

@@ -20,14 +20,16 @@ __device__ __forceinline__ void RecordSm(uint8_t* sm_seen) {
   sm_seen[sm % kMaxSmIds] = 1;
 }
 
-template <typename Params>
+// `kTapers` is for variants with a last_tile_height. The others keep to the grid's height, which
+// takes no register: without that, the FP32 product's registers fall into conflicting banks.
+template <typename Params, bool kTapers = false>
 __device__ __forceinline__ Block<Params> ThisBlock(const Grid& grid) {
   RecordSm(grid.sm_seen);
   const int index = FindEntry(grid.first_blocks, grid.entry_count, blockIdx.x);
   const Entry& entry = grid.entries[index];
   return {*reinterpret_cast<const Params*>(entry.params),
           grid.constants + entry.constants_offset_words,
-          TileRect(entry.extent, {grid.tile_width, entry.tile_height},
+          TileRect(entry.extent, kTapers ? Extent{grid.tile.width, entry.tile_height} : grid.tile,
                    blockIdx.x - grid.first_blocks[index])};
 }
 

@@ -54,7 +54,7 @@ struct Rect {
 struct alignas(16) Entry {
   std::byte params[112];
   Extent extent;
-  int tile_height = 0;
+  int tile_height = 0;  // the grid's, unless the variant tapers
   int constants_offset_words = 0;
 };
 
@@ -68,7 +68,7 @@ struct Grid {
   const uint32_t* constants;
   uint8_t* sm_seen;  // kMaxSmIds flags
   int entry_count;
-  int tile_width;
+  Extent tile;
 };
 
 GRIDFILL_HD int CountTiles(Extent extent, Extent tile) {

@@ -39,15 +39,15 @@ int FewWavesTileHeight(std::span<const WorkItem> items, int resident_blocks) {
 }  // namespace
 
 GridLayout::GridLayout(std::span<const WorkItem> items, int resident_blocks)
-    : given_(items), tile_width_(items.front().variant->tile.width) {
+    : given_(items), tile_(items.front().variant->tile) {
   items_.reserve(items.size());
   for (const WorkItem& item : items) items_.push_back(&item);
   std::ranges::stable_sort(items_, std::greater(), &WorkItem::depth);
 
   const Variant& variant = *items.front().variant;
   const bool large = CountBlocks(items, variant.tile) >= kManyWaves * resident_blocks;
-  tile_heights_.assign(items.size(),
-                       large ? variant.tile.height : FewWavesTileHeight(items, resident_blocks));
+  if (!large) tile_.height = FewWavesTileHeight(items, resident_blocks);
+  tile_heights_.assign(items.size(), tile_.height);
   if (large && variant.last_tile_height > 0) Taper(resident_blocks);
   for (const WorkItem& item : items) blocks_ += BlocksOf(item);
 
@@ -75,7 +75,7 @@ void GridLayout::Taper(int resident_blocks) {
   int64_t later_rows = 0;
   for (const WorkItem* item : items_ | std::views::reverse) {
     const Extent extent = item->entry.extent;
-    later_rows += int64_t{CeilDiv(extent.width, tile_width_)} * extent.height;
+    later_rows += int64_t{CeilDiv(extent.width, tile_.width)} * extent.height;
     const auto share = static_cast<int>(std::clamp<int64_t>(
         later_rows / resident_blocks, variant.last_tile_height, variant.tile.height));
     const int even = CeilDiv(extent.height, CeilDiv(extent.height, share));
@@ -109,7 +109,7 @@ Grid GridLayout::WriteTable(uint8_t* host, const uint8_t* device, uint8_t* sm_se
           .constants = reinterpret_cast<const uint32_t*>(device + constants_at),
           .sm_seen = sm_seen,
           .entry_count = static_cast<int>(items_.size()),
-          .tile_width = tile_width_};
+          .tile = tile_};
 }
 
 int64_t MaxTableBytes(const WorkItem& item) {

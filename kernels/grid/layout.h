@@ -25,7 +25,7 @@ class GridLayout {
 
  private:
   Extent TileOf(const WorkItem& item) const {
-    return {tile_width_, tile_heights_[&item - given_.data()]};
+    return {tile_.width, tile_heights_[&item - given_.data()]};
   }
   void Taper(int resident_blocks);
   int64_t first_blocks_bytes() const;
@@ -35,7 +35,7 @@ class GridLayout {
   std::vector<const WorkItem*> items_;  // in the order of the grid
   std::vector<int> constants_offsets_words_;
   std::vector<uint32_t> constants_;
-  int tile_width_;
+  Extent tile_;  // before tapering
   int blocks_ = 0;
 };
 

@@ -36,9 +36,10 @@ TEST(GridLayout, TheBlocksCoverEveryItemExactlyOnce) {
       const Entry& entry = grid.entries[index];
       const int item = *reinterpret_cast<const int*>(entry.params);
       ASSERT_EQ(grid.constants[entry.constants_offset_words + item % 5], item % 5);
-      const Rect tile = TileRect(entry.extent, {grid.tile_width, entry.tile_height},
+      const Rect tile = TileRect(entry.extent, {grid.tile.width, entry.tile_height},
                                  block - grid.first_blocks[index]);
       ASSERT_GT(tile.width * tile.height, 0);
+      ASSERT_TRUE(variant.last_tile_height > 0 || entry.tile_height == grid.tile.height);
       for (int i = 0; i < tile.width * tile.height; ++i) {
         ++visits[item].at((tile.y + i / tile.width) * entry.extent.width + tile.x + i % tile.width);
       }
