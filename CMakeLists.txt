@@ -9,12 +9,12 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
-include(cmake/Targets.cmake)
-
 find_package(Threads REQUIRED)
 find_package(absl REQUIRED)
 find_package(Protobuf CONFIG REQUIRED)
 find_package(gRPC REQUIRED)
+include(cmake/Targets.cmake)
+
 add_subdirectory(proto)
 add_subdirectory(client)
 

@@ -28,11 +28,26 @@ function(gridfill_configure target)
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>"
     "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings;--expt-relaxed-constexpr;-lineinfo>")
+  if(TARGET gridfill_common_headers)
+    target_precompile_headers(${target} REUSE_FROM gridfill_common_headers)
+  endif()
   # A project that includes this one brings its own compiler, whose new warnings must not stop it.
   if(PROJECT_IS_TOP_LEVEL)
     target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Werror>)
   endif()
 endfunction()
+
+# Only for the project's own plain build: a target can share these only if its flags are the same.
+if(PROJECT_IS_TOP_LEVEL AND CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT GRIDFILL_SANITIZE)
+  if(CCACHE_PROGRAM)  # it caches nothing that uses a precompiled header without these
+    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE_PROGRAM})
+    add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fpch-preprocess>)
+  endif()
+  file(CONFIGURE OUTPUT common_headers.cc CONTENT "")
+  add_library(gridfill_common_headers OBJECT ${PROJECT_BINARY_DIR}/common_headers.cc)
+  target_precompile_headers(gridfill_common_headers PRIVATE cmake/common_headers.h)
+  target_link_libraries(gridfill_common_headers PRIVATE absl::cord)
+endif()
 
 # gridfill_library(NAME SOURCES file... [PUBLIC library...] [PRIVATE library...])
 function(gridfill_library name)

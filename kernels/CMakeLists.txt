@@ -12,3 +12,7 @@ gridfill_library(gridfill_kernels
   PRIVATE CUDA::cudart_static)
 
 gridfill_library(gridfill_lab_kernels SOURCES lab/lab.cu PRIVATE CUDA::cudart_static)
+
+# These include none of Abseil.
+set_target_properties(gridfill_grid gridfill_kernels gridfill_lab_kernels
+  PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)

@@ -45,14 +45,20 @@ generate_python_messages() {
 
 # Checks every file that the build compiles with g++, and the project's headers through them.
 tidy() {
-  local sysroot
-  sysroot=$("$CXX" -print-sysroot)
+  local toolchain parsed=$ROOT/build/tidy/common_headers.pch
+  toolchain=("--gcc-toolchain=$ENVS/build" "--target=$("$CXX" -dumpmachine)"
+    "--sysroot=$("$CXX" -print-sysroot)" "-isystem$ENVS/build/include")
+  # clang cannot read g++'s precompiled headers, so it gets its own.
+  mkdir -p build/tidy
+  sed -E 's/ -include [^ ]*cmake_pch.hxx| -fpch-preprocess//g' build/compile_commands.json \
+    >build/tidy/compile_commands.json
+  "$TOOLS/clang" --no-default-config "${toolchain[@]}" -std=c++20 -O2 -DNDEBUG \
+    -fpch-instantiate-templates -x c++-header cmake/common_headers.h -o "$parsed"
   sources '*.cc' | while read -r file; do
     if grep -qF "\"$ROOT/$file\"" build/compile_commands.json; then echo "$file"; fi
-  done | xargs -P "$(nproc)" -n 1 "$TOOLS/clang-tidy" --quiet -p build \
-    "--extra-arg=--gcc-toolchain=$ENVS/build" "--extra-arg=--target=$("$CXX" -dumpmachine)" \
-    "--extra-arg=--sysroot=$sysroot" "--extra-arg=-isystem$ENVS/build/include" \
-    --extra-arg=-fno-caret-diagnostics
+  done | xargs -P "$(nproc)" -n 1 "$TOOLS/clang-tidy" --quiet -p build/tidy \
+    "${toolchain[@]/#/--extra-arg=}" --extra-arg=-include-pch "--extra-arg=$parsed" \
+    --extra-arg=-O2 --extra-arg=-fno-caret-diagnostics
 }
 
 dev_lint() {

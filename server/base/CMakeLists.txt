@@ -1,5 +1,5 @@
 gridfill_library(gridfill_base
   SOURCES arena.cc bytes.cc machine.cc
   PUBLIC
-    gridfill_grid absl::cord absl::status absl::statusor absl::strings absl::str_format
+    absl::cord absl::status absl::statusor absl::strings absl::str_format
     absl::synchronization absl::time)

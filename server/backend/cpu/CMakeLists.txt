@@ -3,4 +3,4 @@ gridfill_library(gridfill_cpu
   PUBLIC gridfill_backend
   PRIVATE opencv_imgproc ${CMAKE_DL_LIBS})
 # Its loops are written to be vectorised, which GCC does in earnest only here.
-set_source_files_properties(window_sums.cc PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(window_sums.cc PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
