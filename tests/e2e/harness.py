@@ -29,6 +29,13 @@ FAULTY_SERVER = SANITIZED or BUILD / "tests/bin/faulty-server"
 SERVICE = "/gridfill.v1.ComputeService/"
 # The widths that make the faulty server misbehave.
 STICKY_ERROR, HANG, OUT_OF_MEMORY, EXCEPTION, HOLD, RELEASE = range(1001, 1007)
+# What every client refuses, and the words that it says. {0} is a good address and {1} its port.
+BAD_ADDRESSES = [
+    ("127.0.0.1", "with a port"),
+    ("{0},", "with a port"),
+    ("http://{0}", "not a URL"),
+    ("{0},localhost:{1}", "only IPv4"),
+]
 
 
 def free_address():

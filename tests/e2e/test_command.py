@@ -16,7 +16,7 @@ from PIL import Image
 
 import reference
 from gridfill.v1 import gridfill_pb2 as pb
-from harness import BACKEND, BUILD, command, free_address, noise
+from harness import BACKEND, BAD_ADDRESSES, BUILD, command, free_address, noise
 from test_security import certify
 
 
@@ -293,15 +293,7 @@ def test_a_bad_tls_file_is_a_usage_error(run, tmp_path, flags, naming):
     assert done.returncode == 2 and naming in done.stderr
 
 
-@pytest.mark.parametrize(
-    ("form", "naming"),
-    [
-        ("127.0.0.1", "with a port"),
-        ("{0},", "with a port"),
-        ("http://{0}", "not a URL"),
-        ("{0},localhost:{1}", "only IPv4"),
-    ],
-)
+@pytest.mark.parametrize(("form", "naming"), BAD_ADDRESSES)
 def test_a_bad_address_is_a_usage_error(server, tmp_path, form, naming):
     address = form.format(server.address, server.port)
     line = "matmul", "none.npy", "none.npy", "c.npy"  # with no input, no call can be made

@@ -10,7 +10,7 @@ from PIL import Image
 
 import gridfill
 from gridfill._endpoint import target_of
-from harness import free_address, noise
+from harness import BAD_ADDRESSES, free_address, noise
 
 
 def test_arrays_keep_their_shape_whatever_their_memory_order(client, rng):
@@ -144,15 +144,7 @@ def test_bad_tls_options_are_refused_at_once(server, options, naming):
         gridfill.Client(server.address, **options)
 
 
-@pytest.mark.parametrize(
-    ("form", "naming"),
-    [
-        ("127.0.0.1", "with a port"),
-        ("{0},", "with a port"),
-        ("http://{0}", "not a URL"),
-        ("{0},localhost:{1}", "only IPv4"),
-    ],
-)
+@pytest.mark.parametrize(("form", "naming"), BAD_ADDRESSES)
 def test_a_bad_address_is_named(server, form, naming):
     with pytest.raises(ValueError, match=naming):
         target_of(form.format(server.address, server.port))
