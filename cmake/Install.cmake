@@ -42,7 +42,7 @@ install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT client)
 install(EXPORT gridfill-targets NAMESPACE gridfill:: DESTINATION ${package_folder} COMPONENT client)
 configure_package_config_file(cmake/gridfill-config.cmake.in gridfill-config.cmake
   INSTALL_DESTINATION ${package_folder})
-write_basic_package_version_file(gridfill-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(gridfill-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES
   ${PROJECT_BINARY_DIR}/gridfill-config.cmake ${PROJECT_BINARY_DIR}/gridfill-config-version.cmake
   DESTINATION ${package_folder} COMPONENT client)

@@ -25,7 +25,7 @@ dev_test() {
   ctest --test-dir build --output-on-failure --no-tests=error -j 2
   for backend in $(backends); do
     say "End-to-end tests on $backend"
-    GRIDFILL_BACKEND=$backend "$TOOLS/pytest" -q tests/e2e
+    GRIDFILL_BACKEND=$backend "$TOOLS/pytest" -q tests/e2e tests/release
     [[ -f $ACCEPTANCE ]] || continue
     say "Acceptance on $backend"
     "$TOOLS/python" "$ACCEPTANCE" build/bin/gridfill-server --backend "$backend" \

@@ -28,3 +28,7 @@ gridfill_program(faulty-server
   SOURCES support/faulty_server.cc
   PRIVATE gridfill_app gridfill_cpu gridfill_cuda_trials absl::log)
 set_target_properties(faulty-server PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+
+# Building it is the test.
+gridfill_program(released-client SOURCES release/client_interface.cc PRIVATE gridfill_client)
+set_target_properties(released-client PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
