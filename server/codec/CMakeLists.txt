@@ -8,10 +8,9 @@ find_package(OpenCV 4.13 REQUIRED COMPONENTS core imgcodecs)
 # lcms2 ships no CMake package.
 find_library(LCMS2_LIBRARY lcms2 REQUIRED)
 
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 gridfill_library(gridfill_codec
-  SOURCES
-    avif.cc bmp.cc codec.cc exif.cc formats.cc gif.cc icc.cc imdecode.cc jpeg.cc jpeg_markers.cc
-    jpeg_plain.cc png.cc rows.cc tiff.cc tiff_file.cc tiff_samples.cc webp.cc
+  SOURCES ${sources}
   PUBLIC gridfill_base absl::function_ref
   PRIVATE
     JPEG::JPEG PNG::PNG ZLIB::ZLIB TIFF::TIFF WebP::webp WebP::webpdemux WebP::libwebpmux avif

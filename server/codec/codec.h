@@ -13,10 +13,9 @@
 #include "absl/strings/cord.h"
 #include "kernels/jpeg/scan.h"
 #include "server/base/image.h"
+#include "server/codec/registry.h"
 
 namespace gridfill {
-
-enum class FileFormat { kJpeg, kPng, kWebp, kTiff, kBmp, kGif, kAvif };
 
 struct FileInfo {
   FileFormat format = FileFormat::kJpeg;
@@ -47,6 +46,13 @@ using ShouldStop = absl::FunctionRef<bool()>;
 absl::Status Decode(std::string_view file, const FileInfo& info, uint8_t* pixels,
                     ShouldStop should_stop);
 
+// The format that can be written and has this name, in any letter case.
+std::optional<FileFormat> FindOutputFormat(std::string_view name);
+// "JPEG", "WebP" and so on.
+std::string_view Name(FileFormat format);
+// The format that a file of `format` comes back in, unless the caller asks for another.
+FileFormat DefaultOutputFormat(FileFormat format);
+
 struct EncodeOptions {
   FileFormat format = FileFormat::kPng;  // JPEG, PNG or WebP
   int quality = 90;                      // 1..100, for JPEG and lossy WebP
@@ -54,7 +60,7 @@ struct EncodeOptions {
   std::string_view icc_profile;
 };
 
-// Refuses a picture with a side longer than `format` can hold.
+// Refuses a format that cannot be written, and a picture with a side longer than it can hold.
 absl::Status CheckEncodable(const ImageLayout& layout, FileFormat format);
 
 // The most that Encode holds at once beside its input, the result included.

@@ -1,17 +1,31 @@
 #include "server/codec/formats.h"
 
+#include <algorithm>
+
 #include "server/base/status.h"
+#include "server/codec/byte_order.h"
 
 namespace gridfill::codec {
 
-std::string_view Name(FileFormat format) {
-  constexpr std::string_view kNames[] = {"JPEG", "PNG", "WebP", "TIFF", "BMP", "GIF", "AVIF"};
-  return kNames[static_cast<int>(format)];
+const Codec& CodecOf(FileFormat format) {
+#define GRIDFILL_CODEC_ADDRESS(Name) &k##Name##Codec,
+  static constexpr const Codec* kCodecs[] = {GRIDFILL_FOR_EACH_CODEC(GRIDFILL_CODEC_ADDRESS)};
+#undef GRIDFILL_CODEC_ADDRESS
+  return *kCodecs[static_cast<int>(format)];
+}
+
+bool HasBrand(std::string_view start, std::initializer_list<std::string_view> brands) {
+  if (Slice(start, 4, 4) != "ftyp") return false;
+  const std::string_view box = Slice(start, 0, Big32(start, 0));
+  for (size_t at = 8; at < box.size(); at += 4) {
+    if (std::ranges::count(brands, Slice(box, at, 4)) > 0) return true;
+  }
+  return false;
 }
 
 absl::Status CheckSize(FileFormat format, int64_t width, int64_t height, int64_t max_pixels) {
   if (width <= 0 || height <= 0) return Damaged(format, "it declares no pixels");
-  const int max_side = format == FileFormat::kJpeg ? kMaxJpegSide : kMaxImageSide;
+  const int max_side = CodecOf(format).max_side;
   if (width > max_side || height > max_side) {
     return Invalid("the ", Name(format), " is ", width, "x", height, ", past the limit of ",
                    max_side, " pixels a side");

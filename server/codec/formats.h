@@ -1,8 +1,8 @@
-// What each format's file offers to codec.cc, and the refusals that they share.
-// The functions have the contracts of their namesakes in codec.h, for a file of their own format.
+// What each format's folder offers to codec.cc, and the refusals that they share.
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <string_view>
 
 #include "absl/status/status.h"
@@ -13,11 +13,36 @@
 
 namespace gridfill::codec {
 
-inline constexpr int kMaxJpegSide = 65500;
-inline constexpr int kMaxWebpSide = 16383;
+// The functions of these two structs have the contracts of their namesakes in codec.h. They are
+// references, so that leaving one out does not compile.
+struct Encoder {
+  int max_side;
+  // Beyond what EncodeScratchBytes allows every format. It covers noise, which compresses worst.
+  decltype(EncodeScratchBytes)& scratch_bytes;
+  // The options' profile is empty, or suits the layout.
+  decltype(Encode)& encode;
+};
 
-// "JPEG", "WebP" and so on.
-std::string_view Name(FileFormat format);
+struct Codec {
+  std::string_view name;
+  // Is given the file's first kSignatureBytes, or all of a shorter file.
+  bool (&recognizes)(std::string_view start);
+  absl::StatusOr<FileInfo> (&probe)(std::string_view file, int64_t max_pixels);
+  decltype(Decode)& decode;
+  int max_side = kMaxImageSide;
+  const Encoder* encoder = nullptr;  // null for a format that is only read
+};
+
+inline constexpr size_t kSignatureBytes = 1024;
+
+#define GRIDFILL_DECLARE_CODEC(Name) extern const Codec k##Name##Codec;
+GRIDFILL_FOR_EACH_CODEC(GRIDFILL_DECLARE_CODEC)
+#undef GRIDFILL_DECLARE_CODEC
+
+const Codec& CodecOf(FileFormat format);
+
+// Whether the first box of an ISO media file, such as an AVIF, lists any of these brands.
+bool HasBrand(std::string_view start, std::initializer_list<std::string_view> brands);
 
 // Refuses a declared size that is empty or past a limit.
 absl::Status CheckSize(FileFormat format, int64_t width, int64_t height, int64_t max_pixels);
@@ -32,36 +57,5 @@ inline PixelFormat FormatOf(bool color, bool alpha) {
   if (color) return alpha ? PixelFormat::kRgba : PixelFormat::kRgb;
   return alpha ? PixelFormat::kGrayAlpha : PixelFormat::kGray;
 }
-
-absl::StatusOr<FileInfo> ProbeJpeg(std::string_view file, int64_t max_pixels);
-absl::StatusOr<FileInfo> ProbePng(std::string_view file, int64_t max_pixels);
-absl::StatusOr<FileInfo> ProbeWebp(std::string_view file, int64_t max_pixels);
-absl::StatusOr<FileInfo> ProbeTiff(std::string_view file, int64_t max_pixels);
-absl::StatusOr<FileInfo> ProbeBmp(std::string_view file, int64_t max_pixels);
-absl::StatusOr<FileInfo> ProbeGif(std::string_view file, int64_t max_pixels);
-absl::StatusOr<FileInfo> ProbeAvif(std::string_view file, int64_t max_pixels);
-
-absl::Status DecodeJpeg(std::string_view file, const FileInfo& info, uint8_t* pixels,
-                        ShouldStop should_stop);
-absl::Status DecodePng(std::string_view file, const FileInfo& info, uint8_t* pixels,
-                       ShouldStop should_stop);
-absl::Status DecodeWebp(std::string_view file, const FileInfo& info, uint8_t* pixels,
-                        ShouldStop should_stop);
-absl::Status DecodeTiff(std::string_view file, const FileInfo& info, uint8_t* pixels,
-                        ShouldStop should_stop);
-absl::Status DecodeBmp(std::string_view file, const FileInfo& info, uint8_t* pixels,
-                       ShouldStop should_stop);
-absl::Status DecodeGif(std::string_view file, const FileInfo& info, uint8_t* pixels,
-                       ShouldStop should_stop);
-absl::Status DecodeAvif(std::string_view file, const FileInfo& info, uint8_t* pixels,
-                        ShouldStop should_stop);
-
-// The options' profile is empty, or suits `layout`.
-absl::StatusOr<absl::Cord> EncodeJpeg(const ImageLayout& layout, const uint8_t* pixels,
-                                      const EncodeOptions& options, ShouldStop should_stop);
-absl::StatusOr<absl::Cord> EncodePng(const ImageLayout& layout, const uint8_t* pixels,
-                                     const EncodeOptions& options, ShouldStop should_stop);
-absl::StatusOr<absl::Cord> EncodeWebp(const ImageLayout& layout, const uint8_t* pixels,
-                                      const EncodeOptions& options, ShouldStop should_stop);
 
 }  // namespace gridfill::codec

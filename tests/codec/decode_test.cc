@@ -9,7 +9,7 @@
 #include "server/base/status.h"
 #include "server/codec/codec.h"
 #include "server/codec/icc.h"
-#include "server/codec/jpeg_markers.h"
+#include "server/codec/jpeg/markers.h"
 #include "tests/codec/expect.h"
 #include "tests/codec/samples.h"
 

@@ -1,4 +1,4 @@
-#include "server/codec/jpeg_plain.h"
+#include "server/codec/jpeg/plain.h"
 
 #include <algorithm>
 #include <cstdint>

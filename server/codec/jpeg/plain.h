@@ -8,7 +8,7 @@
 #include <jpeglib.h>
 
 #include "kernels/jpeg/scan.h"
-#include "server/codec/jpeg_markers.h"
+#include "server/codec/jpeg/markers.h"
 
 namespace gridfill::codec {
 

@@ -10,7 +10,7 @@
 #include "absl/status/statusor.h"
 #include "server/base/image.h"
 #include "server/codec/icc.h"
-#include "server/codec/tiff_file.h"
+#include "server/codec/tiff/file.h"
 
 namespace gridfill::codec {
 

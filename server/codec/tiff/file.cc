@@ -1,4 +1,4 @@
-#include "server/codec/tiff_file.h"
+#include "server/codec/tiff/file.h"
 
 #include <cstdio>
 #include <optional>

@@ -1,4 +1,4 @@
-#include "server/codec/tiff_samples.h"
+#include "server/codec/tiff/samples.h"
 
 #include <algorithm>
 #include <cstring>

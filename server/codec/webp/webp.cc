@@ -85,7 +85,9 @@ absl::StatusOr<absl::Cord> WithProfile(std::string_view webp, std::string_view p
   return absl::Cord(View(joined.bytes, joined.size));
 }
 
-}  // namespace
+bool IsWebp(std::string_view start) {
+  return start.starts_with("RIFF") && Slice(start, 8, 4) == "WEBP";
+}
 
 absl::StatusOr<FileInfo> ProbeWebp(std::string_view file, int64_t max_pixels) {
   constexpr int kLosslessFormat = 2;
@@ -184,5 +186,19 @@ absl::StatusOr<absl::Cord> EncodeWebp(const ImageLayout& layout, const uint8_t* 
   if (layout.channels() < 3) return WithProfile(webp, RgbProfileFromGray(options.icc_profile));
   return WithProfile(webp, options.icc_profile);
 }
+
+int64_t EncodingBytes(const ImageLayout& layout, const EncodeOptions& options) {
+  return layout.pixels() * (options.lossless_webp || layout.has_alpha() ? 32 : 12);
+}
+
+constexpr Encoder kEncoder = {WEBP_MAX_DIMENSION, EncodingBytes, EncodeWebp};
+
+}  // namespace
+
+const Codec kWebpCodec = {.name = "WebP",
+                          .recognizes = IsWebp,
+                          .probe = ProbeWebp,
+                          .decode = DecodeWebp,
+                          .encoder = &kEncoder};
 
 }  // namespace gridfill::codec

@@ -6,11 +6,12 @@
 
 #include "server/base/bytes.h"
 #include "server/base/status.h"
+#include "server/codec/byte_order.h"
 #include "server/codec/formats.h"
 #include "server/codec/handle.h"
 #include "server/codec/icc.h"
-#include "server/codec/tiff_file.h"
-#include "server/codec/tiff_samples.h"
+#include "server/codec/tiff/file.h"
+#include "server/codec/tiff/samples.h"
 
 namespace gridfill::codec {
 namespace {
@@ -146,7 +147,12 @@ absl::Status DecodeByLibtiff(const TiffFile& file, const ImageLayout& layout, co
   return absl::OkStatus();
 }
 
-}  // namespace
+bool IsTiff(std::string_view start) {
+  const uint32_t version = start.starts_with("II")   ? Little16(start, 2)
+                           : start.starts_with("MM") ? Big16(start, 2)
+                                                     : 0;
+  return start.size() >= 4 && (version == TIFF_VERSION_CLASSIC || version == TIFF_VERSION_BIG);
+}
 
 absl::StatusOr<FileInfo> ProbeTiff(std::string_view file, int64_t max_pixels) {
   TiffFile tiff(file);
@@ -178,5 +184,10 @@ absl::Status DecodeTiff(std::string_view file, const FileInfo& info, uint8_t* pi
   }
   return DecodeSamples(tiff, samples, blocks, pixels, should_stop);
 }
+
+}  // namespace
+
+const Codec kTiffCodec = {
+    .name = "TIFF", .recognizes = IsTiff, .probe = ProbeTiff, .decode = DecodeTiff};
 
 }  // namespace gridfill::codec

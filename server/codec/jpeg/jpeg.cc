@@ -21,8 +21,8 @@
 #include "server/codec/cord_sink.h"
 #include "server/codec/formats.h"
 #include "server/codec/icc.h"
-#include "server/codec/jpeg_markers.h"
-#include "server/codec/jpeg_plain.h"
+#include "server/codec/jpeg/markers.h"
+#include "server/codec/jpeg/plain.h"
 #include "server/codec/rows.h"
 
 namespace gridfill {
@@ -190,7 +190,7 @@ class Destination : public jpeg_destination_mgr {
   CordSink sink_;
 };
 
-}  // namespace
+bool IsJpeg(std::string_view start) { return start.starts_with("\xFF\xD8\xFF"); }
 
 absl::StatusOr<FileInfo> ProbeJpeg(std::string_view file, int64_t max_pixels) {
   ASSIGN_OR_RETURN(const JpegMarkers markers, ReadJpegMarkers(file, max_pixels));
@@ -257,6 +257,21 @@ absl::StatusOr<absl::Cord> EncodeJpeg(const ImageLayout& layout, const uint8_t* 
   }));
   return WithIccProfile(std::move(destination).Finish(), options.icc_profile);
 }
+
+int64_t EncodingBytes(const ImageLayout& layout, const EncodeOptions& options) {
+  return layout.pixels() * (options.quality > 90 ? 3 : 1);
+}
+
+constexpr Encoder kEncoder = {JPEG_MAX_DIMENSION, EncodingBytes, EncodeJpeg};
+
+}  // namespace
+
+const Codec kJpegCodec = {.name = "JPEG",
+                          .recognizes = IsJpeg,
+                          .probe = ProbeJpeg,
+                          .decode = DecodeJpeg,
+                          .max_side = JPEG_MAX_DIMENSION,
+                          .encoder = &kEncoder};
 
 }  // namespace codec
 

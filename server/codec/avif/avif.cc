@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <new>
 #include <string>
 
 #include "absl/strings/ascii.h"
@@ -24,6 +25,7 @@ using Decoder = Handle<avifDecoder, avifDecoderDestroy>;
 
 absl::Status Check(avifResult result, const avifDecoder& decoder) {
   if (result == AVIF_RESULT_OK) return absl::OkStatus();
+  if (result == AVIF_RESULT_OUT_OF_MEMORY) throw std::bad_alloc();
   if (result == AVIF_RESULT_TRUNCATED_DATA) return CutShort(kFormat);
   const std::string_view detail = absl::StripTrailingAsciiWhitespace(decoder.diag.error);
   if (absl::StrContains(detail, "too large")) {
@@ -100,7 +102,7 @@ absl::Status ToPackedRows(const avifDecoder& decoder, const ImageLayout& layout,
   return Check(avifImageYUVToRGB(decoder.image, &rgb), decoder);
 }
 
-}  // namespace
+bool IsAvif(std::string_view start) { return HasBrand(start, {"avif", "avis"}); }
 
 absl::StatusOr<FileInfo> ProbeAvif(std::string_view file, int64_t max_pixels) {
   ASSIGN_OR_RETURN(const Decoder decoder, Parse(file));
@@ -147,5 +149,10 @@ absl::Status DecodeAvif(std::string_view file, const FileInfo& info, uint8_t* pi
   }
   return absl::OkStatus();
 }
+
+}  // namespace
+
+const Codec kAvifCodec = {
+    .name = "AVIF", .recognizes = IsAvif, .probe = ProbeAvif, .decode = DecodeAvif};
 
 }  // namespace gridfill::codec

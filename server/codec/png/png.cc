@@ -26,7 +26,7 @@ namespace gridfill::codec {
 namespace {
 
 constexpr FileFormat kFormat = FileFormat::kPng;
-constexpr size_t kSignatureBytes = 8;
+constexpr std::string_view kSignature = "\x89PNG\r\n\x1A\n";
 constexpr int kRowsPerPoll = 16;
 
 struct Chunks {
@@ -38,7 +38,7 @@ absl::StatusOr<Chunks> ReadChunks(std::string_view file, int64_t max_pixels) {
   constexpr size_t kFramingBytes = 12;  // Length, type and CRC.
   Chunks chunks;
   bool declares_animation = false;
-  for (std::string_view rest = Slice(file, kSignatureBytes);;) {
+  for (std::string_view rest = Slice(file, kSignature.size());;) {
     const size_t body_bytes = Big32(rest, 0);
     if (rest.size() < body_bytes + kFramingBytes) return CutShort(kFormat);
     const std::string_view type = rest.substr(4, 4);
@@ -83,6 +83,7 @@ std::string InflateProfile(std::string_view chunk) {
     result = inflate(&stream, Z_NO_FLUSH);
     profile += View(step, kStepBytes - stream.avail_out);
   }
+  if (result == Z_MEM_ERROR) throw std::bad_alloc();
   if (result != Z_STREAM_END) return {};
   return profile;
 }
@@ -204,7 +205,7 @@ class Reader {
   int passes_ = 1;
 };
 
-}  // namespace
+bool IsPng(std::string_view start) { return start.starts_with(kSignature); }
 
 absl::StatusOr<FileInfo> ProbePng(std::string_view file, int64_t max_pixels) {
   ASSIGN_OR_RETURN(const Chunks chunks, ReadChunks(file, max_pixels));
@@ -256,5 +257,19 @@ absl::StatusOr<absl::Cord> EncodePng(const ImageLayout& layout, const uint8_t* p
   RETURN_IF_ERROR(session.Run([](png_structp png, png_infop) { png_write_end(png, nullptr); }));
   return std::move(sink).Finish();
 }
+
+int64_t EncodingBytes(const ImageLayout& layout, const EncodeOptions& /*options*/) {
+  return layout.size_bytes() * 9 / 8;
+}
+
+constexpr Encoder kEncoder = {kMaxImageSide, EncodingBytes, EncodePng};
+
+}  // namespace
+
+const Codec kPngCodec = {.name = "PNG",
+                         .recognizes = IsPng,
+                         .probe = ProbePng,
+                         .decode = DecodePng,
+                         .encoder = &kEncoder};
 
 }  // namespace gridfill::codec

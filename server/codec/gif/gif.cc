@@ -32,7 +32,9 @@ std::string_view SkipPieces(std::string_view rest, std::string* joined = nullptr
   return Slice(rest, 1);
 }
 
-}  // namespace
+bool IsGif(std::string_view start) {
+  return start.starts_with("GIF87a") || start.starts_with("GIF89a");
+}
 
 absl::StatusOr<FileInfo> ProbeGif(std::string_view file, int64_t max_pixels) {
   constexpr std::string_view kProfileStart = "!\xFF\x0BICCRGBG1012";
@@ -80,5 +82,10 @@ absl::Status DecodeGif(std::string_view file, const FileInfo& info, uint8_t* pix
                        ShouldStop /*should_stop*/) {
   return DecodeWithOpenCv(file, info, pixels);
 }
+
+}  // namespace
+
+const Codec kGifCodec = {
+    .name = "GIF", .recognizes = IsGif, .probe = ProbeGif, .decode = DecodeGif};
 
 }  // namespace gridfill::codec

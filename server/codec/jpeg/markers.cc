@@ -1,4 +1,4 @@
-#include "server/codec/jpeg_markers.h"
+#include "server/codec/jpeg/markers.h"
 
 #include <algorithm>
 #include <cstddef>

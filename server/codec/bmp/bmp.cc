@@ -148,7 +148,10 @@ absl::Status UnpackBitFields(const Header& header, uint8_t* pixels, ShouldStop s
   return absl::OkStatus();
 }
 
-}  // namespace
+bool IsBmp(std::string_view start) {
+  // Text may start with these two letters too, but then gives no small header size.
+  return start.starts_with("BM") && Little32(start, 14) < 256;
+}
 
 absl::StatusOr<FileInfo> ProbeBmp(std::string_view file, int64_t max_pixels) {
   ASSIGN_OR_RETURN(const Header header, ReadHeader(file, max_pixels));
@@ -165,5 +168,10 @@ absl::Status DecodeBmp(std::string_view file, const FileInfo& info, uint8_t* pix
   if (header.has_bit_fields()) return UnpackBitFields(header, pixels, should_stop);
   return DecodeWithOpenCv(file, info, pixels);
 }
+
+}  // namespace
+
+const Codec kBmpCodec = {
+    .name = "BMP", .recognizes = IsBmp, .probe = ProbeBmp, .decode = DecodeBmp};
 
 }  // namespace gridfill::codec
