@@ -9,7 +9,6 @@ dependencies:
   - cuda-cudart-dev
   - cuda-cudart-static
   - cuda-nvtx-dev
-  - libnvjpeg-dev
   - gxx=14
   - binutils
   - cmake
@@ -25,6 +24,8 @@ dependencies:
   - libtiff
   - libavif
   - lcms2
+  - libexif
+  - pugixml
   - zlib
   - cli11
   - indicators

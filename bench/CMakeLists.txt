@@ -8,15 +8,16 @@ add_subdirectory(sweep)
 find_path(PEERS_INCLUDE_DIR nppi_filtering_functions.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
 find_library(CUBLAS_LIBRARY cublas HINTS ${CUDAToolkit_LIBRARY_DIR})
 find_library(NPP_FILTER_LIBRARY nppif HINTS ${CUDAToolkit_LIBRARY_DIR})
-if(PEERS_INCLUDE_DIR AND CUBLAS_LIBRARY AND NPP_FILTER_LIBRARY)
+find_library(NVJPEG_LIBRARY nvjpeg HINTS ${CUDAToolkit_LIBRARY_DIR})
+if(PEERS_INCLUDE_DIR AND CUBLAS_LIBRARY AND NPP_FILTER_LIBRARY AND NVJPEG_LIBRARY)
   gridfill_program(gridfill-bench
     SOURCES
-      blur_calls.cc blur_rows.cc child_server.cc curves.cc decoder_peer.cc echo_server.cc load.cc
-      main.cc matmul_rows.cc photo.cc service_rows.cc
+      blur_calls.cc child_server.cc curves.cc decoder_peer.cc echo_server.cc load.cc
+      main.cc matmul_rows.cc nvjpeg_handles.cc photo.cc service_rows.cc step_rows.cc
     PRIVATE
       gridfill_allocator gridfill_chart gridfill_client gridfill_timing opencv_imgproc opencv_imgcodecs
-      CLI11::CLI11 CUDA::nvjpeg absl::log_initialize ${CUBLAS_LIBRARY} ${NPP_FILTER_LIBRARY})
+      CLI11::CLI11 absl::log_initialize ${CUBLAS_LIBRARY} ${NPP_FILTER_LIBRARY} ${NVJPEG_LIBRARY})
   target_include_directories(gridfill-bench SYSTEM PRIVATE ${PEERS_INCLUDE_DIR})
 else()
-  message(STATUS "cuBLAS or NPP not found: gridfill-bench is left out")
+  message(STATUS "cuBLAS, NPP or nvJPEG not found: gridfill-bench is left out")
 endif()

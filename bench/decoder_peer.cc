@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "server/backend/cuda/nvjpeg_handles.h"
+#include "bench/nvjpeg_handles.h"
 #include "server/batching/metrics.h"
 
 namespace gridfill {

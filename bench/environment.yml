@@ -7,3 +7,4 @@ dependencies:
   - cuda-version=13.0
   - libcublas-dev
   - libnpp-dev
+  - libnvjpeg-dev

@@ -62,8 +62,10 @@ absl::StatusOr<GpuTimer::Ours> GpuTimer::Time(SampleWork& work, std::string_view
   std::set<std::string> variants;
   const auto run = [&](bool pause) -> absl::StatusOr<double> {
     ASSIGN_OR_RETURN(std::vector<Program> programs, work.Plan(variant, tuning_));
-    for (size_t i = 0; timed == Timed::kLaunchesSingly && i < programs.size(); ++i) {
-      for (Step& step : programs[i].steps) step.phase += static_cast<int>(i) * kDownload;
+    // As rounds of one program, the samples cannot share launches.
+    for (size_t i = 1; timed == Timed::kLaunchesSingly && i < programs.size(); ++i) {
+      std::ranges::move(std::exchange(programs[i].rounds, {}),
+                        std::back_inserter(programs[0].rounds));
     }
     if (pause) RETURN_IF_ERROR(Pause());
     ASSIGN_OR_RETURN(const BatchReport report, RunPrograms(runner_, programs));

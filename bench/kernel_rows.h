@@ -5,7 +5,7 @@
 
 namespace gridfill {
 
-absl::Status RunBlurRows(GpuTimer& timer, Results& results);
+absl::Status RunStepRows(GpuTimer& timer, Results& results);
 absl::Status RunMatMulRows(GpuTimer& timer, Results& results);
 
 }  // namespace gridfill

@@ -17,7 +17,7 @@ absl::Status RunKernelRows(Results& results) {
   std::cout << gpu->properties().name << ", " << gpu->properties().multiProcessorCount << " SMs\n";
   ASSIGN_OR_RETURN(const std::unique_ptr<BatchRunner> runner, BatchRunner::Create(*gpu));
   GpuTimer timer(*gpu, *runner);
-  RETURN_IF_ERROR(RunBlurRows(timer, results));
+  RETURN_IF_ERROR(RunStepRows(timer, results));
   RETURN_IF_ERROR(RunMatMulRows(timer, results));
   timer.AddTunedVsBest(results);
   return absl::OkStatus();

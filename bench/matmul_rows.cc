@@ -87,8 +87,9 @@ absl::Status RunCase(GpuTimer& timer, const Case& of, Results& results) {
   ASSIGN_OR_RETURN(const auto work, ProductSamples::Create(timer.gpu(), timer.runner(), of.family,
                                                            shapes, std::min(of.count, 16)));
   if (results.Wants("tuned_vs_best")) {
-    ASSIGN_OR_RETURN(const auto names,
-                     Candidates(timer.gpu(), ProductVariants(), [](const auto&) { return true; }));
+    std::vector<const Variant*> all;
+    for (const Variant& variant : ProductVariants()) all.push_back(&variant);
+    ASSIGN_OR_RETURN(const auto names, Launchable(timer.gpu(), all));
     RETURN_IF_ERROR(timer.CompareWithAll(*work, names, of.row));
   }
   if (!results.Wants(of.row)) return absl::OkStatus();

@@ -30,6 +30,8 @@ function(gridfill_configure target)
     "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings;--expt-relaxed-constexpr;-lineinfo>")
   if(TARGET gridfill_common_headers)
     target_precompile_headers(${target} REUSE_FROM gridfill_common_headers)
+    target_compile_definitions(${target} PRIVATE
+      $<TARGET_PROPERTY:protobuf::libprotobuf,INTERFACE_COMPILE_DEFINITIONS>)
   endif()
   # A project that includes this one brings its own compiler, whose new warnings must not stop it.
   if(PROJECT_IS_TOP_LEVEL)
@@ -46,7 +48,7 @@ if(PROJECT_IS_TOP_LEVEL AND CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT GRIDFILL_
   file(CONFIGURE OUTPUT common_headers.cc CONTENT "")
   add_library(gridfill_common_headers OBJECT ${PROJECT_BINARY_DIR}/common_headers.cc)
   target_precompile_headers(gridfill_common_headers PRIVATE cmake/common_headers.h)
-  target_link_libraries(gridfill_common_headers PRIVATE absl::cord)
+  target_link_libraries(gridfill_common_headers PRIVATE absl::cord protobuf::libprotobuf)
 endif()
 
 # gridfill_library(NAME SOURCES file... [PUBLIC library...] [PRIVATE library...])

@@ -52,7 +52,7 @@ tidy() {
   mkdir -p build/tidy
   sed -E 's/ -include [^ ]*cmake_pch.hxx| -fpch-preprocess//g' build/compile_commands.json \
     >build/tidy/compile_commands.json
-  "$TOOLS/clang" --no-default-config "${toolchain[@]}" -std=c++20 -O2 -DNDEBUG \
+  "$TOOLS/clang" --no-default-config "${toolchain[@]}" -std=c++20 -O2 -DNDEBUG -DPROTOBUF_USE_DLLS \
     -fpch-instantiate-templates -x c++-header cmake/common_headers.h -o "$parsed"
   sources '*.cc' | while read -r file; do
     if grep -qF "\"$ROOT/$file\"" build/compile_commands.json; then echo "$file"; fi

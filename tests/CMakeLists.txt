@@ -3,12 +3,16 @@ include(GoogleTest)
 
 add_subdirectory(codec)
 
+gridfill_library(gridfill_test_chains SOURCES support/chains.cc PUBLIC gridfill_cpu PRIVATE absl::check)
+
 gridfill_test(unit_test
   SOURCES
-    unit/arena_test.cc unit/blur_arithmetic_test.cc unit/findings_test.cc unit/geometry_test.cc
-    unit/grid_test.cc unit/limits_test.cc unit/occupancy_test.cc unit/scan_check_test.cc
-    unit/tuner_test.cc
-  PRIVATE gridfill_findings gridfill_pipeline gridfill_kernels CUDA::toolkit opencv_imgproc opencv_imgcodecs)
+    unit/arena_test.cc unit/batch_test.cc unit/blur_arithmetic_test.cc unit/findings_test.cc
+    unit/geometry_test.cc unit/grid_test.cc unit/limits_test.cc unit/occupancy_test.cc
+    unit/plan_test.cc unit/tuner_test.cc
+  PRIVATE
+    gridfill_cuda gridfill_findings gridfill_pipeline gridfill_test_chains CUDA::toolkit opencv_imgproc
+    opencv_imgcodecs)
 
 # Free of gRPC and CUDA, so that it can run under TSan.
 gridfill_test(batching_test
@@ -20,8 +24,8 @@ endif()
 
 gridfill_test(gpu_test
   SOURCES gpu/backend_test.cc gpu/blur_kernels_test.cc gpu/matmul_kernels_test.cc
-    gpu/occupancy_test.cc gpu/scan_check_test.cc
-  PRIVATE gridfill_cuda_trials gridfill_cpu gridfill_codec opencv_imgcodecs opencv_imgproc)
+    gpu/occupancy_test.cc gpu/steps_test.cc
+  PRIVATE gridfill_cuda_trials gridfill_test_chains opencv_imgcodecs opencv_imgproc)
 
 # For the end-to-end tests: a server that fails on demand.
 gridfill_program(faulty-server

@@ -4,7 +4,7 @@
 #include <set>
 #include <utility>
 
-#include "server/backend/cuda/trials/blur_samples.h"
+#include "server/backend/cuda/trials/op_samples.h"
 
 namespace gridfill {
 namespace {
@@ -109,10 +109,11 @@ class Inquiry {
       findings_.back().label = "32x8, 16 tiles a block";
     }
     GpuTimer& timer = lab_.timer();
-    const BlurSample sample = {{kLabSide, kLabSide, PixelFormat::kRgba},
-                               BoxWindow(3, 3, Border::kReplicate)};
+    const OpSample sample =
+        Sample({kLabSide, kLabSide, PixelFormat::kRgba},
+               "box { size: 3 } border: BORDER_REPLICATE alpha: ALPHA_MODE_INDEPENDENT");
     ASSIGN_OR_RETURN(const auto image,
-                     BlurSamples::Create(timer.gpu(), timer.runner(), {sample}, 1));
+                     StepSamples::Create(timer.gpu(), timer.runner(), {sample}, 1));
     ASSIGN_OR_RETURN(const GpuTimer::Ours server,
                      timer.OursUs(*image, GpuTimer::Timed::kKernelsAlone));
     ASSIGN_OR_RETURN(const double copy_us, timer.CopyUs(sample.layout.size_bytes()));

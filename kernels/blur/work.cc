@@ -10,11 +10,22 @@ namespace gridfill {
 namespace {
 
 using Words = std::vector<uint32_t>;
-using Rounds = std::vector<std::vector<WorkItem>>;
 
 bool IsFused(const BlurVariant& variant) {
   return variant.family == BlurFamily::kTensor || variant.family == BlurFamily::kShared;
 }
+
+// Rough speeds on a data-centre card. The two-pass kernels are also charged kTapsToStart a sample.
+int64_t FusedBytesPerNs(const BlurVariant& variant, const Filter& filter) {
+  if (variant.family == BlurFamily::kTensor) return 1000 / variant.reach;
+  return 800 / (4 + filter.x.radius() + filter.y.radius());
+}
+int64_t TapsPerNs(const BlurVariant& variant) {
+  if (variant.family == BlurFamily::kWide) return 150'000;
+  return variant.family == BlurFamily::kWeighted ? 700 : 1500;
+}
+constexpr int kTapsToStart = 16;
+constexpr int kWideTapsToStart = 300;
 
 uint32_t BorderWord(const Filter& filter, int channels) {
   return !filter.opaque_border ? 0 : channels == 2 ? 0xff00ff00 : 0xff000000;
@@ -40,8 +51,7 @@ Rounds FusedWork(const BlurVariant& variant, const BlurProblem& problem) {
                         .divisor = divisor,
                         .reciprocal = divisor == 65536 ? 0 : Reciprocal(divisor),
                         .border = filter.border};
-  const int64_t bytes_per_ns =
-      tensor ? 1000 / variant.reach : 800 / (4 + params.radius_x + params.radius_y);
+  const int64_t bytes_per_ns = FusedBytesPerNs(variant, filter);
 
   Rounds rounds(1);
   for (const Rect& rect : problem.rects) {
@@ -124,8 +134,8 @@ Rounds PlainTwoPassWork(const BlurVariant& variant, const BlurProblem& problem, 
   const bool weighted = variant.family == BlurFamily::kWeighted;
   const auto taps_x = SparseTapWords(problem.filter.x);
   const auto taps_y = SparseTapWords(problem.filter.y);
-  const int64_t taps_per_ns = weighted ? 700 : 1500;
-  const int64_t most_taps = std::max(taps_x->size(), taps_y->size()) / 2 + 16;
+  const int64_t taps_per_ns = TapsPerNs(variant);
+  const int64_t most_taps = std::max(taps_x->size(), taps_y->size()) / 2 + kTapsToStart;
   const auto add = [&](Rect band, const SumsShape& sums, uint8_t* memory, auto& first,
                        auto& second) {
     TwoPassParams params = {.input = input,
@@ -155,15 +165,15 @@ Rounds PlainTwoPassWork(const BlurVariant& variant, const BlurProblem& problem, 
       WorkItem& item = (rows_pass ? second : first).emplace_back(variant, extent, params);
       item.constants = taps;
       item.depth = params.tap_count;
-      item.cost_ns =
-          int64_t{pixels} * band.height * input.channels * (params.tap_count + 16) / taps_per_ns;
+      item.cost_ns = int64_t{pixels} * band.height * input.channels *
+                     (params.tap_count + kTapsToStart) / taps_per_ns;
     }
   };
   return InTwoPasses(variant, problem, scratch, kBandCostNs * taps_per_ns / most_taps, add);
 }
 
 Rounds WideWork(const BlurVariant& variant, const BlurProblem& problem, uint8_t* scratch) {
-  constexpr int64_t kTapsPerNs = 150'000;
+  const int64_t taps_per_ns = TapsPerNs(variant);
   const Filter filter = FitToBytes(problem.filter);
   const ImageView& input = problem.input;
   const int channels = input.channels;
@@ -174,7 +184,8 @@ Rounds WideWork(const BlurVariant& variant, const BlurProblem& problem, uint8_t*
     WorkItem& item = round.emplace_back(variant, extent, params);
     item.constants = taps;
     item.depth = params.radius;
-    item.cost_ns = int64_t{extent.width} * extent.height * (2 * params.radius + 300) / kTapsPerNs;
+    item.cost_ns = int64_t{extent.width} * extent.height * (2 * params.radius + kWideTapsToStart) /
+                   taps_per_ns;
   };
   const auto add = [&](Rect band, const SumsShape& sums, uint8_t* memory, auto& first,
                        auto& second) {
@@ -210,8 +221,9 @@ Rounds WideWork(const BlurVariant& variant, const BlurProblem& problem, uint8_t*
           taps_x);
     }
   };
-  const int64_t most_taps = 4 * std::max(filter.x.radius(), filter.y.radius()) + 600;
-  return InTwoPasses(variant, problem, scratch, kBandCostNs * kTapsPerNs / most_taps, add);
+  const int64_t most_taps =
+      4 * std::max(filter.x.radius(), filter.y.radius()) + 2 * kWideTapsToStart;
+  return InTwoPasses(variant, problem, scratch, kBandCostNs * taps_per_ns / most_taps, add);
 }
 
 }  // namespace
@@ -248,6 +260,25 @@ int64_t BlurScratchBytes(const BlurVariant& variant, const BlurProblem& problem)
   for (const Rect& rect : problem.rects)
     bytes += SumsShape(variant, problem, rect).Bytes(rect.height);
   return std::min(bytes, kMaxBlurScratchBytes);
+}
+
+int64_t BlurCostNs(const BlurVariant& variant, const BlurProblem& problem) {
+  const Filter& filter = problem.filter;
+  const bool wide = variant.family == BlurFamily::kWide;
+  const auto taps = [wide](const Taps& axis) {
+    return std::ssize(axis.weights) +
+           (wide ? kWideTapsToStart : kTapsToStart - std::ranges::count(axis.weights, 0));
+  };
+  int64_t samples = 0;
+  int64_t column_sums = 0;
+  for (const Rect& rect : problem.rects) {
+    samples += rect.area() * problem.input.channels;
+    column_sums += int64_t{filter.ColumnsUnder(rect, problem.input.width).width} * rect.height *
+                   problem.input.channels;
+  }
+  if (IsFused(variant)) return samples / FusedBytesPerNs(variant, filter);
+  return (column_sums * taps(filter.y) + (wide ? 2 : 1) * samples * taps(filter.x)) /
+         TapsPerNs(variant);
 }
 
 Rounds BlurRounds(const BlurVariant& variant, const BlurProblem& problem, uint8_t* scratch) {

@@ -48,9 +48,9 @@ inline constexpr int64_t kMaxBlurScratchBytes = int64_t{64} << 20;
 
 int64_t BlurScratchBytes(const BlurVariant& variant, const BlurProblem& problem);
 
-// Returns rounds of items, cut into bands of about kBandCostNs at most. The items of a round are
-// independent, and each round needs the one before it to have ended.
-std::vector<std::vector<WorkItem>> BlurRounds(const BlurVariant& variant,
-                                              const BlurProblem& problem, uint8_t* scratch);
+// Cut into bands of about kBandCostNs at most.
+Rounds BlurRounds(const BlurVariant& variant, const BlurProblem& problem, uint8_t* scratch);
+// Close to the sum of those items' costs, and much quicker to find.
+int64_t BlurCostNs(const BlurVariant& variant, const BlurProblem& problem);
 
 }  // namespace gridfill

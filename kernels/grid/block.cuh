@@ -33,6 +33,11 @@ __device__ __forceinline__ Block<Params> ThisBlock(const Grid& grid) {
                    blockIdx.x - grid.first_blocks[index])};
 }
 
+// Sets bits in the report of the block's work item.
+__device__ __forceinline__ void Report(const Grid& grid, uint64_t bits) {
+  atomicOr(grid.reports + FindEntry(grid.first_blocks, grid.entry_count, blockIdx.x), bits);
+}
+
 // Calls `visit(x, y)` once for each point of `tile`, spread over a block of any shape.
 template <typename Visit>
 __device__ __forceinline__ void ForEachPoint(Rect tile, Visit visit) {

@@ -41,14 +41,29 @@ struct Extent {
   bool operator==(const Extent&) const = default;
 };
 
+struct Point {
+  int x = 0;
+  int y = 0;
+};
+
 struct Rect {
   int x = 0;
   int y = 0;
   int width = 0;
   int height = 0;
 
+  GRIDFILL_HD int right() const { return x + width; }
+  GRIDFILL_HD int bottom() const { return y + height; }
+  int64_t area() const { return int64_t{width} * height; }
   bool operator==(const Rect&) const = default;
 };
+
+// The smallest rectangle that holds `rect`, on a grid that is `factor` times coarser.
+inline Rect Coarsened(Rect rect, Extent factor) {
+  const int x = rect.x / factor.width;
+  const int y = rect.y / factor.height;
+  return {x, y, CeilDiv(rect.right(), factor.width) - x, CeilDiv(rect.bottom(), factor.height) - y};
+}
 
 // One piece of work, as a kernel finds it.
 struct alignas(16) Entry {
@@ -69,6 +84,7 @@ struct Grid {
   uint8_t* sm_seen;  // kMaxSmIds flags
   int entry_count;
   Extent tile;
+  unsigned long long* reports;  // one for each entry, starting at 0; see WorkItem::report
 };
 
 GRIDFILL_HD int CountTiles(Extent extent, Extent tile) {

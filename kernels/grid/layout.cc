@@ -53,9 +53,11 @@ GridLayout::GridLayout(std::span<const WorkItem> items, int resident_blocks)
 
   std::unordered_map<std::string_view, int> offsets_words;
   constants_offsets_words_.reserve(items_.size());
+  const void* last_constants = nullptr;  // neighbours often share theirs, which saves hashing them
+  int offset_words = 0;
   for (const WorkItem* item : items_) {
-    int offset_words = 0;
-    if (const auto& words = item->constants) {
+    if (const auto& words = item->constants; words && words.get() != last_constants) {
+      last_constants = words.get();
       const std::string_view key(reinterpret_cast<const char*>(words->data()), 4 * words->size());
       const auto [place, added] = offsets_words.try_emplace(key, constants_.size());
       if (added) {
@@ -91,7 +93,7 @@ int64_t GridLayout::table_bytes() const {
   return first_blocks_bytes() + sizeof(Entry) * items_.size() + 4 * constants_.size();
 }
 
-Grid GridLayout::WriteTable(uint8_t* host, const uint8_t* device, uint8_t* sm_seen) const {
+Grid GridLayout::WriteTable(uint8_t* host, const uint8_t* device) const {
   const int64_t entries_at = first_blocks_bytes();
   const int64_t constants_at = entries_at + sizeof(Entry) * items_.size();
   int block = 0;
@@ -107,13 +109,12 @@ Grid GridLayout::WriteTable(uint8_t* host, const uint8_t* device, uint8_t* sm_se
   return {.first_blocks = reinterpret_cast<const int*>(device),
           .entries = reinterpret_cast<const Entry*>(device + entries_at),
           .constants = reinterpret_cast<const uint32_t*>(device + constants_at),
-          .sm_seen = sm_seen,
           .entry_count = static_cast<int>(items_.size()),
           .tile = tile_};
 }
 
 int64_t MaxTableBytes(const WorkItem& item) {
-  return sizeof(Entry) + 32 + (item.constants ? 4 * item.constants->size() : 0);
+  return sizeof(Entry) + 48 + (item.constants ? 4 * item.constants->size() : 0);
 }
 
 }  // namespace gridfill

@@ -17,11 +17,14 @@ class GridLayout {
   int blocks() const { return blocks_; }
   // `item` is one of the items.
   int BlocksOf(const WorkItem& item) const { return CountTiles(item.entry.extent, TileOf(item)); }
+  // In the order of the grid's entries.
+  std::span<const WorkItem* const> items() const { return items_; }
   // A multiple of 16.
   int64_t table_bytes() const;
 
   // Fills `host`, and returns the Grid that reads a copy of it at `device`.
-  Grid WriteTable(uint8_t* host, const uint8_t* device, uint8_t* sm_seen) const;
+  // The caller sets `sm_seen` and `reports`.
+  Grid WriteTable(uint8_t* host, const uint8_t* device) const;
 
  private:
   Extent TileOf(const WorkItem& item) const {
@@ -39,7 +42,7 @@ class GridLayout {
   int blocks_ = 0;
 };
 
-// No less than `item` adds to any table.
+// No less than `item` adds to any table, with its report.
 int64_t MaxTableBytes(const WorkItem& item);
 
 }  // namespace gridfill

@@ -40,6 +40,12 @@ __device__ __forceinline__ void FillShared16(uint32_t to, uint32_t word) {
   asm volatile("st.shared.v4.b32 [%0], {%1, %1, %1, %1};" ::"r"(to), "r"(word) : "memory");
 }
 
+// sum + the dot product of four unsigned bytes with four signed ones.
+__device__ __forceinline__ int DotBytes(uint32_t unsigned_bytes, uint32_t signed_bytes, int sum) {
+  asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(unsigned_bytes), "r"(signed_bytes));
+  return sum;
+}
+
 #if __CUDA_ARCH__ >= 800
 
 __device__ __forceinline__ void CopyAsync16(uint32_t to, const void* from) {

@@ -9,7 +9,8 @@ constexpr int64_t kBytesPerNs = 2000;
 
 int64_t SizeBytes(const MatrixView& matrix) { return int64_t{matrix.rows} * matrix.pitch_bytes; }
 
-void AddBands(const ProductVariant& variant, const ProductParams& p, std::vector<WorkItem>& items) {
+void AddProductBands(const ProductVariant& variant, const ProductParams& p,
+                     std::vector<WorkItem>& items) {
   const int64_t terms_per_ns = variant.family == ProductFamily::kFp32 ? 20'000 : 60'000;
   const int64_t row_terms = int64_t{RoundUp(p.c.cols, variant.tile.width)} * RoundUp(p.a.cols, 16);
   const int64_t band_rows =
@@ -38,15 +39,14 @@ std::span<const ProductVariant> ProductVariants() {
   return *variants;
 }
 
-ProductItems ProductWork(const ProductVariant& variant, const ProductParams& product,
-                         uint8_t* scratch) {
+Rounds ProductWork(const ProductVariant& variant, const ProductParams& product, uint8_t* scratch) {
   const auto& [a, b, c] = product;
-  ProductItems items;
+  Rounds rounds(1);
   if (variant.family == ProductFamily::kElementwise) {
     const Extent vectors = {static_cast<int>(SizeBytes(c) / 16), 1};
-    items.multiply.emplace_back(variant, vectors, product).cost_ns = 3 * SizeBytes(c) / kBytesPerNs;
+    rounds[0].emplace_back(variant, vectors, product).cost_ns = 3 * SizeBytes(c) / kBytesPerNs;
   } else if (a.cols <= kChunkTerms) {
-    AddBands(variant, product, items.multiply);
+    AddProductBands(variant, product, rounds[0]);
   } else {
     const int chunks = CeilDiv(a.cols, kChunkTerms);
     MatrixView partial = c;
@@ -54,15 +54,16 @@ ProductItems ProductWork(const ProductVariant& variant, const ProductParams& pro
       const int first = chunk * kChunkTerms;
       const int terms = std::min(kChunkTerms, a.cols - first);
       partial.data = scratch + chunk * SizeBytes(c);
-      AddBands(variant, {a.Part(0, first, a.rows, terms), b.Part(first, 0, terms, b.cols), partial},
-               items.multiply);
+      AddProductBands(variant,
+                      {a.Part(0, first, a.rows, terms), b.Part(first, 0, terms, b.cols), partial},
+                      rounds[0]);
     }
-    items.sum
+    rounds.emplace_back()
         .emplace_back(SumChunksVariant(), Extent{c.cols, c.rows},
                       SumChunksParams{scratch, c, chunks})
         .cost_ns = chunks * SizeBytes(c) / kBytesPerNs;
   }
-  return items;
+  return rounds;
 }
 
 WorkItem ArrangeWork(const ArrangeParams& params) {

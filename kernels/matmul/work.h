@@ -9,14 +9,9 @@
 
 namespace gridfill {
 
-struct ProductItems {
-  std::vector<WorkItem> multiply;  // in bands of about kBandCostNs at most
-  std::vector<WorkItem> sum;       // to run afterwards
-};
-
-// The inputs are of the type that the variant's family reads.
-ProductItems ProductWork(const ProductVariant& variant, const ProductParams& product,
-                         uint8_t* scratch);
+// The inputs are of the type that the variant's family reads. The work is cut into bands of about
+// kBandCostNs at most.
+Rounds ProductWork(const ProductVariant& variant, const ProductParams& product, uint8_t* scratch);
 
 WorkItem ArrangeWork(const ArrangeParams& params);
 

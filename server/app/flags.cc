@@ -1,6 +1,7 @@
 #include "server/app/flags.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 
 #include "CLI/CLI.hpp"
@@ -49,7 +50,8 @@ CLI::Option* AddCount(CLI::App& app, const char* name, int& value, int least, co
 ServerFlags ParseServerFlags(int argc, char** argv) {
   ServerFlags flags = {.threads = UsableCores()};
   int batch_wait_us = 0;
-  CLI::App app("Serves Blur and MatMul over gRPC, in batches that fill a GPU.", "gridfill-server");
+  CLI::App app("Serves image processing and matrix products over gRPC, in batches that fill a GPU.",
+               "gridfill-server");
   app.option_defaults()->take_last();  // so that arguments can override a container's entry point
   app.set_version_flag("--version", GRIDFILL_VERSION);
   app.add_option("--listen", flags.rpc.listen, "HOST:PORT to serve on; port 0 picks a free one")
@@ -79,6 +81,12 @@ ServerFlags ParseServerFlags(int argc, char** argv) {
             "An image; 120, or less on a small machine");
   AddScaled(limits, "--max_work_mib", flags.limits.work_bytes, kMiB, 1 << 24,
             "Memory for all admitted requests; by default, sized from the host and the GPU");
+  limits
+      .add_option_function<double>(
+          "--max_cost_s",
+          [&](double seconds) { flags.limits.cost_ns = std::llround(seconds * 1e9); },
+          "The estimated computing time of one request; 20 on a GPU, and 600 on the CPU")
+      ->check(CLI::Range(1e-6, 1e6).description(""));
   AddCount(limits, "--read_slots", flags.limits.read_slots, 1,
            "Requests read at once; by default, sized from the other limits");
   AddCount(limits, "--max_calls", flags.rpc.max_calls, 1, "Open calls")->capture_default_str();

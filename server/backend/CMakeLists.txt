@@ -1,7 +1,5 @@
-gridfill_library(gridfill_backend
-  SOURCES coverage.cc window.cc
-  PUBLIC gridfill_batching gridfill_tuning
-  PRIVATE opencv_imgproc)
+add_library(gridfill_backend INTERFACE)
+target_link_libraries(gridfill_backend INTERFACE gridfill_batching gridfill_plan gridfill_tuning)
 
 add_subdirectory(cpu)
 add_subdirectory(cuda)

@@ -6,31 +6,34 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "kernels/grid/occupancy.h"
-#include "kernels/jpeg/scan.h"
-#include "server/backend/blur_work.h"
 #include "server/backend/matmul_work.h"
 #include "server/batching/dispatcher.h"
+#include "server/plan/graph.h"
 #include "server/tuning/tuner.h"
 
 namespace gridfill {
 
-// Each operation queues in a lane of its own.
-enum Lane { kBlurLane, kMatMulLane };
+// Images and products queue in lanes that take turns.
+enum Lane { kImageLane, kMatMulLane };
 
 struct BackendOptions {
   int max_batch = 256;
   std::chrono::microseconds batch_wait{0};
   // A GPU batch that runs this long is taken for a hang.
   Clock::duration hang_timeout = std::chrono::seconds(30);
-  // Told of each batch of blurs or products, and of the time that any GPU worker spent on a batch.
+  // Told of each batch, and of the time that any GPU worker spent on a batch.
   std::function<void(int size)> on_batch = [](int) {};
   std::function<void(double busy_us)> on_gpu_busy = [](double) {};
 };
 
 struct BackendInfo {
+  // Null for the CPU.
+  const TuningTable* gpu_tuning() const { return sm_count > 0 ? &tuning : nullptr; }
+
   std::string name;
   std::string device_name;
   int sm_count = 0;
@@ -39,19 +42,9 @@ struct BackendInfo {
   TuningTable tuning;
 };
 
-// JPEGs that stay in a back end's memory.
-class DeviceJpeg {
- public:
-  virtual ~DeviceJpeg() = default;
-
-  virtual bool has_decoder() const = 0;
-  // `file` is a plain JPEG of `picture.layout`. If it is damaged, or the decoder declines it or
-  // fails on it, the stage is null or ends well, and `picture.on_device` stays null. A lack of
-  // memory or a failed device is an error.
-  virtual Stage Decode(std::string_view file, const JpegScan& scan, Picture& picture) = 0;
-
-  virtual bool CanEncode(const ImageLayout& layout) const = 0;
-  virtual Stage Encode(const Picture& picture, int quality, absl::Cord& file) = 0;
+struct GraphWork {
+  const Graph* graph;               // scheduled, and planned for this back end
+  std::vector<absl::Cord> results;  // one for each of the graph's, once the work has ended well
 };
 
 // Thread-safe. A stage's arguments must outlive it, and making one is quick.
@@ -62,12 +55,12 @@ class Backend {
   virtual const BackendInfo& info() const = 0;
   // An error here is for good: the process must be restarted.
   virtual absl::Status Health() const { return absl::OkStatus(); }
+  // GPU memory that the server holds, and the part of it that work is using.
   virtual int64_t ReservedDeviceBytes() const { return 0; }
+  virtual int64_t UsedDeviceBytes() const { return 0; }
 
-  virtual Stage Blur(BlurWork& work) = 0;
+  virtual Stage Run(GraphWork& work) = 0;
   virtual Stage MatMul(MatMulWork& work) = 0;
-  // Null if files are left to the host.
-  virtual DeviceJpeg* jpeg() { return nullptr; }
 };
 
 }  // namespace gridfill

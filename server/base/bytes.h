@@ -29,6 +29,12 @@ class HostBuffer {
   bool pinned_ = false;
 };
 
+// The rows of an image on the host, in whatever chunks they arrived.
+struct HostRows {
+  absl::Cord bytes;
+  int64_t stride_bytes = 0;
+};
+
 // Copies `rows` rows of `row_bytes` out of a Cord without flattening it. They start at
 // `offset_bytes` and lie `stride_bytes` apart there, and land `pitch_bytes` apart in `out`.
 void GatherRows(const absl::Cord& source, int64_t offset_bytes, int64_t stride_bytes,

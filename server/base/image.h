@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "kernels/grid/image_view.h"
+
 namespace gridfill {
 
 inline constexpr int kMaxImageSide = 65535;
@@ -27,6 +29,21 @@ struct ImageLayout {
   int64_t row_bytes() const { return int64_t{width} * pixel_bytes(); }
   int64_t size_bytes() const { return row_bytes() * height; }
 
+  Extent size() const { return {width, height}; }
+  ImageLayout WithSize(Extent size) const {
+    return {size.width, size.height, format, sample_bytes};
+  }
+  // A back end pads its rows, so that each starts at a multiple of kRowAlignmentBytes.
+  int64_t padded_bytes() const { return PitchBytes(row_bytes()) * height; }
+  // Padded rows at `data`.
+  ImageView ViewAt(uint8_t* data) const {
+    return {data,
+            width,
+            height,
+            static_cast<int>(PitchBytes(row_bytes())),
+            static_cast<int16_t>(channels()),
+            static_cast<int16_t>(sample_bytes)};
+  }
   bool operator==(const ImageLayout&) const = default;
 };
 

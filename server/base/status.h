@@ -3,6 +3,9 @@
 
 #include <utility>
 
+#include <cstdint>
+#include <string_view>
+
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
@@ -32,6 +35,16 @@ namespace gridfill {
 template <typename... Parts>
 absl::Status Invalid(const Parts&... parts) {
   return absl::InvalidArgumentError(absl::StrCat(parts...));
+}
+
+inline absl::Status CheckRange(int64_t value, int64_t least, int64_t most, std::string_view field) {
+  if (value >= least && value <= most) return absl::OkStatus();
+  return Invalid(field, " is ", value, ", but must be from ", least, " to the limit of ", most);
+}
+
+// Says where in the request a failure lies, such as "steps[1].". An OK status stays as it is.
+inline absl::Status Prefixed(std::string_view prefix, const absl::Status& status) {
+  return status.ok() ? status : absl::Status(status.code(), absl::StrCat(prefix, status.message()));
 }
 
 }  // namespace gridfill

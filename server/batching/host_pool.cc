@@ -1,5 +1,7 @@
 #include "server/batching/host_pool.h"
 
+#include <deque>
+#include <iterator>
 #include <utility>
 #include <vector>
 
@@ -13,8 +15,10 @@ constexpr int64_t kMinTurnNs = 1'000'000;
 
 class HostTask : public Task {
  public:
-  HostTask(Dispatcher& dispatcher, int lane, std::deque<HostPool::Band> bands, bool batched)
-      : Task(dispatcher, lane), bands_(std::move(bands)), batched_(batched) {}
+  HostTask(Dispatcher& dispatcher, int lane, Bands bands, bool batched)
+      : Task(dispatcher, lane),
+        bands_(std::move_iterator(bands.begin()), std::move_iterator(bands.end())),
+        batched_(batched) {}
 
   int64_t NextCostNs() const override {
     int64_t cost_ns = 0;
@@ -37,7 +41,7 @@ class HostTask : public Task {
   }
 
  private:
-  std::deque<HostPool::Band> bands_;
+  std::deque<Band> bands_;
   const bool batched_;
 };
 
@@ -72,12 +76,16 @@ HostPool::HostPool(DispatcherOptions options, int threads)
     : dispatcher_(std::move(options), MakeWorkers(threads)) {}
 
 std::unique_ptr<Task> HostPool::MakeTask(absl::AnyInvocable<absl::Status()> run) {
-  std::deque<Band> bands;
+  Bands bands;
   bands.push_back({0, std::move(run)});
+  return MakeTask(std::move(bands));
+}
+
+std::unique_ptr<Task> HostPool::MakeTask(Bands bands) {
   return std::make_unique<HostTask>(dispatcher_, 0, std::move(bands), false);
 }
 
-std::unique_ptr<Task> HostPool::MakeBatchedTask(int lane, std::deque<Band> bands) {
+std::unique_ptr<Task> HostPool::MakeBatchedTask(int lane, Bands bands) {
   return std::make_unique<HostTask>(dispatcher_, lane, std::move(bands), true);
 }
 

@@ -28,8 +28,9 @@ struct BatchRecord {
   int size = 0;
   double upload_us = 0;
   double download_us = 0;
-  std::vector<LaunchRecord> launches;
 };
+
+inline constexpr size_t kMaxListedLaunches = 4096;
 
 struct JobMetrics {
   std::string decoder;
@@ -38,6 +39,7 @@ struct JobMetrics {
   double decode_us = 0;
   double encode_us = 0;
   BatchRecord batch;
+  std::vector<LaunchRecord> launches;  // up to kMaxListedLaunches
 };
 
 }  // namespace gridfill

@@ -11,7 +11,11 @@ namespace {
 constexpr int64_t kDefaultMessageBytes = 256 * kMiB;
 constexpr int64_t kDefaultImagePixels = 120'000'000;
 constexpr int64_t kLargestDefaultWorkBytes = 16384 * kMiB;
+// A 120-megapixel photo at the largest sigma takes 0.1 s on a GPU, and a minute on a CPU.
+constexpr int64_t kDefaultGpuCostNs = 20'000'000'000;
+constexpr int64_t kDefaultCpuCostNs = 600'000'000'000;
 constexpr int64_t kReplyOverheadBytes = 4096;
+constexpr int64_t kLaunchRecordBytes = 100;
 
 // The most that one request is charged: a product by its message, and a blur by its pixels beside
 // a quarter of the budget for its file and fixed scratch.
@@ -27,6 +31,8 @@ std::vector<std::string> SettleLimits(MachineMemory memory, Limits& limits) {
       limits.work_bytes = std::min(limits.work_bytes, memory.device_bytes / 4 * 3);
     }
   }
+  if (limits.cost_ns == 0)
+    limits.cost_ns = memory.device_bytes > 0 ? kDefaultGpuCostNs : kDefaultCpuCostNs;
   std::vector<std::string> notes;
   const auto settle = [&](int64_t& limit, int64_t usual, int64_t affordable, int64_t unit,
                           const char* name, const char* unit_name) {
@@ -50,8 +56,11 @@ std::vector<std::string> SettleLimits(MachineMemory memory, Limits& limits) {
   return notes;
 }
 
-absl::Status CheckResultSize(int64_t size_bytes, const Limits& limits) {
-  if (size_bytes + kReplyOverheadBytes <= limits.message_bytes) return absl::OkStatus();
+absl::Status CheckResultSize(int64_t size_bytes, const Limits& limits, size_t launches) {
+  const auto metrics_bytes =
+      std::max(kReplyOverheadBytes,
+               kReplyOverheadBytes / 2 + kLaunchRecordBytes * static_cast<int64_t>(launches));
+  if (size_bytes + metrics_bytes <= limits.message_bytes) return absl::OkStatus();
   return Invalid("the result of ", size_bytes,
                  " bytes and its metrics do not fit the message limit of ",
                  limits.message_bytes / kMiB, " MiB");

@@ -10,15 +10,13 @@
 namespace gridfill {
 
 inline constexpr int kMaxMatrixSide = 1 << 24;
-inline constexpr double kMaxSigma = 300;
-inline constexpr int kMaxWindow = 2401;
-inline constexpr int kMaxRegions = 10'000;
 
 // Before SettleLimits, 0 asks for the default.
 struct Limits {
   int64_t message_bytes = 0;
   int64_t image_pixels = 0;
   int64_t work_bytes = 0;
+  int64_t cost_ns = 0;  // the estimated computing time of one request
   int read_slots = 0;
   // What all open calls together may send before they are read. Never given.
   int64_t unasked_bytes = 0;
@@ -34,6 +32,6 @@ struct MachineMemory {
 std::vector<std::string> SettleLimits(MachineMemory memory, Limits& limits);
 
 // Refuses a result that would not fit a message, with its metrics.
-absl::Status CheckResultSize(int64_t size_bytes, const Limits& limits);
+absl::Status CheckResultSize(int64_t size_bytes, const Limits& limits, size_t launches = 0);
 
 }  // namespace gridfill

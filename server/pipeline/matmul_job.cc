@@ -23,14 +23,15 @@ int64_t MemoryBytes(const MatMulWork& work) {
 }
 
 Stage MatMulJob::NextStage() {
-  if (admitted()) {
+  if (computing_) {
     work_.a.data.Clear();
     work_.b.data.Clear();
-    ChargeOnly(work_.result);
+    Recharge(static_cast<int64_t>(work_.result.size()));
     return nullptr;
   }
   RETURN_IF_ERROR(CheckResultSize(int64_t{4} * work_.m() * work_.n(), pipeline().limits));
   RETURN_IF_ERROR(Admit(MemoryBytes(work_)));
+  computing_ = true;
   return pipeline().backend->MatMul(work_);
 }
 

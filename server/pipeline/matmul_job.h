@@ -18,6 +18,7 @@ class MatMulJob : public AdmittedJob {
   Stage NextStage() override;
 
   MatMulWork work_;
+  bool computing_ = false;
 };
 
 // The most that a product holds at once, on either back end.

@@ -21,6 +21,7 @@ struct Pipeline {
       : limits(settled),
         admission(settled.work_bytes),
         quick("quick", std::clamp(threads / 2, 2, 8)),
+        headers("headers", threads),
         small_codec("codec", threads),
         large_codec("large codec", threads),
         backend(std::move(computer)) {}
@@ -31,7 +32,9 @@ struct Pipeline {
   const Limits limits;
   std::atomic<int64_t> live_jobs = 0;
   Admission admission;
-  HostPool quick;  // headers and replies, which must not wait behind a codec
+  // Neither of these two may wait behind a codec.
+  HostPool quick;    // replies, and the headers of small files
+  HostPool headers;  // those of large files, and the plans of long chains
   HostPool small_codec;
   HostPool large_codec;
   const std::unique_ptr<Backend> backend;
@@ -45,7 +48,8 @@ class AdmittedJob : public Job {
   void Hold(Lease slot) { slot_ = std::move(slot); }
   // For a job that ended before it was admitted, and will not be started again.
   void ReleaseSlot() { slot_.Reset(); }
-  bool admitted() const { return admitted_; }
+  // Whether it ended only because the budget was full, and so can be started again.
+  bool refused_as_busy() const { return refused_as_busy_; }
 
  protected:
   explicit AdmittedJob(Pipeline& pipeline)
@@ -54,18 +58,18 @@ class AdmittedJob : public Job {
   }
 
   absl::Status Admit(int64_t bytes) {
-    ASSIGN_OR_RETURN(reservation_, pipeline_.admission.Admit(bytes + kBookkeepingBytes));
-    admitted_ = true;
+    absl::StatusOr<Lease> admitted = pipeline_.admission.Admit(bytes + kBookkeepingBytes);
+    refused_as_busy_ = absl::IsResourceExhausted(admitted.status());
+    ASSIGN_OR_RETURN(reservation_, std::move(admitted));
     slot_.Reset();
     return absl::OkStatus();
   }
 
-  // Once only the result is left, a slow reader holds no more of the budget than that.
-  void ChargeOnly(const absl::Cord& result) {
-    reservation_ =
-        pipeline_.admission.Charge(static_cast<int64_t>(result.size()) + kBookkeepingBytes);
+  // For an admitted job whose needs have changed. Once only its results are left, a slow reader
+  // holds no more of the budget than those.
+  void Recharge(int64_t bytes) {
+    reservation_ = pipeline_.admission.Charge(bytes + kBookkeepingBytes);
   }
-
   Pipeline& pipeline() const { return pipeline_; }
 
  private:
@@ -75,7 +79,7 @@ class AdmittedJob : public Job {
   const Lease alive_;
   Lease slot_;
   Lease reservation_;
-  bool admitted_ = false;
+  bool refused_as_busy_ = false;
 };
 
 }  // namespace gridfill

@@ -12,14 +12,14 @@ namespace {
 
 // Hands `holds` a few packed rows at a time, until it returns false.
 template <typename Holds>
-bool HoldsThroughout(const Picture& picture, Holds holds) {
-  const int64_t row_bytes = picture.layout.row_bytes();
+bool HoldsThroughout(const ImageLayout& layout, const HostRows& pixels, Holds holds) {
+  const int64_t row_bytes = layout.row_bytes();
   const int64_t step = CeilDiv<int64_t>(64 << 10, row_bytes);
   std::vector<uint8_t> rows;
-  for (int64_t y = 0; y < picture.layout.height; y += step) {
-    const int64_t count = std::min(step, picture.layout.height - y);
+  for (int64_t y = 0; y < layout.height; y += step) {
+    const int64_t count = std::min(step, layout.height - y);
     rows.resize(count * row_bytes);
-    GatherRows(picture.rows, y * picture.stride_bytes, picture.stride_bytes, row_bytes, count,
+    GatherRows(pixels.bytes, y * pixels.stride_bytes, pixels.stride_bytes, row_bytes, count,
                rows.data(), row_bytes);
     if (!holds(std::span(rows))) return false;
   }
@@ -28,10 +28,10 @@ bool HoldsThroughout(const Picture& picture, Holds holds) {
 
 }  // namespace
 
-bool IsOpaque(const Picture& picture) {
-  const int pixel_bytes = picture.layout.pixel_bytes();
-  const int sample_bytes = picture.layout.sample_bytes;
-  return HoldsThroughout(picture, [&](std::span<const uint8_t> bytes) {
+bool IsOpaque(const ImageLayout& layout, const HostRows& pixels) {
+  const int pixel_bytes = layout.pixel_bytes();
+  const int sample_bytes = layout.sample_bytes;
+  return HoldsThroughout(layout, pixels, [&](std::span<const uint8_t> bytes) {
     uint8_t all = 255;
     for (size_t end = pixel_bytes; end <= bytes.size(); end += pixel_bytes) {
       all &= bytes[end - 1] & bytes[end - sample_bytes];
@@ -40,9 +40,9 @@ bool IsOpaque(const Picture& picture) {
   });
 }
 
-bool LargestValueIsOne(const Picture& picture) {
+bool LargestValueIsOne(const ImageLayout& layout, const HostRows& pixels) {
   uint8_t any = 0;
-  HoldsThroughout(picture, [&](std::span<const uint8_t> bytes) {
+  HoldsThroughout(layout, pixels, [&](std::span<const uint8_t> bytes) {
     for (const uint8_t value : bytes) any |= value;
     return any <= 1;
   });

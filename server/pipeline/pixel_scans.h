@@ -1,14 +1,15 @@
 // Questions about all the pixels of a picture on the host.
 #pragma once
 
-#include "server/backend/blur_work.h"
+#include "server/base/bytes.h"
+#include "server/base/image.h"
 
 namespace gridfill {
 
-// `picture` has alpha.
-bool IsOpaque(const Picture& picture);
+// `layout` has alpha.
+bool IsOpaque(const ImageLayout& layout, const HostRows& pixels);
 
-// `picture` has 8-bit samples.
-bool LargestValueIsOne(const Picture& picture);
+// `layout` has 8-bit samples.
+bool LargestValueIsOne(const ImageLayout& layout, const HostRows& pixels);
 
 }  // namespace gridfill

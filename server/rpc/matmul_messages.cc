@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "server/ops/context.h"
 #include "server/rpc/messages.h"
 
 namespace gridfill {
@@ -39,8 +40,7 @@ absl::Status CheckShapes(const MatMulWork& work) {
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<MatMulJob>> MakeJob(const v1::MatMulRequest& request,
-                                                   Pipeline& pipeline) {
+absl::StatusOr<std::shared_ptr<MatMulJob>> MakeJob(v1::MatMulRequest request, Pipeline& pipeline) {
   MatMulWork work;
   ASSIGN_OR_RETURN(work.a, ReadOperand(request.a(), request.transpose_a(), "a"));
   ASSIGN_OR_RETURN(work.b, ReadOperand(request.b(), request.transpose_b(), "b"));
@@ -49,7 +49,7 @@ absl::StatusOr<std::shared_ptr<MatMulJob>> MakeJob(const v1::MatMulRequest& requ
   work.elementwise = request.mode() == v1::MAT_MUL_MODE_ELEMENTWISE;
   work.allow_tf32 = request.precision() == v1::PRECISION_TF32;
   RETURN_IF_ERROR(CheckShapes(work));
-  RETURN_IF_ERROR(CheckListed(request.launch(), "matmul", pipeline));
+  RETURN_IF_ERROR(CheckListed(request.launch(), pipeline));
   work.variant = request.launch().variant();
   return std::make_shared<MatMulJob>(pipeline, std::move(work));
 }

@@ -11,14 +11,20 @@
 namespace gridfill {
 
 using UnaryReactor = grpc::ServerReadReactor<grpc::ByteBuffer>;
-using StreamReactor = grpc::ServerBidiReactor<grpc::ByteBuffer, v1::BlurStreamResponse>;
+template <typename Response>
+using StreamReactor = grpc::ServerBidiReactor<grpc::ByteBuffer, Response>;
 
-UnaryReactor* StartBlur(Services& services, grpc::CallbackServerContext& context,
-                        v1::BlurResponse& response);
-UnaryReactor* StartMatMul(Services& services, grpc::CallbackServerContext& context,
-                          v1::MatMulResponse& response);
+// For Process, Blur and MatMul.
+template <typename Request, typename Response>
+UnaryReactor* StartUnary(Services& services, grpc::CallbackServerContext& context,
+                         const char* method, Response& response);
+
 // It reads nothing, so it answers while every slot is taken.
 UnaryReactor* StartGetServerInfo(Services& services, grpc::CallbackServerContext& context);
-StreamReactor* StartBlurStream(Services& services, grpc::CallbackServerContext& context);
+
+// For ProcessStream and BlurStream.
+template <typename Request, typename Response>
+StreamReactor<Response>* StartStream(Services& services, grpc::CallbackServerContext& context,
+                                     const char* method);
 
 }  // namespace gridfill

@@ -1,3 +1,5 @@
+#include "server/ops/blur/window.h"
+#include "server/ops/regions/shapes.h"
 #include "server/rpc/messages.h"
 
 namespace gridfill {
@@ -13,7 +15,7 @@ void FillMetrics(const JobMetrics& metrics, v1::LaunchMetrics& out) {
   batch.set_size(metrics.batch.size);
   batch.set_upload_us(metrics.batch.upload_us);
   batch.set_download_us(metrics.batch.download_us);
-  for (const LaunchRecord& record : metrics.batch.launches) {
+  for (const LaunchRecord& record : metrics.launches) {
     v1::Launch& launch = *out.add_launches();
     launch.set_variant(record.variant);
     launch.set_grid_blocks(record.grid_blocks);
@@ -56,6 +58,9 @@ v1::GetServerInfoResponse DescribeServer(const Pipeline& pipeline, int max_batch
   limits.set_max_window(kMaxWindow);
   limits.set_max_regions(kMaxRegions);
   limits.set_max_batch(max_batch);
+  limits.set_max_steps(kMaxSteps);
+  limits.set_max_outputs(kMaxOutputs);
+  limits.set_max_cost_s(pipeline.limits.cost_ns / 1e9);
   for (const TuningRow& row : backend.tuning.rows) {
     v1::Tuning& tuning = *info.add_tuning();
     tuning.set_operation(row.operation);
@@ -70,13 +75,11 @@ v1::GetServerInfoResponse DescribeServer(const Pipeline& pipeline, int max_batch
   return info;
 }
 
-absl::Status CheckListed(const v1::LaunchOptions& launch, const char* operation,
-                         const Pipeline& pipeline) {
+absl::Status CheckListed(const v1::LaunchOptions& launch, const Pipeline& pipeline) {
   const BackendInfo& backend = pipeline.backend->info();
-  if (launch.variant().empty() || backend.tuning.Lists(operation, launch.variant()))
-    return absl::OkStatus();
-  return Invalid("launch.variant is none of those that GetServerInfo lists for ", operation,
-                 " on the ", backend.name, " back end");
+  if (launch.variant().empty() || backend.tuning.Lists(launch.variant())) return absl::OkStatus();
+  return Invalid("launch.variant is none of those that GetServerInfo lists on the ", backend.name,
+                 " back end");
 }
 
 }  // namespace gridfill

@@ -1,6 +1,7 @@
 #include "server/rpc/rpc_server.h"
 
 #include <algorithm>
+#include <cstring>
 #include <future>
 #include <utility>
 
@@ -25,14 +26,14 @@ constexpr char kLiveness[] = "liveness";
 class ComputeService : public grpc::Service {
  public:
   ComputeService(Services& services, v1::GetServerInfoResponse info) {
-    AddUnary<v1::BlurResponse>("/gridfill.v1.ComputeService/Blur",
-                               [&services](auto* context, auto* response) {
-                                 return StartBlur(services, *context, *response);
-                               });
-    AddUnary<v1::MatMulResponse>("/gridfill.v1.ComputeService/MatMul",
-                                 [&services](auto* context, auto* response) {
-                                   return StartMatMul(services, *context, *response);
-                                 });
+    AddJob<v1::ProcessRequest, v1::ProcessResponse>(services,
+                                                    "/gridfill.v1.ComputeService/Process");
+    AddJob<v1::BlurRequest, v1::BlurResponse>(services, "/gridfill.v1.ComputeService/Blur");
+    AddJob<v1::MatMulRequest, v1::MatMulResponse>(services, "/gridfill.v1.ComputeService/MatMul");
+    AddStream<v1::ProcessStreamRequest, v1::ProcessStreamResponse>(
+        services, "/gridfill.v1.ComputeService/ProcessStream");
+    AddStream<v1::BlurStreamRequest, v1::BlurStreamResponse>(
+        services, "/gridfill.v1.ComputeService/BlurStream");
     AddUnary<v1::GetServerInfoResponse>(
         "/gridfill.v1.ComputeService/GetServerInfo",
         [&services, info = std::move(info)](auto* context, auto* response) {
@@ -42,13 +43,28 @@ class ComputeService : public grpc::Service {
           response->mutable_totals()->set_batches(totals.batches);
           return StartGetServerInfo(services, *context);
         });
-    Add("/gridfill.v1.ComputeService/BlurStream", Method::BIDI_STREAMING,
-        new grpc::internal::CallbackBidiHandler<grpc::ByteBuffer, v1::BlurStreamResponse>(
-            [&services](auto* context) { return StartBlurStream(services, *context); }));
   }
 
  private:
   using Method = grpc::internal::RpcMethod;
+
+  static const char* ShortName(const char* name) { return std::strrchr(name, '/') + 1; }
+
+  template <typename Request, typename Response>
+  void AddJob(Services& services, const char* name) {
+    AddUnary<Response>(name, [&services, method = ShortName(name)](auto* context, auto* response) {
+      return StartUnary<Request>(services, *context, method, *response);
+    });
+  }
+
+  template <typename Request, typename Response>
+  void AddStream(Services& services, const char* name) {
+    Add(name, Method::BIDI_STREAMING,
+        new grpc::internal::CallbackBidiHandler<grpc::ByteBuffer, Response>(
+            [&services, method = ShortName(name)](auto* context) {
+              return StartStream<Request, Response>(services, *context, method);
+            }));
+  }
 
   template <typename Response, typename Start>
   void AddUnary(const char* name, Start start) {

@@ -20,14 +20,15 @@ constexpr auto kAdmissionRetry = std::chrono::milliseconds(10);
 
 // Reads the next request only once the last has been admitted, so a full budget slows the sender.
 // Every event changes the state under the lock and then calls Pump, which alone starts operations.
-class StreamCall final : public StreamReactor,
+template <typename Request, typename Response>
+class StreamCall final : public StreamReactor<Response>,
                          public Call,
-                         public std::enable_shared_from_this<StreamCall> {
+                         public std::enable_shared_from_this<StreamCall<Request, Response>> {
  public:
-  StreamCall(Services& services, grpc::CallbackServerContext& context)
-      : Call(services, context, "BlurStream") {}
+  StreamCall(Services& services, grpc::CallbackServerContext& context, const char* method)
+      : Call(services, context, method) {}
 
-  StreamReactor* Start() {
+  StreamReactor<Response>* Start() {
     self_ = shared_from_this();
     const absl::Status status = Open();
     Pump([&] { failure_ = status; });
@@ -35,15 +36,17 @@ class StreamCall final : public StreamReactor,
   }
 
  private:
+  using std::enable_shared_from_this<StreamCall>::shared_from_this;
+
   enum class Intake { kIdle, kWaitingForSlot, kHasSlot, kReading, kAdmitting, kEnded };
   struct Answer {
-    v1::BlurStreamResponse message;
+    Response message;
     std::shared_ptr<Job> job;  // keeps the result charged to the budget until it is written
   };
   struct Item {
     uint64_t id;
     Clock::time_point read_at;
-    std::shared_ptr<BlurJob> job;
+    std::shared_ptr<ImageJob> job;
   };
 
   bool is_stream() const override { return true; }
@@ -53,7 +56,7 @@ class StreamCall final : public StreamReactor,
   void Pump(Change change) ABSL_LOCKS_EXCLUDED(mutex_) {
     const auto self = shared_from_this();
     bool ask_for_slot = false, read = false;
-    const v1::BlurStreamResponse* write = nullptr;
+    const Response* write = nullptr;
     std::optional<absl::Status> finish;
     {
       absl::MutexLock lock(mutex_);
@@ -78,14 +81,14 @@ class StreamCall final : public StreamReactor,
     }
     if (write != nullptr) {
       SetWriting(true);
-      StartWrite(write);
+      this->StartWrite(write);
     }
     if (read) {
       SetReading(true);
-      StartRead(&wire_);
+      this->StartRead(&wire_);
     }
     if (ask_for_slot) AskForSlot();
-    if (finish) Finish(Conclude(*finish));
+    if (finish) this->Finish(Conclude(*finish));
   }
 
   void AskForSlot() {
@@ -103,7 +106,7 @@ class StreamCall final : public StreamReactor,
     SetReading(false);
     const Clock::time_point read_at = Clock::now();
     Lease slot = std::move(slot_);
-    v1::BlurStreamRequest message;
+    Request message;
     const absl::Status parsed = ok ? ParseRequest(wire_, message) : absl::OkStatus();
     const bool good = ok && parsed.ok();
     // A message that cannot be parsed has no id to answer, so it ends the stream, after the others.
@@ -118,8 +121,10 @@ class StreamCall final : public StreamReactor,
       slot.Reset();
       self->Pump([&] { self->intake_ = Intake::kIdle; });
     });
-    const auto job =
-        CatchExceptions([&] { return MakeJob(message.request(), services().pipeline); });
+    const auto job = CatchExceptions([&]() -> absl::StatusOr<std::shared_ptr<ImageJob>> {
+      RETURN_IF_ERROR(RefuseUnknownFields(message));
+      return MakeJob(std::move(*message.mutable_request()), services().pipeline);
+    });
     if (!job.ok()) return Reply({message.id(), read_at}, job.status());
     (*job)->Hold(std::move(intake));
     Pump([&] { running_.insert(*job); });
@@ -129,8 +134,7 @@ class StreamCall final : public StreamReactor,
   void Run(const Item& item) {
     item.job->Start([self = shared_from_this(), item](const absl::Status& status) {
       self->services().pipeline.quick.Post([self, item, status] {
-        const bool busy = absl::IsResourceExhausted(status) && !item.job->admitted();
-        if (busy && !item.job->cancelled()) return self->RunLater(item);
+        if (item.job->refused_as_busy() && !item.job->cancelled()) return self->RunLater(item);
         item.job->ReleaseSlot();
         self->Reply(item, status);
       });
@@ -207,15 +211,25 @@ class StreamCall final : public StreamReactor,
   bool finished_ ABSL_GUARDED_BY(mutex_) = false;
   absl::Status failure_ ABSL_GUARDED_BY(mutex_);  // ends the call now
   absl::Status ending_ ABSL_GUARDED_BY(mutex_);   // ends it after the last answer
-  absl::flat_hash_set<std::shared_ptr<BlurJob>> running_ ABSL_GUARDED_BY(mutex_);
+  absl::flat_hash_set<std::shared_ptr<ImageJob>> running_ ABSL_GUARDED_BY(mutex_);
   std::deque<Answer> answers_ ABSL_GUARDED_BY(mutex_);
   std::unique_ptr<grpc::Alarm> alarm_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace
 
-StreamReactor* StartBlurStream(Services& services, grpc::CallbackServerContext& context) {
-  return std::make_shared<StreamCall>(services, context)->Start();
+template <typename Request, typename Response>
+StreamReactor<Response>* StartStream(Services& services, grpc::CallbackServerContext& context,
+                                     const char* method) {
+  return std::make_shared<StreamCall<Request, Response>>(services, context, method)->Start();
 }
+
+template StreamReactor<v1::ProcessStreamResponse>*
+StartStream<v1::ProcessStreamRequest, v1::ProcessStreamResponse>(Services&,
+                                                                 grpc::CallbackServerContext&,
+                                                                 const char*);
+template StreamReactor<v1::BlurStreamResponse>*
+StartStream<v1::BlurStreamRequest, v1::BlurStreamResponse>(Services&, grpc::CallbackServerContext&,
+                                                           const char*);
 
 }  // namespace gridfill

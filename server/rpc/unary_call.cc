@@ -61,13 +61,13 @@ class JobCall final : public UnaryReactor,
     const Clock::time_point read_at = Clock::now();
     Request request;
     RETURN_IF_ERROR(ParseRequest(wire_, request));
-    ASSIGN_OR_RETURN(auto job, MakeJob(request, services().pipeline));
+    RETURN_IF_ERROR(RefuseUnknownFields(request));
+    ASSIGN_OR_RETURN(auto job, MakeJob(std::move(request), services().pipeline));
     {
       absl::MutexLock lock(mutex_);
       if (finished_) return absl::OkStatus();
       job_ = job;
     }
-    request.Clear();
     job->Hold(std::move(slot));
     job->Start([self = this->shared_from_this(), job, read_at](const absl::Status& status) {
       auto reply = [self, job, read_at, status] {
@@ -145,19 +145,18 @@ class InfoCall final : public UnaryReactor, public Call {
 
 }  // namespace
 
-UnaryReactor* StartBlur(Services& services, grpc::CallbackServerContext& context,
-                        v1::BlurResponse& response) {
-  return std::make_shared<JobCall<v1::BlurRequest, v1::BlurResponse>>(services, context, "Blur",
-                                                                      response)
-      ->Start();
+template <typename Request, typename Response>
+UnaryReactor* StartUnary(Services& services, grpc::CallbackServerContext& context,
+                         const char* method, Response& response) {
+  return std::make_shared<JobCall<Request, Response>>(services, context, method, response)->Start();
 }
 
-UnaryReactor* StartMatMul(Services& services, grpc::CallbackServerContext& context,
-                          v1::MatMulResponse& response) {
-  return std::make_shared<JobCall<v1::MatMulRequest, v1::MatMulResponse>>(services, context,
-                                                                          "MatMul", response)
-      ->Start();
-}
+template UnaryReactor* StartUnary<v1::ProcessRequest>(Services&, grpc::CallbackServerContext&,
+                                                      const char*, v1::ProcessResponse&);
+template UnaryReactor* StartUnary<v1::BlurRequest>(Services&, grpc::CallbackServerContext&,
+                                                   const char*, v1::BlurResponse&);
+template UnaryReactor* StartUnary<v1::MatMulRequest>(Services&, grpc::CallbackServerContext&,
+                                                     const char*, v1::MatMulResponse&);
 
 UnaryReactor* StartGetServerInfo(Services& services, grpc::CallbackServerContext& context) {
   return new InfoCall(services, context);

@@ -1,10 +1,11 @@
 #include "server/rpc/wire.h"
 
+#include "absl/strings/match.h"
 #include "google/protobuf/descriptor.h"
 #include "google/protobuf/io/coded_stream.h"
 #include "grpcpp/support/proto_buffer_reader.h"
 #include "server/base/status.h"
-#include "server/pipeline/limits.h"
+#include "server/ops/regions/shapes.h"
 
 namespace gridfill {
 namespace {
@@ -14,7 +15,7 @@ using google::protobuf::FieldDescriptor;
 using google::protobuf::io::CodedInputStream;
 
 // Two bytes on the wire can become fifty in memory, so fields are counted before they are parsed.
-constexpr int kMaxFields = 10 * kMaxRegions;
+constexpr int kMaxFields = 10 * kMaxRegions + 3 * kMaxPolygonPoints;
 
 // Returns false if the message is malformed, or once `fields` passes the limit. No request type
 // contains itself, which bounds the recursion.
@@ -48,7 +49,7 @@ absl::Status Parse(grpc::ByteBuffer& wire, google::protobuf::Message& request) {
     sound = CountFields(in, *request.GetDescriptor(), fields);
     if (fields > kMaxFields) {
       return Invalid("the request has over ", kMaxFields, " fields; the limit on regions is ",
-                     kMaxRegions);
+                     kMaxRegions, ", and on their points ", kMaxPolygonPoints);
     }
   }
   grpc::ProtoBufferReader reader(&wire);
@@ -62,6 +63,33 @@ absl::Status ParseRequest(grpc::ByteBuffer& wire, google::protobuf::Message& req
   absl::Status status = Parse(wire, request);
   wire.Clear();
   return status;
+}
+
+absl::Status RefuseUnknownFields(const google::protobuf::Message& request) {
+  const google::protobuf::Reflection& reflection = *request.GetReflection();
+  if (const auto& unknown = reflection.GetUnknownFields(request); !unknown.empty()) {
+    return Invalid("field number ", unknown.field(0).number(), " of ",
+                   request.GetDescriptor()->name(),
+                   " is unknown to this server, which may be older than the client");
+  }
+  const Descriptor& type = *request.GetDescriptor();
+  for (int i = 0; i < type.field_count(); ++i) {
+    const FieldDescriptor* field = type.field(i);
+    if (field->message_type() == nullptr) continue;
+    const bool repeated = field->is_repeated();
+    const int count =
+        repeated ? reflection.FieldSize(request, field) : reflection.HasField(request, field);
+    for (int index = 0; index < count; ++index) {
+      const absl::Status status =
+          RefuseUnknownFields(repeated ? reflection.GetRepeatedMessage(request, field, index)
+                                       : reflection.GetMessage(request, field));
+      if (status.ok()) continue;
+      return Prefixed(absl::StrCat(field->name(), repeated ? absl::StrCat("[", index, "]") : "",
+                                   absl::StartsWith(status.message(), "field number") ? ": " : "."),
+                      status);
+    }
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace gridfill

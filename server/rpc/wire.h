@@ -10,4 +10,8 @@ namespace gridfill {
 // Empties `wire`. Cord fields share its memory.
 absl::Status ParseRequest(grpc::ByteBuffer& wire, google::protobuf::Message& request);
 
+// Names the first field that this server does not know. Ignoring a newer caller's filter or shape
+// would return its picture unredacted.
+absl::Status RefuseUnknownFields(const google::protobuf::Message& request);
+
 }  // namespace gridfill

@@ -37,9 +37,9 @@ struct Telemetry::Families {
   const std::shared_ptr<prometheus::Registry> registry = std::make_shared<prometheus::Registry>();
   Family<Counter>& calls = Counters("gridfill_requests_total", "Finished ComputeService calls.");
   Family<Counter>& stream_items =
-      Counters("gridfill_stream_items_total", "Answers sent on BlurStream.");
+      Counters("gridfill_stream_items_total", "Answers sent on streams.");
   Family<Counter>& images =
-      Counters("gridfill_images_decoded_total", "Files in successful blurs, by decoder.");
+      Counters("gridfill_images_decoded_total", "Files in successful requests, by decoder.");
   Counter& gpu_busy = Counters("gridfill_gpu_busy_seconds_total",
                                "Time that GPU workers spent on batches, added up over the workers.")
                           .Add({});
@@ -50,9 +50,8 @@ struct Telemetry::Families {
   Histogram& kernel = StageSeconds("kernel");
   Histogram& encode = StageSeconds("encode");
   Histogram& total = StageSeconds("total");
-  Histogram& batch_size =
-      Histograms("gridfill_batch_size", "Requests in each filter or product batch.")
-          .Add({}, std::vector{1., 2., 4., 8., 16., 32., 64., 128., 256.});
+  Histogram& batch_size = Histograms("gridfill_batch_size", "Requests in each batch.")
+                              .Add({}, std::vector{1., 2., 4., 8., 16., 32., 64., 128., 256.});
   Gauge& queued = Level("gridfill_queued_bytes", "Memory charged to admitted requests.");
   Gauge& budget = Level("gridfill_work_budget_bytes", "The most that can be charged.");
   Gauge& gpu_memory = Level("gridfill_gpu_memory_bytes", "GPU memory in the server's pool.");
@@ -94,8 +93,8 @@ void Telemetry::ObserveJob(const JobMetrics& metrics, double total_us) {
     f.images.Add({{"decoder", metrics.decoder}}).Increment();
   }
   if (!metrics.encoder.empty()) f.encode.Observe(metrics.encode_us / 1e6);
-  double kernel_us = 0;  // of the one batch that the metrics describe
-  for (const LaunchRecord& launch : metrics.batch.launches) kernel_us += launch.kernel_us;
+  double kernel_us = 0;
+  for (const LaunchRecord& launch : metrics.launches) kernel_us += launch.kernel_us;
   if (kernel_us > 0) f.kernel.Observe(kernel_us / 1e6);
 }
 

@@ -55,10 +55,9 @@ const TuningRow* TuningTable::Find(std::string_view operation, std::string_view 
   return found == rows.end() ? nullptr : &*found;
 }
 
-bool TuningTable::Lists(std::string_view operation, std::string_view variant) const {
+bool TuningTable::Lists(std::string_view variant) const {
   return std::ranges::any_of(rows, [&](const TuningRow& row) {
-    return row.operation == operation &&
-           std::ranges::count(row.candidates, variant, &TuningRow::Candidate::variant) > 0;
+    return std::ranges::count(row.candidates, variant, &TuningRow::Candidate::variant) > 0;
   });
 }
 

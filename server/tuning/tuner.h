@@ -45,7 +45,7 @@ struct TuningRow {
 struct TuningTable {
   // Null if the workload had no candidate.
   const TuningRow* Find(std::string_view operation, std::string_view workload) const;
-  bool Lists(std::string_view operation, std::string_view variant) const;
+  bool Lists(std::string_view variant) const;
 
   std::vector<TuningRow> rows;
 };

@@ -35,51 +35,8 @@ class CudaBackendTest : public GpuTest {
 
   virtual bool with_arenas() const { return false; }
 
-  Picture RandomPicture(const ImageLayout& layout, int orientation) {
-    std::string bytes(layout.size_bytes(), 0);
-    std::ranges::generate(bytes,
-                          [&] { return static_cast<char>(random() % 4 == 0 ? 0 : random()); });
-    Picture picture = PackedPicture(layout, absl::Cord(std::move(bytes)));
-    picture.orientation = {orientation};
-    return picture;
-  }
-
-  BlurWork RandomBlur(int seed) {
-    random.seed(seed);
-    const ImageLayout layout = {Between(1, 200), Between(1, 150),
-                                static_cast<PixelFormat>(Between(0, 5)), Between(1, 2)};
-    const int orientation = Between(1, 8);
-    BlurWork work = {.image = RandomPicture(layout, orientation)};
-    work.size = work.image.orientation.Upright(work.image.size());
-    if (Between(0, 2) == 0) work.size = {Between(1, work.size.width), Between(1, work.size.height)};
-    work.weigh_by_alpha = layout.has_alpha() && Between(0, 1) == 1;
-    const int effect = Between(0, 4);
-    if (effect == 0) return work;
-    if (effect <= 2) {
-      const auto border = static_cast<Border>(Between(0, 4));
-      const int x = 2 * Between(0, 20) + 1, y = 2 * Between(0, 70) + 1;
-      Window window = effect == 1 ? BoxWindow(x, y, border)
-                                  : GaussianWindow({x}, {y}, layout.sample_bytes, border);
-      window.filter.opaque_border =
-          work.weigh_by_alpha || (layout.has_alpha() && Between(0, 1) == 1);
-      work.effect = std::move(window);
-    } else if (effect == 3) {
-      work.effect = Pixelate{std::array{1, 7, 20, 120}[Between(0, 3)]};
-    } else {
-      work.effect = Fill{{9, 200, 30, 255}};
-    }
-    const int where = Between(0, 2);
-    if (where == 1) work.mask = RandomPicture({layout.width, layout.height}, orientation);
-    if (where == 2) {
-      std::vector<Rect> rects(Between(0, 5));
-      for (Rect& rect : rects) {
-        const Point at = {Between(0, work.size.width - 1), Between(0, work.size.height - 1)};
-        rect = {at.x, at.y, Between(1, work.size.width - at.x),
-                Between(1, work.size.height - at.y)};
-      }
-      work.coverage = Cover(rects, work.size);
-    }
-    return work;
+  std::unique_ptr<Planned> PlanForGpu(const v1::ProcessRequest& request) const {
+    return Planned::Make(request, {.gpu_tuning = cuda->info().gpu_tuning()}).value();
   }
 
   // Small whole numbers, whose products are exact in any order.
@@ -117,51 +74,69 @@ INSTANTIATE_TEST_SUITE_P(Arenas, CudaBackendMemory, testing::Bool());
 
 TEST_P(CudaBackendMemory, MixedWorkInSharedBatchesEqualsTheCpusResults) {
   constexpr int kCount = 200;
-  std::deque<BlurWork> blurs;
+  std::vector<std::unique_ptr<Planned>> chains;
   std::deque<MatMulWork> products;
   std::vector<std::shared_ptr<StageJob>> jobs;
-  for (Backend* backend : {cuda.get(), cpu.get()}) {
-    for (int seed = 0; seed < kCount; ++seed) {
-      jobs.push_back(StageJob::Run(backend->Blur(blurs.emplace_back(RandomBlur(seed)))));
-      jobs.push_back(StageJob::Run(backend->MatMul(products.emplace_back(RandomProduct(seed)))));
-    }
+  chains.reserve(kCount);
+  for (int seed = 0; seed < kCount; ++seed) chains.push_back(PlanForGpu(RandomRequest(seed)));
+  for (int seed = 0; seed < kCount; ++seed) {
+    jobs.push_back(StageJob::Run(cuda->Run(chains[seed]->work)));
+    jobs.push_back(StageJob::Run(cuda->MatMul(products.emplace_back(RandomProduct(seed)))));
   }
   for (const auto& job : jobs) EXPECT_OK(job->Wait());
   for (int seed = 0; seed < kCount; ++seed) {
-    EXPECT_EQ(blurs[seed].image.layout, blurs[kCount + seed].image.layout) << seed;
-    EXPECT_TRUE(blurs[seed].image.rows == blurs[kCount + seed].image.rows) << "blur " << seed;
-    EXPECT_TRUE(products[seed].result == products[kCount + seed].result) << "product " << seed;
+    EXPECT_TRUE(chains[seed]->work.results == RunOnCpu(RandomRequest(seed))) << "chain " << seed;
+    MatMulWork expected = RandomProduct(seed);
+    ASSERT_OK(StageJob::Run(cpu->MatMul(expected))->Wait());
+    EXPECT_TRUE(products[seed].result == expected.result) << "product " << seed;
   }
-  EXPECT_TRUE(std::ranges::any_of(std::span(jobs).first(2 * kCount),
-                                  [](const auto& job) { return job->metrics().batch.size > 1; }));
+  EXPECT_TRUE(
+      std::ranges::any_of(jobs, [](const auto& job) { return job->metrics().batch.size > 1; }));
 }
 
-TEST_F(CudaBackendTest, SteadyWorkTakesNoMoreMemory) {
-  const int64_t before_bytes = cuda->ReservedDeviceBytes();
+TEST_P(CudaBackendMemory, FinishedWorkGivesEveryByteBack) {
+  const int64_t reserved_bytes = cuda->ReservedDeviceBytes();
+  const int64_t used_bytes = cuda->UsedDeviceBytes();
   for (int seed = 0; seed < 50; ++seed) {
-    BlurWork work = RandomBlur(seed);
-    ASSERT_OK(StageJob::Run(cuda->Blur(work))->Wait());
+    const std::unique_ptr<Planned> chain = PlanForGpu(RandomRequest(seed));
+    MatMulWork product = RandomProduct(seed);
+    ASSERT_OK(StageJob::Run(cuda->Run(chain->work))->Wait());
+    ASSERT_OK(StageJob::Run(cuda->MatMul(product))->Wait());
+    ASSERT_EQ(cuda->UsedDeviceBytes(), used_bytes) << seed;
   }
-  EXPECT_GT(before_bytes, 0);
-  EXPECT_EQ(cuda->ReservedDeviceBytes(), before_bytes);
+  EXPECT_EQ(cuda->ReservedDeviceBytes(), reserved_bytes);
 }
 
-TEST_F(CudaBackendTest, WorkThatCostsMoreThanWasGuessedDoesNotMakeOneLongBatch) {
-  std::deque<BlurWork> blurs;
+using GraphPrograms = GpuTest;
+
+TEST_F(GraphPrograms, TakeNoMoreOfTheCardThanTheyAreCharged) {
+  const TuningTable untuned;
+  for (int seed = 0; seed < 50; ++seed) {
+    ASSERT_OK_AND_ASSIGN(const auto chain,
+                         Planned::Make(RandomRequest(seed), {.gpu_tuning = &untuned}));
+    const int64_t before_bytes = gpu->UsedBytes();
+    ASSERT_OK_AND_ASSIGN(Program program, PlanGraph(*gpu, chain->work));
+    ASSERT_OK(RunPrograms(*runner, {&program, 1}).status());
+    EXPECT_EQ(gpu->UsedBytes() - before_bytes, chain->plan.graph.workspace_bytes());
+    EXPECT_LE(gpu->UsedBytes() - before_bytes, chain->plan.memory_bytes);
+  }
+}
+
+TEST_F(CudaBackendTest, CostlyWorkOnSmallImagesDoesNotMakeOneLongBatch) {
+  v1::ProcessRequest request =
+      ParseRequest("steps { box { size: 2401 } border: BORDER_REPLICATE }");
+  *request.mutable_image() = RandomImage({64, 64, PixelFormat::kRgba}, random);
+  std::vector<std::unique_ptr<Planned>> chains(64);
   std::vector<std::shared_ptr<StageJob>> jobs;
-  const Picture picture = RandomPicture({64, 64, PixelFormat::kRgba}, 1);
-  for (int i = 0; i < 64; ++i) {
-    blurs.push_back({.image = PackedPicture(picture.layout, picture.rows),
-                     .size = {64, 64},
-                     .effect = BoxWindow(2401, 2401, Border::kReplicate),
-                     .weigh_by_alpha = true});
-    jobs.push_back(StageJob::Run(cuda->Blur(blurs.back())));
+  for (auto& chain : chains) {
+    chain = PlanForGpu(request);
+    jobs.push_back(StageJob::Run(cuda->Run(chain->work)));
   }
   for (const auto& job : jobs) {
     EXPECT_OK(job->Wait());
     EXPECT_LT(job->metrics().batch.size, 40);  // each is planned at over 100 us
   }
-  for (const BlurWork& work : blurs) EXPECT_TRUE(work.image.rows == blurs[0].image.rows);
+  for (const auto& chain : chains) EXPECT_TRUE(chain->work.results == chains[0]->work.results);
 }
 
 using GpuFaults = CudaBackendTest;

@@ -1,12 +1,30 @@
 #include <vector>
 
-#include "server/backend/cuda/blur_program.h"
-#include "server/backend/cuda/device_image.h"
+#include "kernels/blur/work.h"
+#include "server/ops/blur/window.h"
 #include "tests/gpu/gpu_test.h"
 #include "tests/support/oracle.h"
 
 namespace gridfill {
 namespace {
+
+struct DeviceImage {
+  static std::unique_ptr<DeviceImage> Allocate(const Gpu& gpu, const ImageLayout& layout) {
+    DeviceBuffer buffer = gpu.Allocate(layout.padded_bytes()).value();
+    const ImageView view = layout.ViewAt(buffer.get());
+    return std::make_unique<DeviceImage>(std::move(buffer), view);
+  }
+
+  DeviceBuffer buffer;
+  ImageView view;
+};
+
+absl::Status AddFilter(const Gpu& gpu, const BlurVariant& variant, const BlurProblem& problem,
+                       Program& program) {
+  ASSIGN_OR_RETURN(uint8_t* scratch, program.Allocate(gpu, BlurScratchBytes(variant, problem)));
+  program.AddRounds(BlurRounds(variant, problem, scratch));
+  return absl::OkStatus();
+}
 
 struct Case {
   std::string description;
@@ -52,8 +70,8 @@ class BlurKernels : public GpuTest {
                                     " sigma ", sigma, " border ", static_cast<int>(border)),
         .expected = box ? BoxOracle(image, window, border)
                         : GaussianOracle(image, window, sigma, sigma, border),
-        .input = DeviceImage::Allocate(*gpu, layout).value(),
-        .output = DeviceImage::Allocate(*gpu, layout).value()};
+        .input = DeviceImage::Allocate(*gpu, layout),
+        .output = DeviceImage::Allocate(*gpu, layout)};
     Poison(RowsOf(made.input->view));
     CopyIn(image.data, RowsOf(made.input->view));
     Poison(RowsOf(made.output->view), 0xa5);
@@ -65,7 +83,7 @@ class BlurKernels : public GpuTest {
                     .output = made.output->view.data,
                     .rects = {{0, 0, size.width, size.height}}};
     if (weighted) {  // a full mask must change nothing
-      made.mask = DeviceImage::Allocate(*gpu, {size.width, size.height}).value();
+      made.mask = DeviceImage::Allocate(*gpu, {size.width, size.height});
       Poison(RowsOf(made.mask->view), 255);
       made.problem.mask = made.mask->view;
     }

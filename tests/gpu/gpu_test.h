@@ -6,7 +6,9 @@
 #include <random>
 #include <string_view>
 
+#include "server/backend/cuda/graph_program.h"
 #include "server/backend/cuda/run_now.h"
+#include "tests/support/chains.h"
 #include "tests/support/status_matchers.h"
 
 namespace gridfill {
@@ -44,6 +46,21 @@ class GpuTest : public testing::Test {
 
   std::string CopyOut(const DeviceRows& from) const {
     return std::string(DownloadNow(*runner, from).value());
+  }
+
+  // Runs the plans in shared batches. Each buffer is an allocation of its own, so that
+  // compute-sanitizer sees its ends, and starts full of junk.
+  BatchReport RunOnPoisonedMemory(std::span<const std::unique_ptr<Planned>> plans) const {
+    std::vector<Program> programs(plans.size());
+    for (size_t i = 0; i < plans.size(); ++i) {
+      std::vector<uint8_t*> addresses;
+      for (const Graph::Buffer& buffer : plans[i]->plan.graph.buffers()) {
+        addresses.push_back(programs[i].Allocate(*gpu, buffer.size_bytes).value());
+        Poison({addresses.back(), buffer.size_bytes, buffer.size_bytes, 1}, 0xa5);
+      }
+      AddGraph(*gpu, addresses, plans[i]->work, programs[i]);
+    }
+    return RunPrograms(*runner, programs).value();
   }
 
   std::mt19937 random{7};

@@ -82,7 +82,7 @@ TEST_P(MatMulKernels, EveryVariantIsAccurateAndGivesTheSameBits) {
     std::vector<Program> programs(cases.size());
     for (size_t i = 0; i < cases.size(); ++i) {
       Poison(RowsOf(cases[i].product.c));
-      ASSERT_OK(AddProduct(*gpu, variant, cases[i].product, programs[i]));
+      ASSERT_OK(AddProduct(*gpu, variant, /*pinned=*/true, cases[i].product, programs[i]));
     }
     ASSERT_OK_AND_ASSIGN(const BatchReport report, RunPrograms(*runner, programs));
     EXPECT_EQ(report.launches.size(), family == ProductFamily::kElementwise ? 1 : 2);

@@ -1,9 +1,7 @@
 #include <vector>
 
-#include "kernels/blur/variants.h"
-#include "kernels/edit/params.h"
-#include "kernels/jpeg/work.h"
 #include "kernels/matmul/variants.h"
+#include "server/ops/step.h"
 #include "tests/gpu/gpu_test.h"
 
 namespace gridfill {
@@ -12,10 +10,9 @@ namespace {
 using OccupancyOnCard = GpuTest;
 
 TEST_F(OccupancyOnCard, AgreesWithCudaForEveryVariantAndOtherBlockSizes) {
-  std::vector<const Variant*> variants = {
-      &ArrangeVariant(),  &SumChunksVariant(),   &OrientVariant(),         &ComposeVariant(),
-      &AverageVariant(1), &AverageVariant(1000), &AverageVariant(100'000), &ScanCheckVariant()};
-  for (const Variant& variant : BlurVariants()) variants.push_back(&variant);
+  std::vector<const Variant*> variants = {&ArrangeVariant(), &SumChunksVariant()};
+  for (const TuningClass* of : AllTuningClasses())
+    std::ranges::copy(of->candidates, std::back_inserter(variants));
   for (const Variant& variant : ProductVariants()) variants.push_back(&variant);
   const SmLimits sm = gpu->sm_limits();
   int compared = 0;

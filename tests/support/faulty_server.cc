@@ -1,4 +1,4 @@
-// gridfill-server with a back end that fails on demand. A blur's width picks the fault.
+// gridfill-server with a back end that fails on demand. An image's width picks the fault.
 #include <atomic>
 #include <future>
 #include <memory>
@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "absl/log/log.h"
-#include "kernels/edit/work.h"
+#include "kernels/crop/crop.h"
 #include "server/app/serve.h"
 #include "server/backend/cpu/cpu_backend.h"
 #include "server/backend/cuda/run_now.h"
@@ -33,14 +33,16 @@ class FaultyBackend : public Backend {
 
   Stage MatMul(MatMulWork& work) override { return real_->MatMul(work); }
 
-  Stage Blur(BlurWork& work) override {
-    const int width = work.image.layout.width;
-    if (width < kStickyError || width > kRelease) return real_->Blur(work);
+  Stage Run(GraphWork& work) override {
+    const Graph::Source& picture = work.graph->sources().front();
+    const int width = work.graph->layout(picture.buffer).width;
+    if (width < kStickyError || width > kRelease) return real_->Run(work);
     if (width == kRelease) {
       release_.set_value();
-      return real_->Blur(work);
+      return real_->Run(work);
     }
     if (width == kHold) LOG(INFO) << "Holding a call";
+    work.results = {picture.Get().bytes};
     return faults_.MakeTask([this, width] { return Fault(width); });
   }
 
@@ -64,7 +66,7 @@ class FaultyBackend : public Backend {
     ASSIGN_OR_RETURN(const auto runner, BatchRunner::Create(*card_));
     const ImageView nowhere = {nullptr, 16, 16, 16, 1, 1};
     Program program;
-    program.AddKernels(kMain, OrientWork({nowhere, nowhere}));
+    program.AddRounds({{WorkItem(CropVariants().front(), {1, 1}, CropParams{nowhere, nowhere})}});
     return RunPrograms(*runner, {&program, 1}).status();
   }
 

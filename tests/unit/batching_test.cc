@@ -28,7 +28,7 @@ class HeldPool {
 
   // Each band appends `name` to the log.
   std::shared_ptr<StageJob> Add(char name, int lane, int bands = 1, int64_t cost_ns = kMs) {
-    std::deque<HostPool::Band> list;
+    Bands list;
     for (int i = 0; i < bands; ++i) {
       list.push_back({cost_ns, [this, name] {
                         log_ += name;
@@ -122,7 +122,7 @@ TEST(Batching, WaitingForCompanyEndsWhenTheBatchIsFull) {
 TEST(Batching, ALongJobWaitsForCompanyOnlyOnce) {
   HostPool pool({.name = "test", .limits = {.max_tasks = 2}, .batch_wait = std::chrono::hours(1)},
                 1);
-  std::deque<HostPool::Band> bands;
+  Bands bands;
   for (int i = 0; i < 3; ++i) bands.push_back({kMs, [] { return absl::OkStatus(); }});
   const auto lengthy = StageJob::Run(pool.MakeBatchedTask(0, std::move(bands)));
   EXPECT_OK(StageJob::Run(pool.MakeBatchedTask(0, {}))->Wait());
@@ -157,7 +157,7 @@ TEST(Batching, EveryJobEndsOnceAndReturnsItsMemoryWhileCancelsRace) {
         for (int i = 0; i < 1000; ++i) {
           absl::StatusOr<Lease> lease = admission.Admit(1 + random() % 400);
           EXPECT_LE(admission.admitted_bytes(), 1000);
-          std::deque<HostPool::Band> bands;
+          Bands bands;
           bands.push_back({kMs, [] { return absl::OkStatus(); }});
           bands.push_back({kMs, [lease = std::move(lease)] { return lease.status(); }});
           const auto job = StageJob::Run(pool.MakeBatchedTask(i % 2, std::move(bands)));

@@ -4,7 +4,7 @@
 #include "kernels/blur/params.h"
 #include "kernels/blur/tensor_taps.h"
 #include "kernels/blur/work.h"
-#include "server/backend/window.h"
+#include "server/ops/blur/window.h"
 #include "tests/support/oracle.h"
 
 namespace gridfill {

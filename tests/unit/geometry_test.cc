@@ -5,8 +5,10 @@
 
 #include "absl/strings/cord.h"
 #include "gtest/gtest.h"
+#include "kernels/average/area.h"
 #include "server/base/bytes.h"
-#include "server/pipeline/blur_plan.h"
+#include "server/ops/regions/hull.h"
+#include "server/ops/resize/fit.h"
 
 namespace gridfill {
 namespace {
@@ -20,7 +22,7 @@ int CountHolding(const std::vector<Rect>& rects, int x, int y) {
       std::ranges::count_if(rects, [&](const Rect& rect) { return Holds(rect, x, y); }));
 }
 
-TEST(Coverage, IsExactlyTheUnionAndItsHullsHoldItOnce) {
+TEST(Hull, HoldsTheUnionOnceAndDrawUnionIsExact) {
   std::mt19937 random(1);
   const auto below = [&](int limit) { return static_cast<int>(random() % limit); };
   for (int round = 0; round < 100; ++round) {
@@ -31,48 +33,58 @@ TEST(Coverage, IsExactlyTheUnionAndItsHullsHoldItOnce) {
       rect.width = 1 + below(1 + below(size.width - rect.x));
       rect.height = 1 + below(1 + below(size.height - rect.y));
     }
-    const Coverage coverage = Cover(rects, size);
-    const int cell = 1 + below(70);
-    const std::vector<Rect> cells = CellHull(coverage.hull, size, cell);
-    for (const Rect& rect : coverage.hull) ASSERT_EQ(rect.x % 16, 0);
+    const std::vector<Rect> hull = Hull(rects, size, 16 * (1 + below(4)));
+    std::vector<uint8_t> plane(size.width * size.height, 7);
+    DrawUnion(rects, {}, {plane.data(), size.width, size.height, size.width, 1, 1});
+    for (const Rect& rect : hull) ASSERT_EQ(rect.x % 16, 0);
     for (int i = 0; i < size.width * size.height; ++i) {
       const int x = i % size.width, y = i / size.width;
       const bool covered = CountHolding(rects, x, y) > 0;
-      ASSERT_EQ(IsCovered(coverage.bits.data(), x, y), covered);
-      for (const int count :
-           {CountHolding(coverage.hull, x, y), CountHolding(cells, x / cell, y / cell)}) {
-        ASSERT_TRUE(count == 1 || (count == 0 && !covered));
-      }
+      ASSERT_EQ(plane[i], covered ? 255 : 0);
+      const int count = CountHolding(hull, x, y);
+      ASSERT_TRUE(count == 1 || (count == 0 && !covered));
     }
   }
 }
 
-TEST(Coverage, WorkFollowsTheCoveredAreaAndNotTheImages) {
+TEST(Hull, FollowsTheCoveredAreaAndNotTheImages) {
   const std::vector<Rect> corners = {{0, 0, 10, 10}, {9990, 9990, 10, 10}};
   int64_t area = 0;
-  for (const Rect& rect : Cover(corners, {10000, 10000}).hull) area += rect.width * rect.height;
+  for (const Rect& rect : Hull(corners, {10000, 10000}, 32)) area += rect.area();
   EXPECT_LE(area, 2 * 64 * 64);
 }
 
 TEST(AreaAxis, WeightsShareOutEachInputAndFillEachOutput) {
-  for (const AreaAxis axis :
-       {AreaAxis::Resize(65535, 65534), AreaAxis::Resize(65535, 1), AreaAxis::Resize(500, 185),
-        AreaAxis::Cells(65535, 65535), AreaAxis::Cells(120, 7), AreaAxis::Cells(3, 9)}) {
-    std::vector<uint32_t> shared_out(axis.length);
-    for (int output = 0; output < axis.outputs(); ++output) {
+  for (const auto& [axis, outputs] : {std::pair(AreaAxis::Resize(65535, 65534), 65534),
+                                      {AreaAxis::Resize(65535, 1), 1},
+                                      {AreaAxis::Resize(500, 185), 185},
+                                      {AreaAxis::Resize(7, 65535), 65535},
+                                      {AreaAxis::Cells(0, 65535, 0, 65535), 1},
+                                      {AreaAxis::Cells(-3, 7, 0, 120), 18}}) {
+    std::vector<uint32_t> shared_out(axis.end);
+    for (int output = 0; output < outputs; ++output) {
+      const AreaSpan span = axis.Span(output);
+      ASSERT_LE(span.count, axis.most_inputs());
       uint32_t sum = 0;
-      for (int i = 0; i < axis.CountInputs(output); ++i) {
-        const int input = axis.FirstInput(output) + i;
-        sum += axis.Weight(output, input);
-        shared_out.at(input) += axis.Weight(output, input);
+      for (int i = 0; i < span.count; ++i) {
+        sum += span.Weight(i, axis.unit);
+        shared_out.at(span.first + i) += span.Weight(i, axis.unit);
       }
-      ASSERT_EQ(sum, axis.End(output) - axis.Begin(output));
+      ASSERT_EQ(sum, span.TotalWeight(axis.unit));
+      ASSERT_TRUE(std::cmp_equal(sum, axis.step) || output == 0 || output == outputs - 1);
     }
-    EXPECT_EQ(shared_out, std::vector<uint32_t>(axis.length, axis.unit));
+    EXPECT_EQ(shared_out, std::vector<uint32_t>(axis.end, axis.unit));
   }
 }
 
-TEST(FitWithin, KeepsTheRatioRoundsHalvesUpAndNeverEnlarges) {
+Extent FitWithin(Extent size, Extent bound) {
+  v1::Resize resize;
+  resize.set_max_width(bound.width);
+  resize.set_max_height(bound.height);
+  return FitTo(resize, size).value().size();
+}
+
+TEST(FitTo, KeepsTheRatioRoundsHalvesUpAndNeverEnlarges) {
   EXPECT_EQ(FitWithin({500, 300}, {185, 65535}), (Extent{185, 111}));
   EXPECT_EQ(FitWithin({4, 3}, {2, 9}), (Extent{2, 2}));
   EXPECT_EQ(FitWithin({3, 4}, {9, 2}), (Extent{2, 2}));

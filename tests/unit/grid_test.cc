@@ -29,7 +29,7 @@ TEST(GridLayout, TheBlocksCoverEveryItemExactlyOnce) {
     for (const WorkItem& item : items) most_bytes += MaxTableBytes(item);
     ASSERT_LE(layout.table_bytes(), most_bytes);
     std::vector<uint8_t> table(layout.table_bytes());
-    const Grid grid = layout.WriteTable(table.data(), table.data(), nullptr);
+    const Grid grid = layout.WriteTable(table.data(), table.data());
 
     for (int block = 0; block < layout.blocks(); ++block) {
       const int index = FindEntry(grid.first_blocks, grid.entry_count, block);

@@ -2,8 +2,8 @@
 
 #include "gtest/gtest.h"
 #include "server/base/bytes.h"
-#include "server/pipeline/blur_plan.h"
 #include "server/pipeline/matmul_job.h"
+#include "tests/support/chains.h"
 
 namespace gridfill {
 namespace {
@@ -43,15 +43,24 @@ TEST(SettleLimits, TheCostliestRequestsWithinThemFitTheBudgetAndTheBudgetFitsThe
     EXPECT_LE(MemoryBytes(MatMulWork{column, column, true}), limits.work_bytes);
 
     const int width = 16000, height = static_cast<int>(limits.image_pixels / width);
-    const BlurSpec spec = {.effect = BoxSpec{2401, 2401},
-                           .mask = ImageSource{},
-                           .max_size = {kMaxImageSide, width - 1},
-                           .output_format = FileFormat::kWebp};
-    const BlurHeaders headers = {
-        FileInfo{FileFormat::kPng, {width, height, PixelFormat::kRgba, 2}, 6},
-        FileInfo{FileFormat::kPng, {width, height}, 6}};
-    EXPECT_LE(MakeBlurPlan(spec, headers, limits).value().memory_bytes + limits.message_bytes,
-              limits.work_bytes);
+    const Chain chain = {
+        ParseRequest(absl::StrCat(
+            "steps { resize { filter: RESIZE_FILTER_AREA max_height: ", width - 1, " } }",
+            "steps { box { size: 2401 } mask {} } outputs { output { format: IMAGE_FORMAT_WEBP } "
+            "}")),
+        /*from_blur=*/true};
+    const auto turned_png = [](const v1::Image& message, const ImageLayout& layout) {
+      return Source{
+          .message = &message, .header = FileInfo{FileFormat::kPng, layout, 6}, .layout = layout};
+    };
+    const Source sources[] = {
+        turned_png(chain.request.image(), {width, height, PixelFormat::kRgba, 2}),
+        turned_png(chain.request.steps(1).mask(), {width, height})};
+    const TuningTable untuned;
+    for (const PlanOptions& options : {PlanOptions(), PlanOptions{&untuned}}) {
+      EXPECT_LE(MakePlan(chain, sources, options).value().memory_bytes + limits.message_bytes,
+                limits.work_bytes);
+    }
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "opencv2/core.hpp"
 #include "server/backend/cpu/bands.h"
+#include "server/batching/host_pool.h"
 
 namespace gridfill {
 namespace {
@@ -22,7 +23,9 @@ class CpuBackend : public Backend {
 
   const BackendInfo& info() const override { return info_; }
 
-  Stage Blur(BlurWork& work) override { return pool_.MakeBatchedTask(kBlurLane, BlurBands(work)); }
+  Stage Run(GraphWork& work) override {
+    return pool_.MakeBatchedTask(kImageLane, GraphBands(work));
+  }
   Stage MatMul(MatMulWork& work) override {
     return pool_.MakeBatchedTask(kMatMulLane, MatMulBands(work));
   }

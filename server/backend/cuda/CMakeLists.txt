@@ -1,9 +1,8 @@
 gridfill_library(gridfill_cuda
   SOURCES
-    batch_runner.cc blur_program.cc compute_worker.cc cuda_backend.cc gpu.cc handles.cc
-    jpeg_decoder.cc jpeg_encoder.cc matmul_program.cc nvjpeg_handles.cc program.cc run_now.cc
-    tuned_variants.cc
+    batch.cc batch_runner.cc compute_worker.cc cuda_backend.cc gpu.cc graph_program.cc handles.cc
+    matmul_program.cc product_classes.cc program.cc run_now.cc
   PUBLIC gridfill_backend gridfill_kernels CUDA::cudart_static absl::node_hash_map
-  PRIVATE CUDA::nvjpeg absl::log)
+  PRIVATE absl::log)
 
 add_subdirectory(trials)

@@ -2,20 +2,13 @@
 
 #include <algorithm>
 #include <cstring>
+#include <iterator>
 
 #include "kernels/grid/layout.h"
 #include "server/base/bytes.h"
 #include "server/base/exceptions.h"
 
 namespace gridfill {
-namespace {
-
-constexpr int64_t kTableBytes = 4 * kMiB;
-constexpr int64_t kLaunchCostNs = 5000;
-
-int64_t StagingBytes(const DeviceRows& rows) { return RoundUp<int64_t>(rows.span_bytes(), 256); }
-
-}  // namespace
 
 // Independent copies, issued in one call.
 class BatchRunner::Copies {
@@ -44,100 +37,74 @@ class BatchRunner::Copies {
   std::vector<size_t> sizes_bytes_;
 };
 
-absl::StatusOr<std::unique_ptr<BatchRunner>> BatchRunner::Create(const Gpu& gpu,
-                                                                 int64_t staging_bytes) {
-  std::unique_ptr<BatchRunner> runner(new BatchRunner(gpu, staging_bytes));
+struct BatchRunner::Tables {
+  std::vector<Grid> grids;
+  int64_t written_bytes = 0;  // by the kernels, at the start
+  int64_t size_bytes = 0;
+  // Where each report is wanted, and where its copy on the host will lie.
+  std::vector<std::pair<uint64_t*, const uint64_t*>> reports;
+};
+
+void BatchReport::Append(BatchReport later) {
+  upload_us += later.upload_us;
+  kernels_us += later.kernels_us;
+  download_us += later.download_us;
+  std::ranges::move(later.launches, std::back_inserter(launches));
+}
+
+absl::StatusOr<std::unique_ptr<BatchRunner>> BatchRunner::Create(const Gpu& gpu) {
+  std::unique_ptr<BatchRunner> runner(new BatchRunner(gpu));
   ASSIGN_OR_RETURN(runner->stream_, MakeStream());
-  ASSIGN_OR_RETURN(runner->staging_, MakePinnedBuffer(staging_bytes));
+  ASSIGN_OR_RETURN(runner->staging_, MakePinnedBuffer(kStagingBytes));
   ASSIGN_OR_RETURN(runner->host_tables_, MakePinnedBuffer(kTableBytes));
   ASSIGN_OR_RETURN(runner->device_tables_, gpu.Allocate(kTableBytes));
   return runner;
 }
 
-void BatchRunner::Take(int owner, std::deque<Step>& steps, int64_t budget_ns) {
-  for (int phase = 0; !steps.empty() && budget_ns > 0; steps.pop_front()) {
-    Step& step = steps.front();
-    if (step.phase < std::exchange(phase, step.phase)) return;
-    budget_ns -= step.cost_ns();
-    if (!TryAdd(owner, step)) return;
-  }
-}
-
-bool BatchRunner::TryAdd(int owner, Step& step) {
-  const auto reserve = [](int64_t& used_bytes, int64_t more_bytes, int64_t capacity_bytes) {
-    if (used_bytes + more_bytes > capacity_bytes) return false;
-    used_bytes += more_bytes;
-    return true;
-  };
-  if (const auto* upload = std::get_if<Upload>(&step.action)) {
-    if (!reserve(batch_.upload_bytes, StagingBytes(upload->to), staging_bytes_)) return false;
-    batch_.uploads.push_back(*upload);
-  } else if (const auto* download = std::get_if<Download>(&step.action)) {
-    if (!reserve(batch_.download_bytes, StagingBytes(download->from), staging_bytes_)) return false;
-    batch_.downloads.push_back(*download);
-  } else {
-    auto& item = std::get<WorkItem>(step.action);
-    if (!reserve(batch_.table_bytes, MaxTableBytes(item) + kMaxSmIds, kTableBytes)) return false;
-    Group& group = batch_.groups[{step.phase, item.variant->name}];
-    group.cost_ns += item.cost_ns;
-    group.items.push_back(std::move(item));
-    group.owners.push_back(owner);
-  }
-  return true;
-}
-
-// Work that takes less time than a launch of its own rides along with a larger kindred launch.
-void BatchRunner::JoinSmallLaunches() {
-  for (auto& [key, small] : batch_.groups) {
-    if (small.cost_ns > kLaunchCostNs || std::ranges::any_of(small.items, &WorkItem::pinned))
-      continue;
-    const std::string& kin = small.items.front().variant->kin;
-    for (auto& [other_key, large] : batch_.groups) {
-      if (kin.empty() || other_key.first != key.first || large.cost_ns <= small.cost_ns ||
-          large.items.empty() || large.items.front().variant->kin != kin) {
-        continue;
-      }
-      for (WorkItem& item : small.items) {
-        item.variant = large.items.front().variant;
-        large.items.push_back(std::move(item));
-      }
-      large.owners.insert(large.owners.end(), small.owners.begin(), small.owners.end());
-      small.items.clear();
-      break;
-    }
-  }
-  std::erase_if(batch_.groups, [](const auto& entry) { return entry.second.items.empty(); });
-}
-
-absl::StatusOr<BatchReport> BatchRunner::Run() {
-  JoinSmallLaunches();
-  const Batch batch = std::exchange(batch_, {});
+absl::StatusOr<BatchReport> BatchRunner::Run(Batch batch) {
   BatchReport report;
-  const absl::Status enqueued = CatchExceptions([&] { return Enqueue(batch, report); });
+  Tables tables;
+  const absl::Status enqueued =
+      CatchExceptions([&] { return Enqueue(batch, batch.TakeLaunches(), tables, report); });
   RETURN_IF_CUDA_ERROR(cudaStreamSynchronize(stream()));
   RETURN_IF_ERROR(enqueued);
-  RETURN_IF_ERROR(Collect(batch, report));
+  RETURN_IF_ERROR(Collect(batch, tables, report));
   return report;
 }
 
-absl::StatusOr<std::vector<Grid>> BatchRunner::WriteTables(const Batch& batch, BatchReport& report,
-                                                           Copies& copies) {
-  int64_t used_bytes = kMaxSmIds * std::ssize(batch.groups);
-  std::memset(host_tables_.get(), 0, used_bytes);
-  std::vector<Grid> grids;
-  for (const auto& [key, group] : batch.groups) {
-    const Variant& variant = *group.items.front().variant;
+absl::Status BatchRunner::WriteTables(std::span<const Launch> launches, Tables& tables,
+                                      BatchReport& report) {
+  const auto reports_bytes = [](const Launch& launch) -> int64_t {
+    return std::ranges::any_of(launch.items, &WorkItem::report)
+               ? RoundUp<int64_t>(sizeof(uint64_t) * launch.items.size(), 16)
+               : 0;
+  };
+  int64_t reports_at = tables.written_bytes = kMaxSmIds * std::ssize(launches);
+  for (const Launch& launch : launches) tables.written_bytes += reports_bytes(launch);
+  std::memset(host_tables_.get(), 0, tables.written_bytes);
+  tables.size_bytes = tables.written_bytes;
+
+  for (const Launch& launch : launches) {
+    const Variant& variant = *launch.variant;
     ASSIGN_OR_RETURN(const KernelFacts facts, gpu_.Inspect(variant));
     const int resident_blocks = facts.blocks_per_sm * gpu_.properties().multiProcessorCount;
     if (resident_blocks == 0) return absl::InternalError(variant.name + " cannot run on this card");
-    const GridLayout layout(group.items, resident_blocks);
-    grids.push_back(layout.WriteTable(host_tables_.get() + used_bytes,
-                                      device_tables_.get() + used_bytes,
-                                      device_tables_.get() + kMaxSmIds * grids.size()));
-    used_bytes += layout.table_bytes();
+    const GridLayout layout(launch.items, resident_blocks);
+    Grid grid = layout.WriteTable(host_tables_.get() + tables.size_bytes,
+                                  device_tables_.get() + tables.size_bytes);
+    tables.size_bytes += layout.table_bytes();
+    grid.sm_seen = device_tables_.get() + kMaxSmIds * tables.grids.size();
+    grid.reports = reinterpret_cast<decltype(grid.reports)>(device_tables_.get() + reports_at);
+    tables.grids.push_back(grid);
+    const auto* copy = reinterpret_cast<const uint64_t*>(host_tables_.get() + reports_at);
+    for (const WorkItem* item : layout.items()) {
+      if (item->report != nullptr) tables.reports.emplace_back(item->report, copy);
+      ++copy;
+    }
+    reports_at += reports_bytes(launch);
 
-    BatchReport::Launch& launch = report.launches.emplace_back(key.first);
-    launch.record = {.variant = variant.name,
+    BatchReport::Launch& listed = report.launches.emplace_back(variant.stage);
+    listed.record = {.variant = variant.name,
                      .grid_blocks = layout.blocks(),
                      .block_x = variant.block.width,
                      .block_y = variant.block.height,
@@ -145,12 +112,10 @@ absl::StatusOr<std::vector<Grid>> BatchRunner::WriteTables(const Batch& batch, B
                      .shared_bytes_per_block = facts.shared_bytes_per_block,
                      .occupancy = facts.occupancy,
                      .waves = static_cast<double>(layout.blocks()) / resident_blocks};
-    for (size_t i = 0; i < group.items.size(); ++i) {
-      launch.owner_blocks.emplace_back(group.owners[i], layout.BlocksOf(group.items[i]));
-    }
+    for (size_t i = 0; i < launch.items.size(); ++i)
+      listed.owner_blocks.emplace_back(launch.owners[i], layout.BlocksOf(launch.items[i]));
   }
-  copies.Add(device_tables_.get(), host_tables_.get(), used_bytes);
-  return grids;
+  return absl::OkStatus();
 }
 
 absl::Status BatchRunner::Mark(size_t index) {
@@ -161,46 +126,51 @@ absl::Status BatchRunner::Mark(size_t index) {
   return CudaStatus(cudaEventRecord(marks_[index].get(), stream()), "cudaEventRecord");
 }
 
-absl::Status BatchRunner::Enqueue(const Batch& batch, BatchReport& report) {
+absl::Status BatchRunner::Enqueue(const Batch& batch, std::span<const Launch> launches,
+                                  Tables& tables, BatchReport& report) {
   Copies up;
   uint8_t* staged = staging_.get();
-  for (const auto& [source, offset_bytes, stride_bytes, to] : batch.uploads) {
+  for (const auto& [source, offset_bytes, stride_bytes, to] : batch.uploads()) {
     GatherRows(source, offset_bytes, stride_bytes, to.row_bytes, to.rows, staged, to.pitch_bytes);
     up.Add(to.data, staged, to.span_bytes());
     staged += StagingBytes(to);
   }
-  ASSIGN_OR_RETURN(std::vector<Grid> grids, WriteTables(batch, report, up));
+  RETURN_IF_ERROR(WriteTables(launches, tables, report));
+  up.Add(device_tables_.get(), host_tables_.get(), tables.size_bytes);
 
   size_t marks = 0;
   RETURN_IF_ERROR(Mark(marks++));
   RETURN_IF_ERROR(up.Enqueue(stream()));
   RETURN_IF_ERROR(Mark(marks++));
-  for (size_t i = 0; const auto& [key, group] : batch.groups) {
-    const Variant& variant = *group.items.front().variant;
-    void* arguments[] = {&grids[i]};
+  for (size_t i = 0; i < launches.size(); ++i) {
+    const Variant& variant = *launches[i].variant;
+    void* arguments[] = {&tables.grids[i]};
     RETURN_IF_CUDA_ERROR(cudaLaunchKernel(reinterpret_cast<const void*>(variant.kernel),
-                                          dim3(report.launches[i++].record.grid_blocks),
+                                          dim3(report.launches[i].record.grid_blocks),
                                           dim3(variant.block.width, variant.block.height),
                                           arguments, variant.dynamic_shared_bytes, stream()));
     RETURN_IF_ERROR(Mark(marks++));
   }
 
   Copies down;
-  down.Add(host_tables_.get(), device_tables_.get(), kMaxSmIds * std::ssize(grids));
+  down.Add(host_tables_.get(), device_tables_.get(), tables.written_bytes);
   staged = staging_.get();
-  for (const Download& download : batch.downloads) {
+  for (const Download& download : batch.downloads()) {
     down.Add(download.direct ? download.packed : staged, download.from.data,
              download.from.span_bytes());
-    staged += StagingBytes(download.from);
+    if (!download.direct) staged += StagingBytes(download.from);
   }
   RETURN_IF_ERROR(down.Enqueue(stream()));
   return Mark(marks);
 }
 
-absl::Status BatchRunner::Collect(const Batch& batch, BatchReport& report) const {
+absl::Status BatchRunner::Collect(const Batch& batch, const Tables& tables,
+                                  BatchReport& report) const {
+  for (const auto& [wanted, copy] : tables.reports) *wanted |= *copy;
   const uint8_t* staged = staging_.get();
-  for (const auto& [from, packed, direct] : batch.downloads) {
-    for (int64_t row = 0; !direct && row < from.rows; ++row) {
+  for (const auto& [from, packed, direct] : batch.downloads()) {
+    if (direct) continue;
+    for (int64_t row = 0; row < from.rows; ++row) {
       std::memcpy(packed + row * from.row_bytes, staged + row * from.pitch_bytes, from.row_bytes);
     }
     staged += StagingBytes(from);

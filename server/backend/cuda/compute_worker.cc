@@ -16,39 +16,36 @@ struct ComputeTask : Task {
       : Task(dispatcher, lane), first_cost_ns(cost_ns), plan(std::move(planner)) {}
 
   int64_t NextCostNs() const override {
-    if (!program) return std::min(first_cost_ns, kGpuTurnCostNs);
-    int64_t cost_ns = 0;
-    for (auto step = program->steps.begin();
-         cost_ns < kGpuTurnCostNs && step != program->steps.end(); ++step) {
-      cost_ns += step->cost_ns();
-    }
-    return cost_ns;
+    return program ? program->CostNs(kGpuTurnCostNs) : std::min(first_cost_ns, kGpuTurnCostNs);
   }
 
   const int64_t first_cost_ns;
   Planner plan;
   std::optional<Program> program;
-  bool reported_main = false;  // its metrics describe a batch with its filter or product
 };
 
-// Each task's own launches, in order, and whether the main one is among them.
-struct TaskLaunches {
-  std::vector<LaunchRecord> records;
-  const BatchReport::Launch* latest = nullptr;
-  bool has_main = false;
-};
-
-std::vector<TaskLaunches> SplitByTask(const BatchReport& report, size_t tasks) {
-  std::vector<TaskLaunches> split(tasks);
-  for (const BatchReport::Launch& launch : report.launches) {
-    for (const auto& [owner, blocks] : launch.owner_blocks) {
-      TaskLaunches& own = split[owner];
-      if (std::exchange(own.latest, &launch) != &launch) own.records.push_back(launch.record);
-      own.records.back().request_blocks += blocks;
-      own.has_main |= launch.phase >= kMain;
+// Adds the batch's figures to the metrics of its tasks.
+void Record(uint64_t batch_id, const BatchReport& report, std::span<ComputeTask* const> tasks) {
+  for (ComputeTask* task : tasks) {
+    JobMetrics& metrics = task->job().metrics();
+    if (metrics.batch.id != 0) continue;
+    metrics.batch = {batch_id, static_cast<int>(tasks.size()), report.upload_us,
+                     report.download_us};
+    metrics.launches.reserve(std::min<size_t>(report.launches.size(), 32));
+  }
+  std::vector<int> blocks(tasks.size());
+  for (const auto& [stage, record, owner_blocks] : report.launches) {
+    for (const auto& [owner, count] : owner_blocks) blocks[owner] += count;
+    for (const auto& [owner, count] : owner_blocks) {
+      const int own_blocks = std::exchange(blocks[owner], 0);
+      if (own_blocks == 0) continue;  // an earlier item of this launch counted them
+      JobMetrics& metrics = tasks[owner]->job().metrics();
+      if (stage == Variant::kDecode) metrics.decode_us += record.kernel_us;
+      if (stage == Variant::kEncode) metrics.encode_us += record.kernel_us;
+      if (metrics.launches.size() < kMaxListedLaunches)
+        metrics.launches.emplace_back(record).request_blocks = own_blocks;
     }
   }
-  return split;
 }
 
 class ComputeWorker : public Worker {
@@ -74,36 +71,33 @@ class ComputeWorker : public Worker {
       }
     }
 
-    // Whatever was taken must run, or the next batch would find steps of tasks that have ended.
-    const absl::Status taken = CatchExceptions([&] {
-      for (int owner = 0; ComputeTask* task : tasks) {
-        runner_->Take(owner++, task->program->steps, kGpuTurnCostNs);
-      }
-      return absl::OkStatus();
-    });
-    const absl::StatusOr<BatchReport> report = runner_->Run();
-    if (!taken.ok() || !report.ok()) {
-      for (ComputeTask* task : tasks) task->End(taken.ok() ? report.status() : taken);
-      return;
-    }
-
-    std::vector<TaskLaunches> launches = SplitByTask(*report, tasks.size());
-    for (size_t i = 0; i < tasks.size(); ++i) {
-      ComputeTask& task = *tasks[i];
-      BatchRecord& record = task.job().metrics().batch;
-      if (!task.reported_main && (launches[i].has_main || record.launches.empty())) {
-        record = {batch_id, static_cast<int>(tasks.size()), report->upload_us, report->download_us,
-                  std::move(launches[i].records)};
-        task.reported_main = launches[i].has_main;
-      }
-      if (task.program->steps.empty()) {
-        task.program->publish();
-        task.End(absl::OkStatus());
-      }
+    const absl::StatusOr<BatchReport> report = CatchExceptions([&] { return RunTurns(tasks); });
+    if (report.ok()) Record(batch_id, *report, tasks);
+    for (ComputeTask* task : tasks) {
+      if (!report.ok() || !task->program->Continue()) task->End(report.status());
     }
   }
 
  private:
+  // A program that learns the length of its results fetches them at once, rather than queueing
+  // again.
+  absl::StatusOr<BatchReport> RunTurns(std::span<ComputeTask* const> tasks) {
+    Batch batch = BatchRunner::NewBatch();
+    for (int owner = 0; ComputeTask* task : tasks)
+      batch.Take(owner++, *task->program, kGpuTurnCostNs);
+    ASSIGN_OR_RETURN(BatchReport report, runner_->Run(std::move(batch)));
+    Batch sequel = BatchRunner::NewBatch();
+    for (size_t owner = 0; owner < tasks.size(); ++owner) {
+      Program& program = *tasks[owner]->program;
+      if (!program.has_work() && program.Continue())
+        sequel.Take(static_cast<int>(owner), program, kGpuTurnCostNs);
+    }
+    if (sequel.empty()) return report;
+    ASSIGN_OR_RETURN(BatchReport later, runner_->Run(std::move(sequel)));
+    report.Append(std::move(later));
+    return report;
+  }
+
   static absl::Status Plan(ComputeTask& task) {
     if (task.program) return absl::OkStatus();
     ASSIGN_OR_RETURN(task.program, CatchExceptions(task.plan));

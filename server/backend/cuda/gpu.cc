@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "kernels/edit/params.h"
+#include "kernels/crop/crop.h"
 
 namespace gridfill {
 namespace {
@@ -46,7 +46,8 @@ struct Gpu::ResultArena {
 };
 
 void ReturnToPool::operator()(uint8_t* data) const {
-  if (arena_bytes > 0) return gpu->arena_->GiveBack(data, arena_bytes);
+  gpu->used_bytes_ -= size_bytes;
+  if (from_arena) return gpu->arena_->GiveBack(data, size_bytes);
   LogIfNotReleased(cudaSetDevice(gpu->device_));
   LogIfNotReleased(cudaFreeAsync(data, gpu->pool_stream_.get()));
 }
@@ -65,7 +66,7 @@ absl::Status Gpu::Initialize() {
   // Waiting threads spin, for latency, but give way to any thread with work to do.
   RETURN_IF_CUDA_ERROR(cudaSetDeviceFlags(cudaDeviceScheduleYield));
   RETURN_IF_CUDA_ERROR(cudaGetDeviceProperties(&properties_, device_));
-  if (const auto facts = Inspect(ComposeVariant()); !facts.ok()) {
+  if (const auto facts = Inspect(CropVariants().front()); !facts.ok()) {
     const int architecture = 10 * properties_.major + properties_.minor;
     return absl::FailedPreconditionError(
         absl::StrCat("this build's kernels do not load on the ", properties_.name,
@@ -93,6 +94,7 @@ absl::Status Gpu::ReserveArenas() {
   // A small share of the card, as a buffer that does not fit in the arena cannot use any of it.
   const int64_t size_bytes = std::min(kFirstPoolBytes, free_bytes_at_start_ / 16);
   ASSIGN_OR_RETURN(arena_memory_, Allocate(size_bytes));
+  used_bytes_ -= size_bytes;
   arena_ = std::make_unique<Arena>(arena_memory_.get(), size_bytes);
   ASSIGN_OR_RETURN(PinnedBuffer pinned, MakePinnedBuffer(kResultArenaBytes));
   results_ = std::make_shared<ResultArena>(std::move(pinned));
@@ -146,11 +148,14 @@ absl::StatusOr<KernelFacts> Gpu::Inspect(const Variant& variant) const {
 
 absl::StatusOr<DeviceBuffer> Gpu::Allocate(int64_t size_bytes) const {
   if (size_bytes == 0) return DeviceBuffer();
-  if (uint8_t* part = arena_ ? arena_->Take(size_bytes) : nullptr)
-    return DeviceBuffer(part, {this, size_bytes});
+  if (uint8_t* part = arena_ ? arena_->Take(size_bytes) : nullptr) {
+    used_bytes_ += size_bytes;
+    return DeviceBuffer(part, {this, size_bytes, /*from_arena=*/true});
+  }
   void* data = nullptr;
   RETURN_IF_CUDA_ERROR(cudaMallocFromPoolAsync(&data, size_bytes, pool_.get(), pool_stream_.get()));
-  DeviceBuffer buffer(static_cast<uint8_t*>(data), {this});
+  used_bytes_ += size_bytes;
+  DeviceBuffer buffer(static_cast<uint8_t*>(data), {this, size_bytes});
   RETURN_IF_CUDA_ERROR(cudaStreamSynchronize(pool_stream_.get()));
   return buffer;
 }

@@ -1,6 +1,7 @@
 // One card: what it is, what it can launch, and its memory.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 
@@ -20,7 +21,8 @@ class Gpu;
 struct ReturnToPool {
   void operator()(uint8_t* data) const;
   const Gpu* gpu = nullptr;
-  int64_t arena_bytes = 0;  // unless it came from the driver's pool
+  int64_t size_bytes = 0;
+  bool from_arena = false;  // rather than from the driver's pool
 };
 // Usable on any stream at once. It must outlive the work that uses it.
 using DeviceBuffer = std::unique_ptr<uint8_t, ReturnToPool>;
@@ -53,6 +55,8 @@ class Gpu {
   // From a pool that keeps what it has once taken from the driver, so that steady work takes none.
   absl::StatusOr<DeviceBuffer> Allocate(int64_t size_bytes) const;
   int64_t PoolBytes() const;
+  // Of all buffers that exist, but for the arena itself.
+  int64_t UsedBytes() const { return used_bytes_; }
   // Memory for a result to be sent from: pinned, while there is some to spare. It may outlive this.
   HostBuffer AllocateResult(int64_t size_bytes) const;
 
@@ -74,6 +78,7 @@ class Gpu {
   Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
   // Orders the pool's allocations and frees. It runs no work, so they take effect at once.
   Stream pool_stream_;
+  mutable std::atomic<int64_t> used_bytes_ = 0;
   DeviceBuffer arena_memory_;
   std::unique_ptr<Arena> arena_;
   std::shared_ptr<ResultArena> results_;

@@ -18,7 +18,7 @@ absl::Status CudaStatus(cudaError_t error, const char* call);
 
 #define RETURN_IF_CUDA_ERROR(call) RETURN_IF_ERROR(CudaStatus((call), #call))
 
-// For destructors, which can only log. `code` is 0 for success, in CUDA as in nvJPEG.
+// For destructors, which can only log. `code` is 0 for success.
 void LogIfNotReleased(int code);
 
 template <auto kRelease>

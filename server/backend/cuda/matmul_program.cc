@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "server/backend/cuda/tuned_variants.h"
+#include "server/backend/cuda/product_classes.h"
 
 namespace gridfill {
 namespace {
@@ -21,11 +21,12 @@ absl::StatusOr<MatrixView> AddOperand(const Gpu& gpu, const Operand& operand, El
                                       Program& program) {
   ASSIGN_OR_RETURN(const MatrixView stored,
                    NewMatrix(gpu, operand.rows, operand.cols, operand.type, program));
-  program.AddUpload(operand.data, RowsOf(stored).row_bytes, RowsOf(stored));
+  program.AddUpload({operand.data, RowsOf(stored).row_bytes}, RowsOf(stored));
   if (!operand.transpose && operand.type == type) return stored;
   ASSIGN_OR_RETURN(const MatrixView used,
                    NewMatrix(gpu, operand.used_rows(), operand.used_cols(), type, program));
-  program.AddKernels(kArrange, {ArrangeWork({stored, used, operand.transpose})});
+  program.rounds.resize(1);  // both operands share it
+  program.rounds[0].push_back(ArrangeWork({stored, used, operand.transpose}));
   return used;
 }
 
@@ -48,7 +49,7 @@ absl::StatusOr<const ProductVariant*> ChooseVariant(const TuningTable& tuning,
   ASSIGN_OR_RETURN(const ProductVariant* tuned,
                    TunedVariant(tuning, WantedFamily(work), work.m(), work.n()));
   if (work.variant.empty()) return tuned;
-  ASSIGN_OR_RETURN(const ProductVariant* pinned, FindVariant(ProductVariants(), work.variant));
+  ASSIGN_OR_RETURN(const ProductVariant* pinned, FindProductVariant(work.variant));
   if (pinned->family == tuned->family) return pinned;
   return Invalid("launch.variant ", pinned->name,
                  " is for another mode, element type or precision");
@@ -66,23 +67,20 @@ absl::StatusOr<Program> PlanMatMul(const Gpu& gpu, const ProductVariant& variant
   ProductParams product;
   ASSIGN_OR_RETURN(product.a, AddOperand(gpu, work.a, InputType(variant.family), program));
   ASSIGN_OR_RETURN(product.b, AddOperand(gpu, work.b, InputType(variant.family), program));
-  std::ranges::stable_sort(program.steps, {}, &Step::phase);  // the operands are independent
   ASSIGN_OR_RETURN(product.c, NewMatrix(gpu, work.m(), work.n(), ElementType::kF32, program));
-  RETURN_IF_ERROR(AddProduct(gpu, variant, product, program));
-  if (work.variant.empty()) program.AllowOtherVariants();
-  program.AddDownload(gpu, RowsOf(product.c),
-                      [&work](absl::Cord rows) { work.result = std::move(rows); });
+  RETURN_IF_ERROR(AddProduct(gpu, variant, /*pinned=*/!work.variant.empty(), product, program));
+  work.result = program.AddDownload(gpu, RowsOf(product.c));
   return program;
 }
 
-absl::Status AddProduct(const Gpu& gpu, const ProductVariant& variant, const ProductParams& product,
-                        Program& program) {
+absl::Status AddProduct(const Gpu& gpu, const ProductVariant& variant, bool pinned,
+                        const ProductParams& product, Program& program) {
   const int k = variant.family == ProductFamily::kElementwise ? 1 : product.a.cols;
   ASSIGN_OR_RETURN(uint8_t* scratch,
                    program.Allocate(gpu, ProductScratchBytes(product.c.rows, product.c.cols, k)));
-  ProductItems items = ProductWork(variant, product, scratch);
-  program.AddKernels(kMain, std::move(items.multiply));
-  program.AddKernels(kSecondPass, std::move(items.sum));
+  Rounds rounds = ProductWork(variant, product, scratch);
+  for (WorkItem& item : rounds.front()) item.pinned = pinned;
+  program.AddRounds(std::move(rounds));
   return absl::OkStatus();
 }
 

@@ -16,12 +16,13 @@ absl::StatusOr<const ProductVariant*> ChooseVariant(const TuningTable& tuning,
 
 int64_t GuessCostNs(const MatMulWork& work);
 
-// `work` outlives the program, which publishes its result there.
+// `work` outlives the program, and has its result once that has ended.
 absl::StatusOr<Program> PlanMatMul(const Gpu& gpu, const ProductVariant& variant, MatMulWork& work);
 
-// The product alone, of matrices that are in GPU memory.
-absl::Status AddProduct(const Gpu& gpu, const ProductVariant& variant, const ProductParams& product,
-                        Program& program);
+// The product alone, of matrices that are in GPU memory. Unless `pinned`, it may join the launch
+// of a kindred variant.
+absl::Status AddProduct(const Gpu& gpu, const ProductVariant& variant, bool pinned,
+                        const ProductParams& product, Program& program);
 
 // In memory that `owner` holds.
 absl::StatusOr<MatrixView> NewMatrix(const Gpu& gpu, int rows, int cols, ElementType type,

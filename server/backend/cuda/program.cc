@@ -1,6 +1,7 @@
 #include "server/backend/cuda/program.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "server/base/bytes.h"
@@ -28,51 +29,53 @@ int64_t TransferCostNs(int64_t bytes) { return 2000 + bytes / 40; }
 
 int64_t GatherAndUploadCostNs(int64_t bytes) { return TransferCostNs(bytes) + bytes / 2; }
 
-int64_t Step::cost_ns() const {
-  if (const auto* item = std::get_if<WorkItem>(&action)) return 100 + item->cost_ns;
-  const auto* upload = std::get_if<Upload>(&action);
-  return TransferCostNs((upload ? upload->to : std::get<Download>(action).from).span_bytes());
-}
-
 absl::StatusOr<uint8_t*> Program::Allocate(const Gpu& gpu, int64_t size_bytes) {
   ASSIGN_OR_RETURN(DeviceBuffer buffer, gpu.Allocate(size_bytes));
   return buffers.emplace_back(std::move(buffer)).get();
 }
 
-void Program::AddUpload(const absl::Cord& source, int64_t stride_bytes, DeviceRows to) {
+void Program::AddUpload(const HostRows& source, DeviceRows to) {
   ForEachBand(to, [&](int64_t row, int64_t column_bytes, DeviceRows band) {
-    steps.push_back(
-        {kUpload, Upload{source, row * stride_bytes + column_bytes, stride_bytes, band}});
+    uploads.push_back(
+        {source.bytes, row * source.stride_bytes + column_bytes, source.stride_bytes, band});
   });
 }
 
 void Program::AddUpload(std::string_view bytes, uint8_t* to) {
   const int64_t size_bytes = std::ssize(bytes);
-  AddUpload(absl::MakeCordFromExternal(bytes, [] {}), size_bytes, {to, size_bytes, size_bytes, 1});
+  AddUpload({absl::MakeCordFromExternal(bytes, [] {}), size_bytes},
+            {to, size_bytes, size_bytes, 1});
 }
 
-void Program::AddKernels(int phase, std::vector<WorkItem> items) {
-  for (WorkItem& item : items) steps.push_back({phase, std::move(item)});
-}
+void Program::AddRounds(Rounds more) { std::ranges::move(more, std::back_inserter(rounds)); }
 
-void Program::AllowOtherVariants() {
-  for (Step& step : steps) {
-    if (auto* item = std::get_if<WorkItem>(&step.action)) item->pinned = false;
-  }
-}
-
-void Program::AddDownload(const Gpu& gpu, DeviceRows from,
-                          absl::AnyInvocable<void(absl::Cord)> deliver) {
+absl::Cord Program::AddDownload(const Gpu& gpu, DeviceRows from) {
   const int64_t size_bytes = from.rows * from.row_bytes;
   HostBuffer packed =
       from.span_bytes() == size_bytes ? gpu.AllocateResult(size_bytes) : HostBuffer(size_bytes);
   ForEachBand(from, [&](int64_t row, int64_t column_bytes, DeviceRows band) {
-    steps.push_back({kDownload, Download{band, packed.data() + row * from.row_bytes + column_bytes,
-                                         packed.pinned()}});
+    downloads.push_back(
+        {band, packed.data() + row * from.row_bytes + column_bytes, packed.pinned()});
   });
-  publish = [packed = std::move(packed), deliver = std::move(deliver)]() mutable {
-    deliver(std::move(packed).ToCord());
+  return std::move(packed).ToCord();
+}
+
+bool Program::Continue() {
+  if (!has_work() && then) std::exchange(then, nullptr)(*this);
+  return has_work();
+}
+
+int64_t Program::CostNs(int64_t enough_ns) const {
+  int64_t cost_ns = 0;
+  const auto add = [&](const auto& steps) {
+    for (auto step = steps.begin(); cost_ns < enough_ns && step != steps.end(); ++step)
+      cost_ns += gridfill::CostNs(*step);
   };
+  add(uploads);
+  for (auto round = rounds.begin(); cost_ns < enough_ns && round != rounds.end(); ++round)
+    add(*round);
+  add(downloads);
+  return cost_ns;
 }
 
 }  // namespace gridfill

@@ -1,31 +1,27 @@
-// A request's work on the GPU, as a list of small steps that any batch can take some of.
+// A request's work on the GPU: uploads, then rounds of kernels, then downloads. It is cut so finely
+// that any batch can take some more of it.
 #pragma once
 
 #include <cstdint>
 #include <deque>
 #include <string_view>
-#include <variant>
 #include <vector>
 
 #include "absl/functional/any_invocable.h"
 #include "absl/strings/cord.h"
 #include "kernels/grid/variant.h"
 #include "server/backend/cuda/gpu.h"
+#include "server/plan/graph.h"
 
 namespace gridfill {
 
-// The order of kernels within a batch. Requests share a launch where phase and variant are equal.
-enum Phase { kUpload, kArrange, kResize, kMain, kSecondPass, kCompose, kDownload };
+// The most that one upload or download moves.
+inline constexpr int64_t kTransferBandBytes = int64_t{8} << 20;
 
-// Rows in GPU memory.
-struct DeviceRows {
-  uint8_t* data;
-  int64_t pitch_bytes;
-  int64_t row_bytes;
-  int64_t rows;
-
-  int64_t span_bytes() const { return (rows - 1) * pitch_bytes + row_bytes; }
-};
+int64_t TransferCostNs(int64_t bytes);
+// That, and a worker's gathering of the bytes on a slow host. Batches that are cut by this spread
+// over the workers, and find their payloads still in the cache.
+int64_t GatherAndUploadCostNs(int64_t bytes);
 
 struct Upload {
   absl::Cord source;
@@ -40,39 +36,36 @@ struct Download {
   bool direct;  // `packed` is pinned and the rows have no padding, so it needs no staging
 };
 
-// The most that one upload or download moves.
-inline constexpr int64_t kTransferBandBytes = int64_t{8} << 20;
-
-int64_t TransferCostNs(int64_t bytes);
-// That, and a worker's gathering of the bytes on a slow host. Batches that are cut by this spread
-// over the workers, and find their payloads still in the cache.
-int64_t GatherAndUploadCostNs(int64_t bytes);
-
-// Steps of one phase in a row are independent. A step of another phase needs those before it.
-struct Step {
-  int64_t cost_ns() const;
-
-  int phase;
-  std::variant<Upload, WorkItem, Download> action;
-};
+inline int64_t CostNs(const Upload& upload) { return TransferCostNs(upload.to.span_bytes()); }
+inline int64_t CostNs(const Download& download) {
+  return TransferCostNs(download.from.span_bytes());
+}
+inline int64_t CostNs(const WorkItem& item) { return 100 + item.cost_ns; }
 
 struct Program {
   // Memory that lasts as long as the program.
   absl::StatusOr<uint8_t*> Allocate(const Gpu& gpu, int64_t size_bytes);
 
-  void AddUpload(const absl::Cord& source, int64_t stride_bytes, DeviceRows to);
+  void AddUpload(const HostRows& source, DeviceRows to);
   // `bytes` outlive the program.
   void AddUpload(std::string_view bytes, uint8_t* to);
-  void AddKernels(int phase, std::vector<WorkItem> items);
-  // Lets its kernels join the launches of kindred variants, as nothing is pinned.
-  void AllowOtherVariants();
-  // Ends the program: `deliver` gets the packed rows.
-  void AddDownload(const Gpu& gpu, DeviceRows from, absl::AnyInvocable<void(absl::Cord)> deliver);
+  // They run after the rounds that it has.
+  void AddRounds(Rounds more);
+  // Returns the packed rows, which must be kept, and not be read, until the program has ended.
+  absl::Cord AddDownload(const Gpu& gpu, DeviceRows from);
 
-  std::deque<Step> steps;
+  bool has_work() const { return !uploads.empty() || !rounds.empty() || !downloads.empty(); }
+  // Call it once all work that was taken has run. Returns whether the program then has more.
+  bool Continue();
+  // Of what is left, counted only until `enough_ns` is reached.
+  int64_t CostNs(int64_t enough_ns) const;
+
+  std::deque<Upload> uploads;
+  std::deque<Round> rounds;
+  std::deque<Download> downloads;
   std::vector<DeviceBuffer> buffers;
-  // Hands the result over, after the last step.
-  absl::AnyInvocable<void()> publish;
+  // If set, is called once when the work above has run, to add work that depends on its outcome.
+  absl::AnyInvocable<void(Program&) &&> then;
 };
 
 }  // namespace gridfill

@@ -8,16 +8,11 @@ namespace gridfill {
 
 absl::StatusOr<BatchReport> RunPrograms(BatchRunner& runner, std::span<Program> programs) {
   BatchReport total;
-  while (std::ranges::any_of(programs, [](const Program& p) { return !p.steps.empty(); })) {
-    for (int owner = 0; Program& program : programs) runner.Take(owner++, program.steps);
-    ASSIGN_OR_RETURN(BatchReport report, runner.Run());
-    total.upload_us += report.upload_us;
-    total.kernels_us += report.kernels_us;
-    total.download_us += report.download_us;
-    std::ranges::move(report.launches, std::back_inserter(total.launches));
-  }
-  for (Program& program : programs) {
-    if (program.publish) program.publish();
+  while (std::ranges::count_if(programs, [](Program& program) { return program.Continue(); }) > 0) {
+    Batch batch = BatchRunner::NewBatch();
+    for (int owner = 0; Program& program : programs) batch.Take(owner++, program);
+    ASSIGN_OR_RETURN(BatchReport report, runner.Run(std::move(batch)));
+    total.Append(std::move(report));
   }
   return total;
 }
@@ -31,9 +26,8 @@ absl::StatusOr<DeviceBuffer> CopyToDevice(BatchRunner& runner, std::string_view 
 }
 
 absl::StatusOr<absl::Cord> DownloadNow(BatchRunner& runner, DeviceRows from) {
-  absl::Cord packed;
   Program program;
-  program.AddDownload(runner.gpu(), from, [&packed](absl::Cord rows) { packed = std::move(rows); });
+  absl::Cord packed = program.AddDownload(runner.gpu(), from);
   RETURN_IF_ERROR(RunPrograms(runner, {&program, 1}).status());
   return packed;
 }

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "server/backend/cpu/bands.h"
-#include "server/backend/cuda/tuned_variants.h"
+#include "server/backend/cuda/product_classes.h"
 
 namespace gridfill {
 namespace {
@@ -67,10 +67,10 @@ absl::StatusOr<Program> ProductSamples::PlanOne(size_t index, std::string_view n
   const ProductParams& product = products_[index];
   ASSIGN_OR_RETURN(const ProductVariant* variant,
                    name.empty() ? TunedVariant(tuning, family_, product.c.rows, product.c.cols)
-                                : FindVariant(ProductVariants(), name));
+                                : FindProductVariant(name));
   if (variant->family != family_) return Invalid(variant->name, " is of another family");
   Program program;
-  RETURN_IF_ERROR(AddProduct(gpu(), *variant, product, program));
+  RETURN_IF_ERROR(AddProduct(gpu(), *variant, /*pinned=*/!name.empty(), product, program));
   return program;
 }
 
@@ -80,16 +80,18 @@ absl::StatusOr<absl::Cord> ProductSamples::Expected(size_t index) {
   };
   MatMulWork work = {operand(products_[index].a), operand(products_[index].b),
                      family_ == ProductFamily::kElementwise};
-  for (HostPool::Band& band : MatMulBands(work)) RETURN_IF_ERROR(band.run());
+  RETURN_IF_ERROR(RunNow(MatMulBands(work)));
   return work.result;
 }
 
 absl::StatusOr<std::vector<Workload>> MatMulWorkloads(const Gpu& gpu, BatchRunner& runner) {
   std::vector<Workload> workloads;
   for (const ProductClass& of : kProductClasses) {
-    ASSIGN_OR_RETURN(std::vector<std::string> candidates,
-                     Candidates(gpu, ProductVariants(),
-                                [&](const ProductVariant& v) { return v.family == of.family; }));
+    std::vector<const Variant*> family;
+    for (const ProductVariant& variant : ProductVariants()) {
+      if (variant.family == of.family) family.push_back(&variant);
+    }
+    ASSIGN_OR_RETURN(std::vector<std::string> candidates, Launchable(gpu, family));
     workloads.push_back({"matmul", of.name, std::move(candidates), [&gpu, &runner, &of] {
                            return ProductSamples::Create(gpu, runner, of.family, ShapesOf(of),
                                                          std::size(kCheckedShapes));

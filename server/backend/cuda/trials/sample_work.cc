@@ -6,12 +6,21 @@
 
 namespace gridfill {
 
+absl::StatusOr<std::vector<std::string>> Launchable(const Gpu& gpu,
+                                                    std::span<const Variant* const> variants) {
+  std::vector<std::string> names;
+  for (const Variant* variant : variants) {
+    ASSIGN_OR_RETURN(const KernelFacts facts, gpu.Inspect(*variant));
+    if (facts.blocks_per_sm > 0) names.push_back(variant->name);
+  }
+  return names;
+}
+
 absl::StatusOr<std::vector<Program>> SampleWork::Plan(std::string_view variant,
                                                       const TuningTable& tuning) {
   std::vector<Program> programs(size());
   for (size_t i = 0; i < size(); ++i) {
     ASSIGN_OR_RETURN(programs[i], PlanOne(i, variant, tuning));
-    if (variant.empty()) programs[i].AllowOtherVariants();
   }
   return programs;
 }

@@ -13,19 +13,9 @@
 
 namespace gridfill {
 
-// The names of those that `wanted` picks and the card can launch.
-template <typename SomeVariant, typename Wanted>
-absl::StatusOr<std::vector<std::string>> Candidates(const Gpu& gpu,
-                                                    std::span<const SomeVariant> variants,
-                                                    Wanted wanted) {
-  std::vector<std::string> names;
-  for (const SomeVariant& variant : variants) {
-    if (!wanted(variant)) continue;
-    ASSIGN_OR_RETURN(const KernelFacts facts, gpu.Inspect(variant));
-    if (facts.blocks_per_sm > 0) names.push_back(variant.name);
-  }
-  return names;
-}
+// The names of those that the card can launch.
+absl::StatusOr<std::vector<std::string>> Launchable(const Gpu& gpu,
+                                                    std::span<const Variant* const> variants);
 
 class SampleWork : public Trial {
  public:

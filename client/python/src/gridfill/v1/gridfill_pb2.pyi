@@ -38,11 +38,52 @@ class AlphaMode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     ALPHA_MODE_WEIGHTED: _ClassVar[AlphaMode]
     ALPHA_MODE_INDEPENDENT: _ClassVar[AlphaMode]
 
+class Shape(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    SHAPE_UNSPECIFIED: _ClassVar[Shape]
+    SHAPE_RECTANGLE: _ClassVar[Shape]
+    SHAPE_ELLIPSE: _ClassVar[Shape]
+
 class Coordinates(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
     COORDINATES_UNSPECIFIED: _ClassVar[Coordinates]
     COORDINATES_UPRIGHT: _ClassVar[Coordinates]
     COORDINATES_STORED: _ClassVar[Coordinates]
+
+class Fit(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    FIT_UNSPECIFIED: _ClassVar[Fit]
+    FIT_INSIDE: _ClassVar[Fit]
+    FIT_COVER: _ClassVar[Fit]
+    FIT_EXACT: _ClassVar[Fit]
+
+class ResizeFilter(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    RESIZE_FILTER_UNSPECIFIED: _ClassVar[ResizeFilter]
+    RESIZE_FILTER_AREA: _ClassVar[ResizeFilter]
+    RESIZE_FILTER_BILINEAR: _ClassVar[ResizeFilter]
+    RESIZE_FILTER_BICUBIC: _ClassVar[ResizeFilter]
+    RESIZE_FILTER_LANCZOS: _ClassVar[ResizeFilter]
+
+class Subsampling(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    SUBSAMPLING_UNSPECIFIED: _ClassVar[Subsampling]
+    SUBSAMPLING_YUV420: _ClassVar[Subsampling]
+    SUBSAMPLING_YUV422: _ClassVar[Subsampling]
+    SUBSAMPLING_YUV444: _ClassVar[Subsampling]
+
+class Effort(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    EFFORT_UNSPECIFIED: _ClassVar[Effort]
+    EFFORT_FAST: _ClassVar[Effort]
+    EFFORT_SMALL: _ClassVar[Effort]
+
+class Metadata(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    METADATA_UNSPECIFIED: _ClassVar[Metadata]
+    METADATA_CAPTURE: _ClassVar[Metadata]
+    METADATA_LOCATION: _ClassVar[Metadata]
+    METADATA_PANORAMA: _ClassVar[Metadata]
 
 class ImageFormat(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -89,9 +130,32 @@ BORDER_CONSTANT: Border
 ALPHA_MODE_UNSPECIFIED: AlphaMode
 ALPHA_MODE_WEIGHTED: AlphaMode
 ALPHA_MODE_INDEPENDENT: AlphaMode
+SHAPE_UNSPECIFIED: Shape
+SHAPE_RECTANGLE: Shape
+SHAPE_ELLIPSE: Shape
 COORDINATES_UNSPECIFIED: Coordinates
 COORDINATES_UPRIGHT: Coordinates
 COORDINATES_STORED: Coordinates
+FIT_UNSPECIFIED: Fit
+FIT_INSIDE: Fit
+FIT_COVER: Fit
+FIT_EXACT: Fit
+RESIZE_FILTER_UNSPECIFIED: ResizeFilter
+RESIZE_FILTER_AREA: ResizeFilter
+RESIZE_FILTER_BILINEAR: ResizeFilter
+RESIZE_FILTER_BICUBIC: ResizeFilter
+RESIZE_FILTER_LANCZOS: ResizeFilter
+SUBSAMPLING_UNSPECIFIED: Subsampling
+SUBSAMPLING_YUV420: Subsampling
+SUBSAMPLING_YUV422: Subsampling
+SUBSAMPLING_YUV444: Subsampling
+EFFORT_UNSPECIFIED: Effort
+EFFORT_FAST: Effort
+EFFORT_SMALL: Effort
+METADATA_UNSPECIFIED: Metadata
+METADATA_CAPTURE: Metadata
+METADATA_LOCATION: Metadata
+METADATA_PANORAMA: Metadata
 IMAGE_FORMAT_UNSPECIFIED: ImageFormat
 IMAGE_FORMAT_RAW: ImageFormat
 IMAGE_FORMAT_JPEG: ImageFormat
@@ -107,6 +171,80 @@ MAT_MUL_MODE_ELEMENTWISE: MatMulMode
 PRECISION_UNSPECIFIED: Precision
 PRECISION_FP32: Precision
 PRECISION_TF32: Precision
+
+class ProcessRequest(_message.Message):
+    __slots__ = ("image", "steps", "outputs", "launch")
+    IMAGE_FIELD_NUMBER: _ClassVar[int]
+    STEPS_FIELD_NUMBER: _ClassVar[int]
+    OUTPUTS_FIELD_NUMBER: _ClassVar[int]
+    LAUNCH_FIELD_NUMBER: _ClassVar[int]
+    image: Image
+    steps: _containers.RepeatedCompositeFieldContainer[Step]
+    outputs: _containers.RepeatedCompositeFieldContainer[Branch]
+    launch: LaunchOptions
+    def __init__(self, image: _Optional[_Union[Image, _Mapping]] = ..., steps: _Optional[_Iterable[_Union[Step, _Mapping]]] = ..., outputs: _Optional[_Iterable[_Union[Branch, _Mapping]]] = ..., launch: _Optional[_Union[LaunchOptions, _Mapping]] = ...) -> None: ...
+
+class Branch(_message.Message):
+    __slots__ = ("steps", "output")
+    STEPS_FIELD_NUMBER: _ClassVar[int]
+    OUTPUT_FIELD_NUMBER: _ClassVar[int]
+    steps: _containers.RepeatedCompositeFieldContainer[Step]
+    output: Output
+    def __init__(self, steps: _Optional[_Iterable[_Union[Step, _Mapping]]] = ..., output: _Optional[_Union[Output, _Mapping]] = ...) -> None: ...
+
+class Step(_message.Message):
+    __slots__ = ("border", "alpha", "regions", "mask", "coordinates", "crop", "resize", "turn", "gaussian", "box", "pixelate", "fill")
+    BORDER_FIELD_NUMBER: _ClassVar[int]
+    ALPHA_FIELD_NUMBER: _ClassVar[int]
+    REGIONS_FIELD_NUMBER: _ClassVar[int]
+    MASK_FIELD_NUMBER: _ClassVar[int]
+    COORDINATES_FIELD_NUMBER: _ClassVar[int]
+    CROP_FIELD_NUMBER: _ClassVar[int]
+    RESIZE_FIELD_NUMBER: _ClassVar[int]
+    TURN_FIELD_NUMBER: _ClassVar[int]
+    GAUSSIAN_FIELD_NUMBER: _ClassVar[int]
+    BOX_FIELD_NUMBER: _ClassVar[int]
+    PIXELATE_FIELD_NUMBER: _ClassVar[int]
+    FILL_FIELD_NUMBER: _ClassVar[int]
+    border: Border
+    alpha: AlphaMode
+    regions: Regions
+    mask: Image
+    coordinates: Coordinates
+    crop: Crop
+    resize: Resize
+    turn: Turn
+    gaussian: Gaussian
+    box: Box
+    pixelate: Pixelate
+    fill: Fill
+    def __init__(self, border: _Optional[_Union[Border, str]] = ..., alpha: _Optional[_Union[AlphaMode, str]] = ..., regions: _Optional[_Union[Regions, _Mapping]] = ..., mask: _Optional[_Union[Image, _Mapping]] = ..., coordinates: _Optional[_Union[Coordinates, str]] = ..., crop: _Optional[_Union[Crop, _Mapping]] = ..., resize: _Optional[_Union[Resize, _Mapping]] = ..., turn: _Optional[_Union[Turn, _Mapping]] = ..., gaussian: _Optional[_Union[Gaussian, _Mapping]] = ..., box: _Optional[_Union[Box, _Mapping]] = ..., pixelate: _Optional[_Union[Pixelate, _Mapping]] = ..., fill: _Optional[_Union[Fill, _Mapping]] = ...) -> None: ...
+
+class ProcessResponse(_message.Message):
+    __slots__ = ("results", "orientation_applied", "metrics")
+    RESULTS_FIELD_NUMBER: _ClassVar[int]
+    ORIENTATION_APPLIED_FIELD_NUMBER: _ClassVar[int]
+    METRICS_FIELD_NUMBER: _ClassVar[int]
+    results: _containers.RepeatedCompositeFieldContainer[Result]
+    orientation_applied: int
+    metrics: LaunchMetrics
+    def __init__(self, results: _Optional[_Iterable[_Union[Result, _Mapping]]] = ..., orientation_applied: _Optional[int] = ..., metrics: _Optional[_Union[LaunchMetrics, _Mapping]] = ...) -> None: ...
+
+class Result(_message.Message):
+    __slots__ = ("image", "format", "width", "height", "frames", "kept_blocks")
+    IMAGE_FIELD_NUMBER: _ClassVar[int]
+    FORMAT_FIELD_NUMBER: _ClassVar[int]
+    WIDTH_FIELD_NUMBER: _ClassVar[int]
+    HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    FRAMES_FIELD_NUMBER: _ClassVar[int]
+    KEPT_BLOCKS_FIELD_NUMBER: _ClassVar[int]
+    image: Image
+    format: ImageFormat
+    width: int
+    height: int
+    frames: int
+    kept_blocks: int
+    def __init__(self, image: _Optional[_Union[Image, _Mapping]] = ..., format: _Optional[_Union[ImageFormat, str]] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., frames: _Optional[int] = ..., kept_blocks: _Optional[int] = ...) -> None: ...
 
 class BlurRequest(_message.Message):
     __slots__ = ("image", "gaussian", "box", "pixelate", "fill", "border", "alpha", "regions", "mask", "coordinates", "resize", "output", "launch")
@@ -139,20 +277,24 @@ class BlurRequest(_message.Message):
     def __init__(self, image: _Optional[_Union[Image, _Mapping]] = ..., gaussian: _Optional[_Union[Gaussian, _Mapping]] = ..., box: _Optional[_Union[Box, _Mapping]] = ..., pixelate: _Optional[_Union[Pixelate, _Mapping]] = ..., fill: _Optional[_Union[Fill, _Mapping]] = ..., border: _Optional[_Union[Border, str]] = ..., alpha: _Optional[_Union[AlphaMode, str]] = ..., regions: _Optional[_Union[Regions, _Mapping]] = ..., mask: _Optional[_Union[Image, _Mapping]] = ..., coordinates: _Optional[_Union[Coordinates, str]] = ..., resize: _Optional[_Union[Resize, _Mapping]] = ..., output: _Optional[_Union[Output, _Mapping]] = ..., launch: _Optional[_Union[LaunchOptions, _Mapping]] = ...) -> None: ...
 
 class BlurResponse(_message.Message):
-    __slots__ = ("image", "format", "width", "height", "orientation_applied", "metrics")
+    __slots__ = ("image", "format", "width", "height", "orientation_applied", "metrics", "frames", "kept_blocks")
     IMAGE_FIELD_NUMBER: _ClassVar[int]
     FORMAT_FIELD_NUMBER: _ClassVar[int]
     WIDTH_FIELD_NUMBER: _ClassVar[int]
     HEIGHT_FIELD_NUMBER: _ClassVar[int]
     ORIENTATION_APPLIED_FIELD_NUMBER: _ClassVar[int]
     METRICS_FIELD_NUMBER: _ClassVar[int]
+    FRAMES_FIELD_NUMBER: _ClassVar[int]
+    KEPT_BLOCKS_FIELD_NUMBER: _ClassVar[int]
     image: Image
     format: ImageFormat
     width: int
     height: int
     orientation_applied: int
     metrics: LaunchMetrics
-    def __init__(self, image: _Optional[_Union[Image, _Mapping]] = ..., format: _Optional[_Union[ImageFormat, str]] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., orientation_applied: _Optional[int] = ..., metrics: _Optional[_Union[LaunchMetrics, _Mapping]] = ...) -> None: ...
+    frames: int
+    kept_blocks: int
+    def __init__(self, image: _Optional[_Union[Image, _Mapping]] = ..., format: _Optional[_Union[ImageFormat, str]] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., orientation_applied: _Optional[int] = ..., metrics: _Optional[_Union[LaunchMetrics, _Mapping]] = ..., frames: _Optional[int] = ..., kept_blocks: _Optional[int] = ...) -> None: ...
 
 class Image(_message.Message):
     __slots__ = ("encoded", "raw")
@@ -178,17 +320,39 @@ class RawImage(_message.Message):
     sample_type: SampleType
     def __init__(self, width: _Optional[int] = ..., height: _Optional[int] = ..., row_stride_bytes: _Optional[int] = ..., data: _Optional[bytes] = ..., pixel_format: _Optional[_Union[PixelFormat, str]] = ..., sample_type: _Optional[_Union[SampleType, str]] = ...) -> None: ...
 
+class Crop(_message.Message):
+    __slots__ = ("x", "y", "width", "height")
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    WIDTH_FIELD_NUMBER: _ClassVar[int]
+    HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    x: int
+    y: int
+    width: int
+    height: int
+    def __init__(self, x: _Optional[int] = ..., y: _Optional[int] = ..., width: _Optional[int] = ..., height: _Optional[int] = ...) -> None: ...
+
+class Turn(_message.Message):
+    __slots__ = ("mirror", "degrees")
+    MIRROR_FIELD_NUMBER: _ClassVar[int]
+    DEGREES_FIELD_NUMBER: _ClassVar[int]
+    mirror: bool
+    degrees: int
+    def __init__(self, mirror: _Optional[bool] = ..., degrees: _Optional[int] = ...) -> None: ...
+
 class Gaussian(_message.Message):
-    __slots__ = ("sigma", "sigma_y", "size", "size_y")
+    __slots__ = ("sigma", "sigma_y", "size", "size_y", "relative_sigma")
     SIGMA_FIELD_NUMBER: _ClassVar[int]
     SIGMA_Y_FIELD_NUMBER: _ClassVar[int]
     SIZE_FIELD_NUMBER: _ClassVar[int]
     SIZE_Y_FIELD_NUMBER: _ClassVar[int]
+    RELATIVE_SIGMA_FIELD_NUMBER: _ClassVar[int]
     sigma: float
     sigma_y: float
     size: int
     size_y: int
-    def __init__(self, sigma: _Optional[float] = ..., sigma_y: _Optional[float] = ..., size: _Optional[int] = ..., size_y: _Optional[int] = ...) -> None: ...
+    relative_sigma: float
+    def __init__(self, sigma: _Optional[float] = ..., sigma_y: _Optional[float] = ..., size: _Optional[int] = ..., size_y: _Optional[int] = ..., relative_sigma: _Optional[float] = ...) -> None: ...
 
 class Box(_message.Message):
     __slots__ = ("size", "size_y")
@@ -199,10 +363,12 @@ class Box(_message.Message):
     def __init__(self, size: _Optional[int] = ..., size_y: _Optional[int] = ...) -> None: ...
 
 class Pixelate(_message.Message):
-    __slots__ = ("cell",)
+    __slots__ = ("cell", "cells")
     CELL_FIELD_NUMBER: _ClassVar[int]
+    CELLS_FIELD_NUMBER: _ClassVar[int]
     cell: int
-    def __init__(self, cell: _Optional[int] = ...) -> None: ...
+    cells: int
+    def __init__(self, cell: _Optional[int] = ..., cells: _Optional[int] = ...) -> None: ...
 
 class Fill(_message.Message):
     __slots__ = ("red", "green", "blue")
@@ -215,44 +381,98 @@ class Fill(_message.Message):
     def __init__(self, red: _Optional[int] = ..., green: _Optional[int] = ..., blue: _Optional[int] = ...) -> None: ...
 
 class Regions(_message.Message):
-    __slots__ = ("rects",)
+    __slots__ = ("rects", "polygons", "grow", "feather")
     RECTS_FIELD_NUMBER: _ClassVar[int]
+    POLYGONS_FIELD_NUMBER: _ClassVar[int]
+    GROW_FIELD_NUMBER: _ClassVar[int]
+    FEATHER_FIELD_NUMBER: _ClassVar[int]
     rects: _containers.RepeatedCompositeFieldContainer[Rect]
-    def __init__(self, rects: _Optional[_Iterable[_Union[Rect, _Mapping]]] = ...) -> None: ...
+    polygons: _containers.RepeatedCompositeFieldContainer[Polygon]
+    grow: float
+    feather: float
+    def __init__(self, rects: _Optional[_Iterable[_Union[Rect, _Mapping]]] = ..., polygons: _Optional[_Iterable[_Union[Polygon, _Mapping]]] = ..., grow: _Optional[float] = ..., feather: _Optional[float] = ...) -> None: ...
 
 class Rect(_message.Message):
-    __slots__ = ("x", "y", "width", "height")
+    __slots__ = ("x", "y", "width", "height", "shape")
     X_FIELD_NUMBER: _ClassVar[int]
     Y_FIELD_NUMBER: _ClassVar[int]
     WIDTH_FIELD_NUMBER: _ClassVar[int]
     HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    SHAPE_FIELD_NUMBER: _ClassVar[int]
     x: int
     y: int
     width: int
     height: int
-    def __init__(self, x: _Optional[int] = ..., y: _Optional[int] = ..., width: _Optional[int] = ..., height: _Optional[int] = ...) -> None: ...
+    shape: Shape
+    def __init__(self, x: _Optional[int] = ..., y: _Optional[int] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., shape: _Optional[_Union[Shape, str]] = ...) -> None: ...
+
+class Polygon(_message.Message):
+    __slots__ = ("points",)
+    POINTS_FIELD_NUMBER: _ClassVar[int]
+    points: _containers.RepeatedCompositeFieldContainer[Point]
+    def __init__(self, points: _Optional[_Iterable[_Union[Point, _Mapping]]] = ...) -> None: ...
+
+class Point(_message.Message):
+    __slots__ = ("x", "y")
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    x: float
+    y: float
+    def __init__(self, x: _Optional[float] = ..., y: _Optional[float] = ...) -> None: ...
 
 class Resize(_message.Message):
-    __slots__ = ("max_width", "max_height")
+    __slots__ = ("max_width", "max_height", "enlarge", "fit", "filter")
     MAX_WIDTH_FIELD_NUMBER: _ClassVar[int]
     MAX_HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    ENLARGE_FIELD_NUMBER: _ClassVar[int]
+    FIT_FIELD_NUMBER: _ClassVar[int]
+    FILTER_FIELD_NUMBER: _ClassVar[int]
     max_width: int
     max_height: int
-    def __init__(self, max_width: _Optional[int] = ..., max_height: _Optional[int] = ...) -> None: ...
+    enlarge: bool
+    fit: Fit
+    filter: ResizeFilter
+    def __init__(self, max_width: _Optional[int] = ..., max_height: _Optional[int] = ..., enlarge: _Optional[bool] = ..., fit: _Optional[_Union[Fit, str]] = ..., filter: _Optional[_Union[ResizeFilter, str]] = ...) -> None: ...
 
 class Output(_message.Message):
-    __slots__ = ("format", "quality")
+    __slots__ = ("format", "quality", "subsampling", "effort", "preserve", "keep")
     FORMAT_FIELD_NUMBER: _ClassVar[int]
     QUALITY_FIELD_NUMBER: _ClassVar[int]
+    SUBSAMPLING_FIELD_NUMBER: _ClassVar[int]
+    EFFORT_FIELD_NUMBER: _ClassVar[int]
+    PRESERVE_FIELD_NUMBER: _ClassVar[int]
+    KEEP_FIELD_NUMBER: _ClassVar[int]
     format: ImageFormat
     quality: int
-    def __init__(self, format: _Optional[_Union[ImageFormat, str]] = ..., quality: _Optional[int] = ...) -> None: ...
+    subsampling: Subsampling
+    effort: Effort
+    preserve: bool
+    keep: _containers.RepeatedScalarFieldContainer[Metadata]
+    def __init__(self, format: _Optional[_Union[ImageFormat, str]] = ..., quality: _Optional[int] = ..., subsampling: _Optional[_Union[Subsampling, str]] = ..., effort: _Optional[_Union[Effort, str]] = ..., preserve: _Optional[bool] = ..., keep: _Optional[_Iterable[_Union[Metadata, str]]] = ...) -> None: ...
 
 class LaunchOptions(_message.Message):
     __slots__ = ("variant",)
     VARIANT_FIELD_NUMBER: _ClassVar[int]
     variant: str
     def __init__(self, variant: _Optional[str] = ...) -> None: ...
+
+class ProcessStreamRequest(_message.Message):
+    __slots__ = ("id", "request")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    id: int
+    request: ProcessRequest
+    def __init__(self, id: _Optional[int] = ..., request: _Optional[_Union[ProcessRequest, _Mapping]] = ...) -> None: ...
+
+class ProcessStreamResponse(_message.Message):
+    __slots__ = ("id", "response", "error")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    RESPONSE_FIELD_NUMBER: _ClassVar[int]
+    ERROR_FIELD_NUMBER: _ClassVar[int]
+    id: int
+    response: ProcessResponse
+    error: Error
+    def __init__(self, id: _Optional[int] = ..., response: _Optional[_Union[ProcessResponse, _Mapping]] = ..., error: _Optional[_Union[Error, _Mapping]] = ...) -> None: ...
 
 class BlurStreamRequest(_message.Message):
     __slots__ = ("id", "request")
@@ -429,7 +649,7 @@ class SmLimits(_message.Message):
     def __init__(self, threads: _Optional[int] = ..., blocks: _Optional[int] = ..., registers: _Optional[int] = ..., shared_bytes: _Optional[int] = ..., reserved_shared_bytes_per_block: _Optional[int] = ..., shared_unit_bytes: _Optional[int] = ..., threads_per_block: _Optional[int] = ...) -> None: ...
 
 class Limits(_message.Message):
-    __slots__ = ("max_message_bytes", "max_image_pixels", "max_work_bytes", "max_image_side", "max_matrix_side", "max_sigma", "max_window", "max_regions", "max_batch")
+    __slots__ = ("max_message_bytes", "max_image_pixels", "max_work_bytes", "max_image_side", "max_matrix_side", "max_sigma", "max_window", "max_regions", "max_batch", "max_steps", "max_outputs", "max_cost_s")
     MAX_MESSAGE_BYTES_FIELD_NUMBER: _ClassVar[int]
     MAX_IMAGE_PIXELS_FIELD_NUMBER: _ClassVar[int]
     MAX_WORK_BYTES_FIELD_NUMBER: _ClassVar[int]
@@ -439,6 +659,9 @@ class Limits(_message.Message):
     MAX_WINDOW_FIELD_NUMBER: _ClassVar[int]
     MAX_REGIONS_FIELD_NUMBER: _ClassVar[int]
     MAX_BATCH_FIELD_NUMBER: _ClassVar[int]
+    MAX_STEPS_FIELD_NUMBER: _ClassVar[int]
+    MAX_OUTPUTS_FIELD_NUMBER: _ClassVar[int]
+    MAX_COST_S_FIELD_NUMBER: _ClassVar[int]
     max_message_bytes: int
     max_image_pixels: int
     max_work_bytes: int
@@ -448,7 +671,10 @@ class Limits(_message.Message):
     max_window: int
     max_regions: int
     max_batch: int
-    def __init__(self, max_message_bytes: _Optional[int] = ..., max_image_pixels: _Optional[int] = ..., max_work_bytes: _Optional[int] = ..., max_image_side: _Optional[int] = ..., max_matrix_side: _Optional[int] = ..., max_sigma: _Optional[float] = ..., max_window: _Optional[int] = ..., max_regions: _Optional[int] = ..., max_batch: _Optional[int] = ...) -> None: ...
+    max_steps: int
+    max_outputs: int
+    max_cost_s: float
+    def __init__(self, max_message_bytes: _Optional[int] = ..., max_image_pixels: _Optional[int] = ..., max_work_bytes: _Optional[int] = ..., max_image_side: _Optional[int] = ..., max_matrix_side: _Optional[int] = ..., max_sigma: _Optional[float] = ..., max_window: _Optional[int] = ..., max_regions: _Optional[int] = ..., max_batch: _Optional[int] = ..., max_steps: _Optional[int] = ..., max_outputs: _Optional[int] = ..., max_cost_s: _Optional[float] = ...) -> None: ...
 
 class Totals(_message.Message):
     __slots__ = ("requests", "batches")

@@ -1,0 +1,174 @@
+#include "kernels/grid/block.cuh"
+#include "kernels/grid/ptx.cuh"
+#include "kernels/resize/resample.h"
+#include "kernels/resize/weights.h"
+
+namespace gridfill {
+namespace {
+
+using ByteSums = ResampleSums<PixelType<uint8_t, 1>, false>;
+
+__global__ void ResampleAnyPixels(Grid grid) {
+  const auto block = ThisBlock<ResampleParams>(grid);
+  const ResampleParams& p = block.params;
+  WithPixelType(p.input, [&](auto type) {
+    using Type = decltype(type);
+    ForEachPoint(block.tile, [&](int x, int row) {
+      const int y = p.origin.y + row;
+      const uint8_t* line = p.down_columns ? p.input.Row(p.row_shift) + x * p.input.pixel_bytes()
+                                           : p.input.Row(y + p.row_shift);
+      const int stride_bytes = p.down_columns ? p.input.pitch_bytes : p.input.pixel_bytes();
+      const uint32_t* weights = block.constants + (p.down_columns ? y : x) * p.table_row_words;
+      auto* out = p.output.Row<typename Type::Sample>(y) + x * Type::kChannels;
+      if constexpr (Type::kChannels % 2 == 0) {
+        if (p.weigh_by_alpha) return ResamplePixel<Type, true>(line, stride_bytes, weights, out);
+      }
+      ResamplePixel<Type, false>(line, stride_bytes, weights, out);
+    });
+  });
+}
+
+// Down columns, channels need not be told apart. A thread makes 16 bytes of one row.
+__global__ void ResampleColumns(Grid grid) {
+  const auto block = ThisBlock<ResampleParams>(grid);
+  const ResampleParams& p = block.params;
+  ForEachPoint(block.tile, [&](int x, int row) {
+    const int y = p.origin.y + row;
+    const auto* weights = reinterpret_cast<const int*>(block.constants) + y * p.table_row_words;
+    const int first = __ldg(weights) + p.row_shift;
+    const int count = __ldg(weights + 1);
+    int sums[16] = {};
+#pragma unroll 4
+    for (int tap = 0; tap < count; ++tap) {
+      const uint4 chunk = __ldg(p.input.Row<uint4>(first + tap) + x);
+      const uint32_t words[4] = {chunk.x, chunk.y, chunk.z, chunk.w};
+      const int weight = __ldg(weights + kTableHeadWords + tap);
+#pragma unroll
+      for (int i = 0; i < 16; ++i)
+        sums[i] += weight * static_cast<int>(__byte_perm(words[i / 4], 0, 0x4440 + i % 4));
+    }
+    uint32_t words[4] = {};
+#pragma unroll
+    for (int i = 0; i < 16; ++i) words[i / 4] |= uint32_t{ByteSums::Round(sums[i])} << 8 * (i % 4);
+    p.output.Row<uint4>(y)[x] = {words[0], words[1], words[2], words[3]};
+  });
+}
+
+// Along rows, a thread makes one pixel in each of kRowsPerThread rows. The block stages its inputs
+// a channel at a time, so that a word holds four neighbouring samples: a group. Three dot products
+// of bytes then apply four weights of 24 bits.
+constexpr int kRowsPerThread = 4;
+
+// Reads a group of pixels, and gives a word for each channel.
+template <int kChannels>
+__device__ __forceinline__ void LoadGroup(const ImageView& image, int y, int group,
+                                          uint32_t (&planes)[kChannels]) {
+  uint32_t words[kChannels];
+#pragma unroll
+  for (int i = 0; i < kChannels; ++i) {
+    words[i] =
+        __ldg(image.Row<uint32_t>(y) + min(group * kChannels + i, image.pitch_bytes / 4 - 1));
+  }
+#pragma unroll
+  for (int c = 0; c < kChannels; ++c) {
+    const auto pair = [&](int a, int b) {
+      return __byte_perm(words[a / 4], words[b / 4], a % 4 | (4 + b % 4) << 4);
+    };
+    planes[c] =
+        __byte_perm(pair(c, c + kChannels), pair(c + 2 * kChannels, c + 3 * kChannels), 0x5410);
+  }
+}
+
+// `staged` holds kStagedGroups groups of each row and channel. Wider inputs are staged in turns.
+template <int kChannels, int kWidth, int kHeight, int kStagedGroups>
+__device__ __forceinline__ void ResampleRowTile(const ResampleParams& p, const uint4* table,
+                                                Rect tile, uint32_t* staged) {
+  const int x = tile.x + min(static_cast<int>(threadIdx.x), tile.width - 1);
+  const int top = p.origin.y + tile.y;
+  const uint4 own = __ldg(table + x);
+  const uint4 last = __ldg(table + tile.x + tile.width - 1);
+  const int end = last.x + last.y;
+  uint32_t* rows = staged + threadIdx.y * kRowsPerThread * kChannels * kStagedGroups;
+  int sums[kRowsPerThread * kChannels][3] = {};
+
+  for (int first = __ldg(table + tile.x).x; first < end; first += kStagedGroups) {
+    __syncthreads();
+    for (int group = threadIdx.x; group < min(kStagedGroups, end - first); group += kWidth) {
+#pragma unroll
+      for (int i = 0; i < kRowsPerThread; ++i) {
+        const int row = min(static_cast<int>(threadIdx.y) * kRowsPerThread + i, tile.height - 1);
+        uint32_t planes[kChannels];
+        LoadGroup(p.input, top + row + p.row_shift, first + group, planes);
+#pragma unroll
+        for (int c = 0; c < kChannels; ++c)
+          rows[(i * kChannels + c) * kStagedGroups + group] = planes[c];
+      }
+    }
+    __syncthreads();
+    const int stop = min(static_cast<int>(own.x + own.y), first + kStagedGroups);
+    for (int group = max(static_cast<int>(own.x), first); group < stop; ++group) {
+      const uint4 weights = __ldg(table + (1 + group - own.x) * p.output.width + x);
+#pragma unroll
+      for (int i = 0; i < kRowsPerThread * kChannels; ++i) {
+        const uint32_t samples = rows[i * kStagedGroups + group - first];
+        sums[i][0] = DotBytes(samples, weights.x, sums[i][0]);
+        sums[i][1] = DotBytes(samples, weights.y, sums[i][1]);
+        sums[i][2] = DotBytes(samples, weights.z, sums[i][2]);
+      }
+    }
+  }
+
+#pragma unroll
+  for (int i = 0; i < kRowsPerThread; ++i) {
+    const int row = threadIdx.y * kRowsPerThread + i;
+    if (row >= tile.height || threadIdx.x >= tile.width) break;
+#pragma unroll
+    for (int c = 0; c < kChannels; ++c) {
+      const int (&parts)[3] = sums[i * kChannels + c];
+      p.output.Row(top + row)[x * kChannels + c] =
+          ByteSums::Round(parts[0] + (parts[1] << 8) + (parts[2] << 16));
+    }
+  }
+}
+
+template <int kWidth, int kHeight>
+__global__ void __launch_bounds__(kWidth* kHeight, 768 / (kWidth * kHeight))
+    ResampleRows(Grid grid) {
+  constexpr int kStagedGroups = 2 * kWidth;
+  __shared__ uint32_t staged[kHeight * kRowsPerThread * 4 * kStagedGroups];
+  const auto block = ThisBlock<ResampleParams>(grid);
+  WithChannels<uint8_t>(block.params.input.channels, [&](auto type) {
+    ResampleRowTile<decltype(type)::kChannels, kWidth, kHeight, kStagedGroups>(
+        block.params, reinterpret_cast<const uint4*>(block.constants), block.tile, staged);
+  });
+}
+
+template <int kWidth, int kHeight>
+Variant RowVariant() {
+  return {.name = "resample_rows_" + ShapeName({kWidth, kHeight}),
+          .kernel = ResampleRows<kWidth, kHeight>,
+          .block = {kWidth, kHeight},
+          .tile = {kWidth, kHeight * kRowsPerThread}};
+}
+
+}  // namespace
+
+std::span<const Variant> QuickRowVariants() {
+  static const auto* const variants =
+      new std::vector<Variant>{RowVariant<32, 4>(), RowVariant<32, 8>(), RowVariant<64, 2>()};
+  return *variants;
+}
+
+std::span<const Variant> QuickColumnVariants() {
+  static const auto variants = BlockShapeVariants("resample_columns", ResampleColumns, {16, 16},
+                                                  {{16, 4}, {16, 8}, {16, 16}});
+  return variants;
+}
+
+std::span<const Variant> GeneralResampleVariants() {
+  static const auto variants =
+      BlockShapeVariants("resample_any", ResampleAnyPixels, {32, 8}, {{32, 4}, {32, 8}});
+  return variants;
+}
+
+}  // namespace gridfill

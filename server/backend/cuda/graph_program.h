@@ -1,0 +1,21 @@
+// Runs a request's graph on the GPU.
+#pragma once
+
+#include <span>
+
+#include "server/backend/backend.h"
+#include "server/backend/cuda/program.h"
+
+namespace gridfill {
+
+// With the copies to and from the host.
+int64_t GuessCostNs(const GraphWork& work);
+
+// Allocates the workspace. `work` outlives the program, and has its results once that has ended.
+absl::StatusOr<Program> PlanGraph(const Gpu& gpu, GraphWork& work);
+
+// The same, for buffers that lie at `addresses`.
+void AddGraph(const Gpu& gpu, std::span<uint8_t* const> addresses, GraphWork& work,
+              Program& program);
+
+}  // namespace gridfill

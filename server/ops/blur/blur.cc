@@ -1,0 +1,171 @@
+// The Gaussian and the box blur.
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "server/ops/blur/on_cpu.h"
+#include "server/ops/blur/tuning.h"
+#include "server/ops/registry.h"
+
+namespace gridfill {
+namespace {
+
+// OpenCV gets windows up to this size, in tiles of this size.
+constexpr int kMaxOpenCvWindow = 129;
+constexpr Extent kOpenCvTile = {2048, 512};
+
+class BlurFilter : public ImageFilter {
+ public:
+  BlurFilter(Window window, bool follows_region, const OpContext& context)
+      : window_(std::move(window)),
+        input_(context.input),
+        follows_region_(follows_region),
+        by_alpha_(context.weighs_by_alpha()),
+        weighted_(by_alpha_ || context.masked) {
+    window_.filter.opaque_border = context.weighted_alpha;
+    if (!context.on_gpu()) return;
+    choice_ =
+        ChooseBlurVariant(*context.variants,
+                          KindOf(window_.filter, input_.channels(), input_.sample_bytes, weighted_),
+                          input_.size_bytes());
+  }
+
+  Extent halo_pixels() const override {
+    // A window that wraps reads the far side of the image.
+    if (window_.filter.border == Border::kWrap) return input_.size();
+    return {window_.filter.x.radius(), window_.filter.y.radius()};
+  }
+  bool follows_region() const override { return follows_region_; }
+
+  Needs NeedsFor(std::span<const Rect> parts) const override {
+    Needs needs = {.host_bytes = 16 * (std::ssize(window_.filter.x.weights) +
+                                       std::ssize(window_.filter.y.weights))};
+    if (choice_.variant == nullptr) {
+      for (const Rect& part : parts) needs.cost_ns += part.height * CpuRowNs(part);
+      return needs;
+    }
+    const BlurProblem problem = Problem({.input = input_.ViewAt(nullptr)}, parts);
+    return needs += {.scratch_bytes = BlurScratchBytes(*choice_.variant, problem),
+                     .cost_ns = BlurCostNs(*choice_.variant, problem)};
+  }
+
+  Bands CpuWork(const OpImages& images, std::span<const Rect> parts) const override {
+    Bands bands;
+    for (const Rect& part : parts) {
+      if (suits_opencv()) {
+        AddOpenCvTiles(images, part, bands);
+        continue;
+      }
+      // A box's band starts with a whole window's sum, which must not outweigh the rest.
+      const int min_rows = window_.gaussian ? 1 : window_.filter.y.radius() / 8 + 1;
+      const auto sum = [this, images](Rect band) {
+        SumWindows(images.input, window_, by_alpha_,
+                   images.extra.data == nullptr ? nullptr : &images.extra, band, images.output);
+      };
+      AddRowBands(bands, part, CpuRowNs(part), sum, min_rows);
+    }
+    return bands;
+  }
+
+  Rounds GpuWork(const OpImages& images, std::span<const Rect> parts) const override {
+    Rounds rounds = BlurRounds(*choice_.variant, Problem(images, parts), images.scratch);
+    for (Round& round : rounds) {
+      for (WorkItem& item : round) item.pinned = choice_.pinned;
+    }
+    return rounds;
+  }
+
+ private:
+  BlurProblem Problem(const OpImages& images, std::span<const Rect> parts) const {
+    return {window_.filter, images.input, images.output.data,
+            images.extra,   by_alpha_,    {parts.begin(), parts.end()}};
+  }
+
+  bool suits_opencv() const {
+    return window_.gaussian && !weighted_ &&
+           std::max(window_.gaussian->x.size, window_.gaussian->y.size) <= kMaxOpenCvWindow;
+  }
+
+  int64_t CpuRowNs(const Rect& part) const {
+    const Filter& filter = window_.filter;
+    const auto nonzero = [](const Taps& taps) {
+      return std::ssize(taps.weights) - std::ranges::count(taps.weights, 0);
+    };
+    const int64_t taps = window_.gaussian ? nonzero(filter.x) + nonzero(filter.y) : 4;
+    const int64_t row_bytes =
+        int64_t{filter.ColumnsUnder(part, input_.width).width} * input_.pixel_bytes();
+    return (taps + 16) * row_bytes / (suits_opencv() ? 16 : weighted_ ? 1 : 4);
+  }
+
+  void AddOpenCvTiles(const OpImages& images, Rect part, Bands& bands) const {
+    const Extent extent = {part.width, part.height};
+    for (int i = 0; i < CountTiles(extent, kOpenCvTile); ++i) {
+      Rect tile = TileRect(extent, kOpenCvTile, i);
+      tile.x += part.x;
+      tile.y += part.y;
+      AddBand(bands, tile.height * CpuRowNs(tile),
+              [this, images, tile] { OpenCvGaussian(images.input, window_, tile, images.output); });
+    }
+  }
+
+  Window window_;
+  const ImageLayout input_;
+  const bool follows_region_;
+  const bool by_alpha_;
+  const bool weighted_;  // by alpha, a mask or both
+  BlurChoice choice_ = {};
+};
+
+// Takes 0 for unset.
+absl::Status CheckWindow(uint32_t size, std::string_view field) {
+  if (size == 0 || (size % 2 == 1 && size <= kMaxWindow)) return absl::OkStatus();
+  return Invalid(field, " is ", size, ", but must be odd, up to the limit of ", kMaxWindow);
+}
+
+absl::Status CheckSigma(double sigma, std::string_view field) {
+  if (sigma >= 0 && sigma <= kMaxSigma) return absl::OkStatus();
+  return Invalid(field, " is ", sigma, ", but must be above 0, up to the limit of ", kMaxSigma);
+}
+
+template <typename Number>
+Number OrElse(Number value, Number partner) {
+  return value == 0 ? partner : value;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<ImageFilter>> MakeGaussian(const v1::Gaussian& g,
+                                                          const OpContext& context) {
+  RETURN_IF_ERROR(CheckSigma(g.sigma(), "gaussian.sigma"));
+  RETURN_IF_ERROR(CheckSigma(g.sigma_y(), "gaussian.sigma_y"));
+  RETURN_IF_ERROR(CheckSigma(g.relative_sigma(), "gaussian.relative_sigma"));
+  RETURN_IF_ERROR(CheckWindow(g.size(), "gaussian.size"));
+  RETURN_IF_ERROR(CheckWindow(g.size_y(), "gaussian.size_y"));
+  GaussianAxis x = {static_cast<int>(g.size()), g.sigma()};
+  GaussianAxis y = {static_cast<int>(OrElse(g.size_y(), g.size())), OrElse(g.sigma_y(), g.sigma())};
+  const bool relative = g.relative_sigma() > 0;
+  if (relative) {
+    if (y.size != 0 || y.sigma != 0)
+      return Invalid("gaussian.relative_sigma cannot go with a sigma or a size");
+    x.sigma = y.sigma = std::min(context.region.side * g.relative_sigma(), kMaxSigma);
+  } else if (x.sigma == 0 && x.size == 0) {
+    return Invalid("gaussian needs a sigma above 0, a size or both");
+  }
+  Window window = GaussianWindow(x, y, context.input.sample_bytes,
+                                 context.border.value_or(Border::kReflect101));
+  return std::make_unique<BlurFilter>(std::move(window), relative, context);
+}
+
+absl::StatusOr<std::unique_ptr<ImageFilter>> MakeBox(const v1::Box& box, const OpContext& context) {
+  if (box.size() == 0) return Invalid("box.size is required");
+  RETURN_IF_ERROR(CheckWindow(box.size(), "box.size"));
+  RETURN_IF_ERROR(CheckWindow(box.size_y(), "box.size_y"));
+  Window window = BoxWindow(box.size(), OrElse(box.size_y(), box.size()),
+                            context.border.value_or(Border::kReflect101));
+  return std::make_unique<BlurFilter>(std::move(window), false, context);
+}
+
+TuningClasses GaussianTuning() { return BlurTuning(); }
+TuningClasses BoxTuning() { return BlurTuning(); }
+
+}  // namespace gridfill

@@ -1,0 +1,20 @@
+// The classes of blur that are tuned, and which variant a blur gets.
+#pragma once
+
+#include "kernels/blur/work.h"
+#include "server/ops/variants.h"
+
+namespace gridfill {
+
+struct BlurChoice {
+  const BlurVariant* variant;
+  bool pinned;
+};
+
+// The pinned variant if it can serve the blur. Otherwise the winner of the narrowest class whose
+// winner can.
+BlurChoice ChooseBlurVariant(VariantChooser& chooser, const BlurKind& kind, int64_t image_bytes);
+
+TuningClasses BlurTuning();
+
+}  // namespace gridfill

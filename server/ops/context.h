@@ -1,0 +1,47 @@
+// What an operation is made from, beside its own message.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "google/protobuf/generated_enum_reflection.h"
+#include "kernels/blur/filter.h"
+#include "server/base/image.h"
+#include "server/base/status.h"
+#include "server/ops/variants.h"
+
+namespace gridfill {
+
+// A region's bounding box before it is clipped, so it may lie far outside the image.
+struct RegionBox {
+  int64_t left = 0;
+  int64_t top = 0;
+  int64_t right = 0;
+  int64_t bottom = 0;
+  double side = 0;  // the longer one, before the box was rounded outward
+};
+
+struct OpContext {
+  bool on_gpu() const { return variants != nullptr; }
+  // Weighing by a constant changes no byte, and the plain kernels are much faster.
+  bool weighs_by_alpha() const { return weighted_alpha && !opaque; }
+
+  ImageLayout input;
+  VariantChooser* variants = nullptr;  // null on the CPU back end
+  std::optional<Border> border;        // unset for the operation's default
+  bool weighted_alpha = false;         // the input has alpha, and the step's mode is WEIGHTED
+  bool opaque = false;                 // every pixel of the input is known to be opaque
+  bool masked = false;                 // OpImages::extra will be a mask
+  RegionBox region;                    // the whole image, unless a filter is made for one region
+};
+
+// Proto3 lets any number through as an enum.
+template <typename Enum>
+absl::Status CheckEnum(Enum value, std::string_view field) {
+  if (google::protobuf::GetEnumDescriptor<Enum>()->FindValueByNumber(value) != nullptr)
+    return absl::OkStatus();
+  return Invalid(field, " has the unknown value ", static_cast<int>(value));
+}
+
+}  // namespace gridfill

@@ -1,0 +1,62 @@
+// Scales the image, and for COVER crops it too.
+#include "server/ops/average/average.h"
+#include "server/ops/crop/crop.h"
+#include "server/ops/registry.h"
+#include "server/ops/resize/fit.h"
+#include "server/ops/resize/resample.h"
+
+namespace gridfill {
+namespace {
+
+AreaAxis AreaAxisOf(const FittedAxis& axis) {
+  return AreaAxis::Resize(axis.from, axis.to, axis.skipped);
+}
+
+class AreaResize : public Op {
+ public:
+  AreaResize(const Fitted& fitted, const OpContext& context)
+      : output_(context.input.WithSize(fitted.size())),
+        whole_{{0, 0, output_.width, output_.height}},
+        averager_(AreaAxisOf(fitted.x), AreaAxisOf(fitted.y), fitted.size(), context) {}
+
+  ImageLayout output() const override { return output_; }
+  Needs needs() const override { return averager_.NeedsFor(whole_); }
+  Bands CpuWork(const OpImages& images) override { return averager_.CpuWork(images, whole_); }
+  Rounds GpuWork(const OpImages& images) override { return averager_.GpuWork(images, whole_); }
+
+ private:
+  const ImageLayout output_;
+  const Rect whole_[1];
+  const Averager averager_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Op>> MakeResize(const v1::Resize& resize, const OpContext& context) {
+  RETURN_IF_ERROR(CheckEnum(resize.filter(), "resize.filter"));
+  ASSIGN_OR_RETURN(const Fitted fitted, FitTo(resize, context.input.size()));
+  const auto& [x, y] = fitted;
+  if (!x.scales() && !y.scales()) {
+    if (fitted.size() == context.input.size()) return nullptr;
+    return CropTo({static_cast<int>(x.skipped), static_cast<int>(y.skipped), x.kept, y.kept},
+                  context);
+  }
+  switch (resize.filter()) {
+    case v1::RESIZE_FILTER_AREA:
+      return std::make_unique<AreaResize>(fitted, context);
+    case v1::RESIZE_FILTER_BILINEAR:
+      return Resample(ResampleFilter::kBilinear, fitted, context);
+    case v1::RESIZE_FILTER_BICUBIC:
+      return Resample(ResampleFilter::kBicubic, fitted, context);
+    default:
+      return Resample(ResampleFilter::kLanczos, fitted, context);
+  }
+}
+
+TuningClasses ResizeTuning() {
+  TuningClasses classes = ResampleTuning();
+  classes.push_back(&AverageTuning());
+  return classes;
+}
+
+}  // namespace gridfill

@@ -1,0 +1,33 @@
+// Makes the operation for any step.
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "gridfill/v1/gridfill.pb.h"
+#include "server/ops/context.h"
+#include "server/ops/op.h"
+#include "server/ops/regions/wrappers.h"
+
+namespace gridfill {
+
+// Such as "gaussian". Empty for a step that has none.
+std::string_view OperationName(const v1::Step& step);
+// Whether the step is a crop, a resize or the like, rather than a filter.
+bool MovesPixels(const v1::Step& step);
+
+struct StepOp {
+  std::unique_ptr<Op> op;             // null if the step would change nothing
+  const RegionOp* regions = nullptr;  // the same, if the step has regions
+};
+
+// `context` has the input, the back end, and whether the input is opaque and masked. The rest is
+// taken from the step. `placement` says where the step's regions lie in its input.
+absl::StatusOr<StepOp> MakeStepOp(const v1::Step& step, OpContext context,
+                                  const Placement& placement);
+
+// Those of every operation, each once.
+TuningClasses AllTuningClasses();
+
+}  // namespace gridfill

@@ -1,0 +1,185 @@
+#include "server/pipeline/image_job.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "server/pipeline/pixel_scans.h"
+
+namespace gridfill {
+namespace {
+
+// Work up to these sizes is done on the spot, as handing it to another thread would take longer.
+constexpr int kMostInlineSteps = 12;  // counting each region as one
+constexpr int64_t kMostInlineNs = 30'000;
+// A file up to this size is probed by the threads that send replies.
+constexpr size_t kMostQuickFileBytes = 256 << 10;
+
+int64_t CountStepsAndRegions(const v1::ProcessRequest& request) {
+  int64_t count = 0;
+  const auto add = [&](const auto& steps) {
+    for (const v1::Step& step : steps) {
+      count += 1 + step.regions().rects_size();
+      for (const v1::Polygon& polygon : step.regions().polygons())
+        count += 1 + polygon.points_size() / 100;
+    }
+  };
+  add(request.steps());
+  for (const v1::Branch& output : request.outputs()) add(output.steps());
+  return count;
+}
+
+}  // namespace
+
+Stage ImageJob::NextStage() {
+  while (next_ != nullptr) {
+    Stage stage = (this->*next_)();
+    if (!stage.ok() || *stage != nullptr) return stage;
+  }
+  return nullptr;
+}
+
+Stage ImageJob::ReadHeaders() {
+  next_ = &ImageJob::SeekAdmission;
+  ASSIGN_OR_RETURN(sources_, ListSources(chain_, pipeline().limits.image_pixels));
+  size_t file_bytes = 0;
+  for (const Source& source : sources_) file_bytes += source.file.size();
+  const bool simple = CountStepsAndRegions(chain_.request) <= kMostInlineSteps;
+  if (simple && file_bytes == 0) {
+    RETURN_IF_ERROR(ProbeAndPlan());
+    return nullptr;
+  }
+  HostPool& pool =
+      simple && file_bytes <= kMostQuickFileBytes ? pipeline().quick : pipeline().headers;
+  return pool.MakeTask([this] { return ProbeAndPlan(); });
+}
+
+absl::Status ImageJob::ProbeAndPlan() {
+  for (Source& source : sources_) {
+    if (!source.is_file()) continue;
+    absl::StatusOr<FileInfo> header = Probe(source.file.Flatten(), pipeline().limits.image_pixels);
+    RETURN_IF_ERROR(Prefixed(source.error_prefix, header.status()));
+    source.header = *std::move(header);
+    source.layout = source.header->layout;
+  }
+  orientation_applied_ = sources_[0].orientation().exif;
+  return Replan();
+}
+
+absl::Status ImageJob::Replan() {
+  const Limits& limits = pipeline().limits;
+  ASSIGN_OR_RETURN(plan_, MakePlan(chain_, sources_,
+                                   {.gpu_tuning = pipeline().backend->info().gpu_tuning(),
+                                    .max_pixels = limits.image_pixels,
+                                    .max_cost_ns = limits.cost_ns,
+                                    .max_memory_bytes = limits.work_bytes}));
+  int64_t raw_bytes = 0;
+  for (const PlannedOutput& output : plan_.outputs)
+    raw_bytes += output.encoding ? 0 : output.layout.size_bytes();
+  return CheckResultSize(raw_bytes, limits);
+}
+
+Stage ImageJob::SeekAdmission() {
+  RETURN_IF_ERROR(Admit(plan_.memory_bytes));
+  next_ = &ImageJob::ReadPixels;
+  return nullptr;
+}
+
+Stage ImageJob::ReadPixels() {
+  next_ = &ImageJob::Prepare;
+  const Source& picture = sources_[0];
+  if (sources_.size() == 1 && !picture.is_file() && !plan_.gains_from_opaque) return nullptr;
+  int64_t pixels = 0;
+  Bands bands;
+  for (Source& source : sources_) {
+    // A small picture can be cut from a large coded one, which shows in what decoding it holds.
+    pixels += std::max(source.layout.pixels(),
+                       source.header ? source.header->decode_scratch_bytes / 16 : 0);
+    bands.push_back({source.layout.pixels(), [this, &source] {
+                       return Prefixed(source.error_prefix, ReadPixelsOf(source));
+                     }});
+  }
+  bands.push_back({0, [this] {
+                     if (!plan_.gains_from_opaque ||
+                         !IsOpaque(sources_[0].layout, sources_[0].pixels))
+                       return absl::OkStatus();
+                     sources_[0].opaque = true;
+                     RETURN_IF_ERROR(Replan());
+                     Recharge(plan_.memory_bytes);
+                     return absl::OkStatus();
+                   }});
+  return pipeline().CodecFor(pixels).MakeTask(std::move(bands));
+}
+
+absl::Status ImageJob::ReadPixelsOf(Source& source) {
+  if (source.is_file()) {
+    const Clock::time_point start = Clock::now();
+    HostBuffer pixels(source.layout.size_bytes());
+    RETURN_IF_ERROR(Decode(source.file.Flatten(), *source.header, pixels.data(),
+                           [this] { return cancelled(); }));
+    source.pixels = {std::move(pixels).ToCord(), source.layout.row_bytes()};
+    metrics().decode_us += MicrosSince(start);
+  }
+  if (&source == &sources_[0]) {
+    if (source.is_file()) metrics().decoder = "host";
+  } else if (LargestValueIsOne(source.layout, source.pixels)) {
+    return Invalid("its largest value is 1, which would change almost nothing: scale it to 0..255");
+  }
+  return absl::OkStatus();
+}
+
+Stage ImageJob::Prepare() {
+  next_ = &ImageJob::Compute;
+  const int64_t cost_ns = CostNs(plan_.preparation);
+  if (cost_ns > kMostInlineNs) return pipeline().small_codec.MakeTask(std::move(plan_.preparation));
+  RETURN_IF_ERROR(RunNow(std::move(plan_.preparation)));
+  return nullptr;
+}
+
+Stage ImageJob::Compute() {
+  next_ = &ImageJob::Encode;
+  work_ = {&plan_.graph};
+  return pipeline().backend->Run(work_);
+}
+
+Stage ImageJob::Encode() {
+  next_ = &ImageJob::Conclude;
+  for (Source& source : sources_) source.pixels = {};
+  results_.reserve(plan_.outputs.size());
+  int64_t pixels = 0;
+  Bands bands;
+  for (const PlannedOutput& output : plan_.outputs) {
+    ImageResult& result =
+        results_.emplace_back(output.layout, std::nullopt, std::move(work_.results[output.result]));
+    if (!output.encoding) continue;
+    result.format = output.encoding->format;
+    pixels += output.layout.pixels();
+    bands.push_back({output.layout.pixels(),
+                     [this, &output, &result] { return EncodeOnHost(*output.encoding, result); }});
+  }
+  return bands.empty() ? nullptr : pipeline().CodecFor(pixels).MakeTask(std::move(bands));
+}
+
+absl::Status ImageJob::EncodeOnHost(const EncodeOptions& options, ImageResult& result) {
+  const Clock::time_point start = Clock::now();
+  const auto* pixels = reinterpret_cast<const uint8_t*>(result.bytes.Flatten().data());
+  ASSIGN_OR_RETURN(result.bytes, gridfill::Encode(result.layout, pixels, options,
+                                                  [this] { return cancelled(); }));
+  metrics().encoder = "host";
+  metrics().encode_us += MicrosSince(start);
+  return absl::OkStatus();
+}
+
+Stage ImageJob::Conclude() {
+  next_ = nullptr;
+  plan_ = {};
+  sources_ = {};
+  chain_ = {};
+  int64_t size_bytes = 0;
+  for (const ImageResult& result : results_)
+    size_bytes += static_cast<int64_t>(result.bytes.size());
+  Recharge(size_bytes);
+  RETURN_IF_ERROR(CheckResultSize(size_bytes, pipeline().limits, metrics().launches.size()));
+  return nullptr;
+}
+
+}  // namespace gridfill

@@ -1,0 +1,54 @@
+// One chain, from its request to its results.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "server/pipeline/pipeline.h"
+#include "server/plan/plan.h"
+
+namespace gridfill {
+
+struct ImageResult {
+  ImageLayout layout;
+  std::optional<FileFormat> format;  // unset for packed raw pixels
+  absl::Cord bytes;
+};
+
+class ImageJob : public AdmittedJob {
+ public:
+  ImageJob(Pipeline& pipeline, Chain chain) : AdmittedJob(pipeline), chain_(std::move(chain)) {}
+
+  // Once the job has ended well.
+  const std::vector<ImageResult>& results() const { return results_; }
+  int orientation_applied() const { return orientation_applied_; }
+
+ private:
+  using Link = Stage (ImageJob::*)();
+
+  Stage NextStage() override;
+
+  // The links, in order. Each names the next. One with nothing to wait for returns a null task.
+  Stage ReadHeaders();
+  Stage SeekAdmission();
+  Stage ReadPixels();
+  Stage Prepare();
+  Stage Compute();
+  Stage Encode();
+  Stage Conclude();
+
+  absl::Status ProbeAndPlan();
+  absl::Status Replan();
+  absl::Status ReadPixelsOf(Source& source);
+  absl::Status EncodeOnHost(const EncodeOptions& options, ImageResult& result);
+
+  Link next_ = &ImageJob::ReadHeaders;
+  Chain chain_;
+  std::vector<Source> sources_;
+  Plan plan_;
+  GraphWork work_ = {};
+  std::vector<ImageResult> results_;
+  int orientation_applied_ = 1;
+};
+
+}  // namespace gridfill

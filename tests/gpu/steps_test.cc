@@ -1,0 +1,58 @@
+// Every variant of every operation against the CPU's form, which the end-to-end tests hold against
+// NumPy, OpenCV and Pillow.
+#include "server/ops/step.h"
+#include "tests/gpu/gpu_test.h"
+#include "tests/support/chains.h"
+
+namespace gridfill {
+namespace {
+
+using Steps = GpuTest;
+
+TEST_F(Steps, EveryVariantGivesTheCpusBytesInRandomChains) {
+  const TuningTable untuned;
+  int seed = 0;
+  for (const TuningClass* of : AllTuningClasses()) {
+    if (of->operation == "blur") continue;  // blur_kernels_test.cc holds those against OpenCV
+    for (const Variant* variant : of->candidates) {
+      std::vector<v1::ProcessRequest> requests;
+      std::vector<std::unique_ptr<Planned>> plans;
+      while (plans.size() < 8) {
+        v1::ProcessRequest request = RandomRequest(++seed);
+        request.mutable_launch()->set_variant(variant->name);
+        auto planned = Planned::Make(request, {.gpu_tuning = &untuned});
+        if (!planned.ok()) continue;  // it has no step for this variant
+        requests.push_back(std::move(request));
+        plans.push_back(*std::move(planned));
+      }
+      RunOnPoisonedMemory(plans);
+      for (size_t i = 0; i < plans.size(); ++i) {
+        EXPECT_TRUE(plans[i]->work.results == RunOnCpu(requests[i]))
+            << variant->name << ", request " << i << " before seed " << seed;
+      }
+    }
+  }
+}
+
+TEST_F(Steps, ExtremeRatiosGiveTheCpusBytes) {
+  const TuningTable untuned;
+  for (const ImageLayout& layout : {ImageLayout{3001, 37, PixelFormat::kRgb},
+                                    {41, 2100, PixelFormat::kGrayAlpha, 2},
+                                    {700, 300}}) {
+    v1::ProcessRequest request = ParseRequest(R"(
+        outputs { steps { resize { max_width: 1 max_height: 1 } } }
+        outputs { steps { resize { max_width: 2 max_height: 1 fit: FIT_EXACT filter: RESIZE_FILTER_AREA } } }
+        outputs { steps { resize { max_width: 37 max_height: 29 fit: FIT_EXACT filter: RESIZE_FILTER_AREA } } }
+        outputs { steps { resize { max_width: 40 max_height: 3 fit: FIT_EXACT filter: RESIZE_FILTER_BICUBIC } } }
+        outputs { steps { resize { max_width: 50 max_height: 2500 fit: FIT_COVER enlarge: true filter: RESIZE_FILTER_AREA } } }
+        outputs { steps { pixelate { cell: 65535 } } })");
+    *request.mutable_image() = RandomImage(layout, random);
+    const std::unique_ptr<Planned> planned[] = {
+        Planned::Make(request, {.gpu_tuning = &untuned}).value()};
+    RunOnPoisonedMemory(planned);
+    EXPECT_TRUE(planned[0]->work.results == RunOnCpu(request)) << ShapeName(layout.size());
+  }
+}
+
+}  // namespace
+}  // namespace gridfill

@@ -1,0 +1,179 @@
+#include "tests/support/chains.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/log/check.h"
+#include "google/protobuf/text_format.h"
+#include "server/backend/cpu/bands.h"
+#include "server/ops/resize/fit.h"
+
+namespace gridfill {
+namespace {
+
+class RequestMaker {
+ public:
+  explicit RequestMaker(int seed) : random_(seed) {}
+
+  v1::ProcessRequest Make() {
+    const ImageLayout layout = {Side(), Side(), static_cast<PixelFormat>(Between(0, 5)),
+                                OneIn(3) ? 2 : 1};
+    v1::ProcessRequest request;
+    *request.mutable_image() = RandomImage(layout, random_);
+    Extent size = layout.size();
+    for (int steps = Between(0, 3); steps > 0; --steps) FillStep(*request.add_steps(), size);
+    for (int outputs = Between(1, 3); outputs > 0; --outputs) {
+      v1::Branch& branch = *request.add_outputs();
+      Extent own = size;
+      for (int steps = Between(0, 2); steps > 0; --steps) FillStep(*branch.add_steps(), own);
+    }
+    return request;
+  }
+
+ private:
+  int Between(int least, int most) { return std::uniform_int_distribution(least, most)(random_); }
+  bool OneIn(int count) { return Between(1, count) == 1; }
+  int Side() { return Between(1, OneIn(5) ? 4 : 200); }
+  int Odd(int most) { return 2 * Between(0, Between(0, most / 2)) + 1; }
+
+  void FillStep(v1::Step& step, Extent& size) {
+    step.set_alpha(static_cast<v1::AlphaMode>(Between(0, 2)));
+    OneIn(2) ? FillMove(step, size) : FillFilter(step, size);
+  }
+
+  void FillMove(v1::Step& step, Extent& size) {
+    if (OneIn(4)) {
+      v1::Crop& crop = *step.mutable_crop();
+      crop.set_x(Between(0, size.width / 2));
+      crop.set_y(Between(0, size.height / 2));
+      size = {Between(1, size.width - crop.x()), Between(1, size.height - crop.y())};
+      crop.set_width(size.width);
+      crop.set_height(size.height);
+    } else if (OneIn(3)) {
+      step.mutable_turn()->set_mirror(OneIn(2));
+      step.mutable_turn()->set_degrees(90 * Between(0, 3));
+      if (step.turn().degrees() % 180 != 0) std::swap(size.width, size.height);
+    } else {
+      v1::Resize& resize = *step.mutable_resize();
+      resize.set_max_width(Side());
+      resize.set_max_height(Side());
+      resize.set_enlarge(OneIn(2));
+      resize.set_fit(static_cast<v1::Fit>(Between(0, 3)));
+      resize.set_filter(static_cast<v1::ResizeFilter>(Between(0, 4)));
+      size = FitTo(resize, size).value().size();
+    }
+  }
+
+  void FillFilter(v1::Step& step, Extent size) {
+    step.set_border(static_cast<v1::Border>(Between(0, 5)));
+    switch (Between(0, 5)) {
+      case 0:
+        step.mutable_gaussian()->set_size(Odd(40));
+        step.mutable_gaussian()->set_size_y(Odd(200));
+        break;
+      case 1:
+        step.mutable_gaussian()->set_relative_sigma(0.01 * Between(1, 20));
+        break;
+      case 2:
+        step.mutable_box()->set_size(Odd(140));
+        break;
+      case 3:
+        step.mutable_pixelate()->set_cell(std::array{1, 7, 20, 190}[Between(0, 3)]);
+        break;
+      case 4:
+        step.mutable_pixelate()->set_cells(Between(1, 9));
+        break;
+      default:
+        step.mutable_fill()->set_green(Between(0, 255));
+    }
+    if (OneIn(4)) {
+      *step.mutable_mask() = RandomImage({size.width, size.height}, random_);
+    } else if (OneIn(2)) {
+      FillRegions(*step.mutable_regions(), size);
+    }
+  }
+
+  // Each holds a pixel of the image.
+  void FillRegions(v1::Regions& regions, Extent size) {
+    regions.set_grow(OneIn(3) ? 0.3 : 0);
+    regions.set_feather(OneIn(3) ? 0.2 : 0);
+    for (int count = Between(0, 6); count > 0; --count) {
+      const Point centre = {Between(0, size.width - 1), Between(0, size.height - 1)};
+      const Extent half = {Between(0, 60), Between(0, 60)};
+      if (OneIn(4)) {
+        v1::Polygon& triangle = *regions.add_polygons();
+        for (const Point corner :
+             {Point{-half.width - 2, -1}, Point{half.width + 2, -2}, Point{1, half.height + 3}}) {
+          v1::Point& point = *triangle.add_points();
+          point.set_x(centre.x + corner.x);
+          point.set_y(centre.y + corner.y);
+        }
+        continue;
+      }
+      v1::Rect& rect = *regions.add_rects();
+      rect.set_x(centre.x - half.width);
+      rect.set_y(centre.y - half.height);
+      rect.set_width(2 * half.width + 1);
+      rect.set_height(2 * half.height + 1);
+      rect.set_shape(OneIn(3) ? v1::SHAPE_ELLIPSE : v1::SHAPE_RECTANGLE);
+    }
+  }
+
+  std::mt19937 random_;
+};
+
+std::unique_ptr<Planned> Holding(v1::ProcessRequest request) {
+  auto planned = std::make_unique<Planned>(Chain{std::move(request)});
+  if (planned->chain.request.outputs().empty()) planned->chain.request.add_outputs();
+  planned->work.graph = &planned->plan.graph;
+  return planned;
+}
+
+}  // namespace
+
+v1::ProcessRequest ParseRequest(std::string_view text) {
+  v1::ProcessRequest request;
+  CHECK(google::protobuf::TextFormat::ParseFromString(text, &request)) << text;
+  return request;
+}
+
+v1::Image RandomImage(const ImageLayout& layout, std::mt19937& random) {
+  std::string bytes(layout.size_bytes(), 0);
+  std::ranges::generate(bytes, [&] { return static_cast<char>(random() % 4 == 0 ? 0 : random()); });
+  v1::Image image;
+  v1::RawImage& raw = *image.mutable_raw();
+  raw.set_width(layout.width);
+  raw.set_height(layout.height);
+  raw.set_pixel_format(static_cast<v1::PixelFormat>(1 + static_cast<int>(layout.format)));
+  raw.set_sample_type(static_cast<v1::SampleType>(layout.sample_bytes));
+  raw.set_data(std::move(bytes));
+  return image;
+}
+
+v1::ProcessRequest RandomRequest(int seed) { return RequestMaker(seed).Make(); }
+
+absl::StatusOr<std::unique_ptr<Planned>> Planned::Make(v1::ProcessRequest request,
+                                                       const PlanOptions& options) {
+  std::unique_ptr<Planned> planned = Holding(std::move(request));
+  ASSIGN_OR_RETURN(planned->sources, ListSources(planned->chain, options.max_pixels));
+  ASSIGN_OR_RETURN(planned->plan, MakePlan(planned->chain, planned->sources, options));
+  RETURN_IF_ERROR(RunNow(std::move(planned->plan.preparation)));
+  return planned;
+}
+
+absl::StatusOr<std::unique_ptr<Planned>> Planned::WithoutPixels(const ImageLayout& layout,
+                                                                v1::ProcessRequest request,
+                                                                const PlanOptions& options) {
+  std::unique_ptr<Planned> planned = Holding(std::move(request));
+  planned->sources.push_back({.layout = layout});
+  ASSIGN_OR_RETURN(planned->plan, MakePlan(planned->chain, planned->sources, options));
+  return planned;
+}
+
+std::vector<absl::Cord> RunOnCpu(const v1::ProcessRequest& request) {
+  const std::unique_ptr<Planned> planned = Planned::Make(request, {}).value();
+  CHECK_OK(RunNow(GraphBands(planned->work)));
+  return std::move(planned->work.results);
+}
+
+}  // namespace gridfill

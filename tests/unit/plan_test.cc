@@ -1,0 +1,156 @@
+#include "server/plan/plan.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <malloc.h>
+
+#include <algorithm>
+
+#include "server/backend/cpu/bands.h"
+#include "tests/support/chains.h"
+#include "tests/support/status_matchers.h"
+
+namespace gridfill {
+namespace {
+
+using testing::HasSubstr;
+
+// With no timings, each class gives its first variant. Planning for the GPU needs no card.
+const TuningTable kUntuned;
+const PlanOptions kForGpu = {.gpu_tuning = &kUntuned};
+constexpr ImageLayout kHuge = {10900, 10900, PixelFormat::kRgb};
+
+std::string Repeated(std::string_view text, int count) {
+  std::string all;
+  while (count-- > 0) all += text;
+  return all;
+}
+
+// Plays the graph through, noting which buffer each byte of the workspace holds.
+TEST(Graph, NoBufferIsOverwrittenWhileItIsStillNeeded) {
+  for (int seed = 0; seed < 300; ++seed) {
+    ASSERT_OK_AND_ASSIGN(const auto planned, Planned::Make(RandomRequest(seed), kForGpu));
+    const Graph& graph = planned->plan.graph;
+    std::vector<int16_t> holder(graph.workspace_bytes(), Graph::kNone);
+    const auto bytes_of = [&](Graph::BufferId id) {
+      if (id == Graph::kNone) return std::span<int16_t>();
+      EXPECT_LE(graph.buffers()[id].offset_bytes + graph.buffers()[id].size_bytes, holder.size());
+      return std::span(holder).subspan(graph.buffers()[id].offset_bytes,
+                                       graph.buffers()[id].size_bytes);
+    };
+    const auto is_whole = [&](Graph::BufferId id) {
+      return std::ranges::count(bytes_of(id), id) == std::ssize(bytes_of(id));
+    };
+
+    for (const Graph::Source& source : graph.sources())
+      std::ranges::fill(bytes_of(source.buffer), source.buffer);
+    for (auto first = graph.nodes().begin(); first != graph.nodes().end();) {
+      // All nodes of a level may write before any of them reads.
+      const std::span level(first, std::find_if(first, graph.nodes().end(), [&](const auto& node) {
+                              return node.level != first->level;
+                            }));
+      for (const Graph::Node& node : level) {
+        ASSERT_TRUE(is_whole(node.input)) << seed;
+        for (const Graph::BufferId id : {node.output, node.scratch})
+          std::ranges::fill(bytes_of(id), id);
+      }
+      for (const Graph::Node& node : level) {
+        for (const Graph::BufferId id :
+             {node.input, node.extra, node.table, node.output, node.scratch})
+          ASSERT_TRUE(is_whole(id)) << seed;
+      }
+      first += std::ssize(level);
+    }
+    for (const Graph::Result& result : graph.results())
+      ASSERT_TRUE(is_whole(result.buffer)) << seed;
+  }
+}
+
+TEST(Plan, AChainOf32StepsHoldsAFewImages) {
+  const std::string steps =
+      Repeated(R"(steps { gaussian { sigma: 2 } } steps { turn { degrees: 180 } }
+      steps { box { size: 5 } regions { rects { width: 900 height: 900 } } } steps { pixelate { cell: 9 } })",
+               8);
+  for (const PlanOptions& options : {PlanOptions(), kForGpu}) {
+    ASSERT_OK_AND_ASSIGN(const auto planned,
+                         Planned::WithoutPixels(kHuge, ParseRequest(steps), options));
+    EXPECT_EQ(planned->plan.graph.nodes().size(), 32);
+    EXPECT_LT(planned->plan.memory_bytes, 3.5 * kHuge.size_bytes());
+  }
+}
+
+TEST(Plan, SmallBranchesRunSideBySideAndLargeOnesInTurn) {
+  const v1::ProcessRequest request = ParseRequest(
+      Repeated("outputs { steps { box { size: 3 } } steps { resize { max_width: 9 } } }", 16));
+  ASSERT_OK_AND_ASSIGN(const auto small, Planned::WithoutPixels({500, 500}, request, kForGpu));
+  EXPECT_EQ(small->plan.graph.nodes().back().level, 2);
+  ASSERT_OK_AND_ASSIGN(const auto large, Planned::WithoutPixels(kHuge, request, kForGpu));
+  EXPECT_LT(large->plan.memory_bytes, 2.5 * kHuge.size_bytes());
+}
+
+int64_t AllocatedBytes() {
+  const struct mallinfo2 heap = mallinfo2();
+  return static_cast<int64_t>(heap.uordblks + heap.hblkhd);
+}
+
+TEST(Plan, TheChargeIsWhatTheCpuBackEndAllocates) {
+  std::mt19937 random(1);
+  const v1::Image image = RandomImage({1500, 1000, PixelFormat::kRgb}, random);
+  for (const char* text :
+       {"", "steps { box { size: 3 } }",
+        "steps { resize { max_width: 2000 enlarge: true } } steps { turn { degrees: 90 } }",
+        "steps { fill {} regions { rects { width: 999 height: 999 shape: SHAPE_ELLIPSE } } }",
+        "steps { pixelate { cell: 2 } } outputs { steps { crop { width: 900 height: 900 } } } "
+        "outputs {}"}) {
+    v1::ProcessRequest request = ParseRequest(text);
+    *request.mutable_image() = image;
+    const int64_t before_bytes = AllocatedBytes() - static_cast<int64_t>(image.raw().data().size());
+    ASSERT_OK_AND_ASSIGN(const auto planned, Planned::Make(request, {}));
+    int64_t peak_bytes = 0;
+    for (Band& band : GraphBands(planned->work)) {
+      ASSERT_OK(band.run());
+      peak_bytes = std::max(peak_bytes, AllocatedBytes() - before_bytes);
+    }
+    EXPECT_NEAR(peak_bytes, planned->plan.memory_bytes, 0.02 * planned->plan.memory_bytes) << text;
+  }
+}
+
+TEST(Plan, NoPieceOfWorkIsUnbounded) {
+  for (const ImageLayout& layout : {kHuge, ImageLayout{65535, 1830, PixelFormat::kRgba, 2}}) {
+    for (const char* step : {"resize { max_width: 1 max_height: 1 filter: RESIZE_FILTER_AREA }",
+                             "resize { max_width: 1 max_height: 1 }", "pixelate { cell: 65535 }",
+                             "pixelate { cell: 127 }", "turn { degrees: 90 }", "fill {}"}) {
+      const v1::ProcessRequest request = ParseRequest(absl::StrCat("steps { ", step, " }"));
+      for (const PlanOptions& options : {PlanOptions(), kForGpu}) {
+        ASSERT_OK_AND_ASSIGN(const auto planned, Planned::WithoutPixels(layout, request, options));
+        ASSERT_OK(RunNow(std::move(planned->plan.preparation)));
+        const Graph& graph = planned->plan.graph;
+        const Graph::Node& node = graph.nodes().front();
+        uint8_t nowhere;
+        const OpImages images = graph.ImagesOf(node, std::vector(graph.buffers().size(), &nowhere));
+        if (options.gpu_tuning == nullptr) {
+          for (const Band& band : node.cpu_op->CpuWork(images))
+            ASSERT_LE(band.cost_ns, 2 * kHostBandNs) << step;
+          continue;
+        }
+        for (const Round& round : node.op->GpuWork(images)) {
+          for (const WorkItem& item : round) ASSERT_LE(item.cost_ns, 2 * kBandCostNs) << step;
+        }
+      }
+    }
+  }
+}
+
+TEST(Plan, RefusesWhatCostsTooMuchByTheLimitsName) {
+  const auto plan = [](int steps) {
+    return Planned::WithoutPixels(
+               kHuge, ParseRequest(Repeated("steps { gaussian { sigma: 300 } }", steps)),
+               {.max_cost_ns = 600'000'000'000})
+        .status();
+  };
+  EXPECT_OK(plan(1));
+  EXPECT_THAT(plan(32).message(), HasSubstr("limit of 600 s (--max_cost_s)"));
+}
+
+}  // namespace
+}  // namespace gridfill
