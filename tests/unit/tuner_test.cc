@@ -50,8 +50,8 @@ TEST(Tune, ChoosesByMedianAndGivesUpOnTheHopeless) {
   EXPECT_EQ(table.Find("blur", "none can launch"), nullptr);
   EXPECT_EQ(table.Find("blur", "small")->chosen, "steady");
   EXPECT_EQ(table.Find("blur", "small")->candidates[0].time_us, 1200);
-  EXPECT_TRUE(table.Lists("blur", "slow"));
-  EXPECT_FALSE(table.Lists("matmul", "slow"));
+  EXPECT_TRUE(table.Lists("slow"));
+  EXPECT_FALSE(table.Lists("unknown"));
 }
 
 TEST(Tune, ShortTrialsAreRunMoreOften) {
