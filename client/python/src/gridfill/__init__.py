@@ -1,12 +1,16 @@
 """A client for a gridfill server.
 
 with gridfill.Client("127.0.0.1:50051") as client:
+    client.process("photo.jpg", gridfill.Steps().resize(width=800).output("small.webp"))
     client.blur("photo.jpg", sigma=5, output="out.jpg")
 """
 
 from gridfill._calls import GridfillError
 from gridfill._clients import AsyncClient, Client
-from gridfill._messages import BlurOptions, BlurResult, MatMulOptions, MatMulResult
+from gridfill._messages import BlurOptions, MatMulOptions
+from gridfill._regions import Regions
+from gridfill._results import BlurResult, ImageResult, MatMulResult, ProcessResult
+from gridfill._steps import Output, Steps
 
 __all__ = [
     "AsyncClient",
@@ -14,6 +18,11 @@ __all__ = [
     "BlurResult",
     "Client",
     "GridfillError",
+    "ImageResult",
     "MatMulOptions",
     "MatMulResult",
+    "Output",
+    "ProcessResult",
+    "Regions",
+    "Steps",
 ]

@@ -12,12 +12,16 @@ from numpy.typing import ArrayLike
 from gridfill import _calls, _endpoint, _messages
 from gridfill._files import StrPath
 from gridfill._inputs import ImageLike
-from gridfill._messages import BlurOptions, BlurResult, CallOptions, MatMulOptions, MatMulResult
+from gridfill._messages import BlurOptions, CallOptions, MatMulOptions
+from gridfill._process import ProcessCall
+from gridfill._results import BlurResult, MatMulResult, ProcessResult
+from gridfill._steps import Output, Steps
 from gridfill.v1 import gridfill_pb2 as pb
 
 _Response = TypeVar("_Response", bound=Message)
 
 _METHODS: dict[type[Message], str] = {
+    pb.ProcessResponse: "/gridfill.v1.ComputeService/Process",
     pb.BlurResponse: "/gridfill.v1.ComputeService/Blur",
     pb.MatMulResponse: "/gridfill.v1.ComputeService/MatMul",
     pb.GetServerInfoResponse: "/gridfill.v1.ComputeService/GetServerInfo",
@@ -77,6 +81,34 @@ class Client(_Connection):
 
     _grpc = grpc
 
+    def process(
+        self,
+        image: ImageLike,
+        *outputs: Steps | Output,
+        shared: Steps | None = None,
+        bgr: bool = False,
+        **options: Unpack[CallOptions],
+    ) -> ProcessResult:
+        """Uploads and decodes an image once, and returns one picture for each output.
+
+            large, square = client.process(
+                "photo.jpg",
+                Steps().resize(width=1600).output("large.jpg"),
+                Steps().resize(200, 200, fit="cover").output(format="webp"),
+            )
+
+        image: A path, a file's bytes, or a uint8 or uint16 array.
+        outputs: Up to 16 chains. One without `.output(...)` is saved with the defaults.
+        shared: Steps that run once, before those of each output.
+        bgr: An array's channels are in OpenCV's order.
+        timeout: In seconds, in place of the client's.
+        request_id: Names the call in the server's log.
+        variant: Pins a kernel variant that `info` lists.
+        """
+        options = _messages.given(options, CallOptions)
+        call = ProcessCall(image, outputs, shared, bgr, options.get("variant"))
+        return call.finish(self._call(call.request, pb.ProcessResponse, options))
+
     def blur(self, image: ImageLike, **options: Unpack[BlurOptions]) -> BlurResult:
         """Blurs an array, a file's bytes or a path. By default the result is of the same kind."""
         options = _messages.given(options, BlurOptions)
@@ -124,6 +156,21 @@ class AsyncClient(_Connection):
     """Client's methods as coroutines. Make it inside the event loop that will use it."""
 
     _grpc = grpc.aio
+
+    async def process(
+        self,
+        image: ImageLike,
+        *outputs: Steps | Output,
+        shared: Steps | None = None,
+        bgr: bool = False,
+        **options: Unpack[CallOptions],
+    ) -> ProcessResult:
+        """See `Client.process`."""
+        options = _messages.given(options, CallOptions)
+        variant = options.get("variant")
+        call = await asyncio.to_thread(ProcessCall, image, outputs, shared, bgr, variant)
+        response = await self._call(call.request, pb.ProcessResponse, options)
+        return await asyncio.to_thread(call.finish, response)
 
     async def blur(self, image: ImageLike, **options: Unpack[BlurOptions]) -> BlurResult:
         options = _messages.given(options, BlurOptions)

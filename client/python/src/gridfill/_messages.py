@@ -1,22 +1,28 @@
-"""Keyword options to requests, and responses to results."""
+"""The keyword options of `blur` and `matmul` to requests, and responses to results."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, Literal, TypedDict, TypeVar, cast
+from collections.abc import Mapping
+from typing import Any, TypedDict, TypeVar, cast
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from gridfill._files import StrPath, write_atomically
+from gridfill._fields import (
+    Alpha,
+    Border,
+    Colour,
+    Coordinates,
+    Format,
+    colour_fields,
+    format_name,
+    pair,
+)
+from gridfill._files import StrPath
 from gridfill._inputs import ImageLike, image_message, matrix_message
+from gridfill._regions import Boxes, Regions
+from gridfill._results import BlurResult, MatMulResult
 from gridfill.v1 import gridfill_pb2 as pb
 
 _Options = TypeVar("_Options", bound=Mapping[str, Any])
-
-_COLOURS = {"black": (0, 0, 0), "white": (255, 255, 255)}
-_EXTENSIONS = {".jpg": "jpeg", ".jpeg": "jpeg", ".png": "png", ".webp": "webp"}
 
 
 class CallOptions(TypedDict, total=False):
@@ -32,16 +38,16 @@ class BlurOptions(CallOptions, total=False):
     size: int | tuple[int, int]
     box: int | tuple[int, int]
     pixelate: int
-    fill: tuple[int, int, int] | str  # or "black", "white" or "#RRGGBB"
-    border: Literal["reflect_101", "reflect", "replicate", "wrap", "constant"]
-    alpha: Literal["weighted", "independent"]
-    regions: Iterable[Sequence[float]]  # x, y, width, height in pixels; fractions grow outward
+    fill: Colour  # (red, green, blue), "black", "white" or "#RRGGBB"
+    border: Border
+    alpha: Alpha
+    regions: Boxes  # left, top, width, height in pixels; fractions grow outward
     mask: ImageLike  # a bool array counts as 0 and 255
-    coordinates: Literal["upright", "stored"]
+    coordinates: Coordinates
     max_width: int
     max_height: int
     bgr: bool  # an array's channels are in OpenCV's order
-    format: Literal["raw", "jpeg", "jpg", "png", "webp"]
+    format: Format
     quality: int
     output: StrPath  # also writes the result there; its extension picks the format
 
@@ -53,43 +59,6 @@ class MatMulOptions(CallOptions, total=False):
     tf32: bool
 
 
-@dataclass(frozen=True)
-class BlurResult:
-    response: pb.BlurResponse = field(repr=False)
-    keeps_channel_axis: bool = False
-
-    @property
-    def metrics(self) -> pb.LaunchMetrics:
-        return self.response.metrics
-
-    @property
-    def data(self) -> bytes:
-        """The encoded file."""
-        if self.response.image.HasField("raw"):
-            raise ValueError("the result is raw pixels: use .array, or ask for a format")
-        return self.response.image.encoded
-
-    @property
-    def array(self) -> NDArray[Any]:
-        """A new array of the pixels: (height, width) if grey, else (height, width, channels)."""
-        if not self.response.image.HasField("raw"):
-            raise ValueError('the result is a file: use .data, or ask for format="raw"')
-        raw = self.response.image.raw
-        samples = np.frombuffer(raw.data, "<u2" if raw.sample_type == pb.SAMPLE_TYPE_U16 else "u1")
-        pixels = samples.reshape(raw.height, raw.width, -1).copy()
-        return pixels[..., 0] if pixels.shape[2] == 1 and not self.keeps_channel_axis else pixels
-
-    def save(self, path: StrPath) -> None:
-        """Writes the file atomically. One that exists keeps its permissions and its symlinks."""
-        write_atomically(path, self.data)
-
-
-@dataclass(frozen=True)
-class MatMulResult:
-    array: NDArray[np.float32]
-    metrics: pb.LaunchMetrics
-
-
 def given(options: _Options, kind: type[_Options]) -> _Options:
     """The options that are not None."""
     # A misspelt `regions` must not blur something else without a word.
@@ -98,86 +67,38 @@ def given(options: _Options, kind: type[_Options]) -> _Options:
     return cast(_Options, {name: value for name, value in options.items() if value is not None})
 
 
-def _pair(value: Any) -> tuple[Any, Any]:
-    across, down = value if np.ndim(value) else (value, value)
-    return across, down
-
-
-def _rect(region: Sequence[float]) -> pb.Rect:
-    try:
-        x, y, width, height = values = tuple(map(float, region))
-    except (TypeError, ValueError):
-        raise TypeError(
-            f"regions must be a list of (x, y, width, height), but one item is {region!r}"
-        ) from None
-    if width <= 0 or height <= 0:
-        raise ValueError(f"the region {values} has no area")
-    if max(values) <= 1 and not all(value.is_integer() for value in values):
-        raise ValueError(
-            f"the region {values} looks like fractions of the image: multiply it by the image's"
-            " width and height, as regions are in pixels"
-        )
-    left, top = int(x // 1), int(y // 1)
-    right, bottom = int(np.ceil(x + width)), int(np.ceil(y + height))
-    return pb.Rect(x=left, y=top, width=right - left, height=bottom - top)
-
-
-def _fill(colour: Any) -> pb.Fill:
-    parts = colour
-    if isinstance(colour, str):
-        is_hex = re.fullmatch("#[0-9a-fA-F]{6}", colour)
-        parts = bytes.fromhex(colour[1:]) if is_hex else _COLOURS.get(colour)
-    try:
-        red, green, blue = parts
-        return pb.Fill(red=red, green=green, blue=blue)
-    except (TypeError, ValueError):
-        raise ValueError(
-            f'fill must be "black", "white", "#RRGGBB" or (red, green, blue), not {colour!r}'
-        ) from None
-
-
 def _filter(options: BlurOptions) -> dict[str, Any]:
     chosen: dict[str, Any] = {}
     if "sigma" in options or "size" in options:
-        sigma, size = _pair(options.get("sigma", 0)), _pair(options.get("size", 0))
-        chosen["gaussian"] = pb.Gaussian(
-            sigma=sigma[0], sigma_y=sigma[1], size=size[0], size_y=size[1]
-        )
+        chosen["gaussian"] = pair("sigma", options.get("sigma")) | pair("size", options.get("size"))
     if "box" in options:
-        across, down = _pair(options["box"])
-        chosen["box"] = pb.Box(size=across, size_y=down)
+        chosen["box"] = pair("size", options["box"])
     if "pixelate" in options:
-        chosen["pixelate"] = pb.Pixelate(cell=options["pixelate"])
+        chosen["pixelate"] = {"cell": options["pixelate"]}
     if "fill" in options:
-        chosen["fill"] = _fill(options["fill"])
+        chosen["fill"] = colour_fields(options["fill"])
     if len(chosen) > 1:
         raise ValueError(f"give one filter, not {' and '.join(chosen)}")
     return chosen
 
 
-def _format(options: BlurOptions) -> str:
-    if "format" in options or "output" not in options:
-        name = options.get("format", "unspecified")
-        return _EXTENSIONS.get(f".{name.lower()}", name)
-    if kind := _EXTENSIONS.get(Path(options["output"]).suffix.lower()):
-        return kind
-    raise ValueError(
-        f"{options['output']} must end in .jpg, .png or .webp, or format must say which"
-    )
-
-
 def blur_request(image: ImageLike, options: BlurOptions) -> pb.BlurRequest:
     regions, mask = options.get("regions"), options.get("mask")
+    # Release 0.1.0 of the server would ignore the shapes that it does not know.
+    if isinstance(regions, Regions):
+        raise TypeError("blur takes a plain list of boxes: pass Regions to process or redact")
+    format = format_name(options.get("format"), options.get("output"))
     return pb.BlurRequest(
         image=image_message(image, "image", options.get("bgr", False)),
         border=f"BORDER_{options.get('border', 'unspecified').upper()}",
         alpha=f"ALPHA_MODE_{options.get('alpha', 'unspecified').upper()}",
-        regions=None if regions is None else pb.Regions(rects=map(_rect, regions)),
+        regions=None if regions is None else Regions(regions).message(),
         mask=None if mask is None else image_message(mask, "mask"),
         coordinates=f"COORDINATES_{options.get('coordinates', 'unspecified').upper()}",
         resize=pb.Resize(max_width=options.get("max_width"), max_height=options.get("max_height")),
         output=pb.Output(
-            format=f"IMAGE_FORMAT_{_format(options).upper()}", quality=options.get("quality")
+            format=f"IMAGE_FORMAT_{(format or 'unspecified').upper()}",
+            quality=options.get("quality"),
         ),
         launch=pb.LaunchOptions(variant=options.get("variant")),
         **_filter(options),

@@ -1,0 +1,40 @@
+"""The proto's enums by their short names, such as "cover" for FIT_COVER."""
+
+from collections.abc import Mapping
+from typing import Any
+
+
+def _number(field: Any, name: Any) -> int:
+    unspecified, *values = field.enum_type.values
+    prefix = unspecified.name.removesuffix("UNSPECIFIED")
+    choices: dict[str, int] = {v.name.removeprefix(prefix).lower(): v.number for v in values}
+    key = str(name).lower().replace("-", "_")
+    if key not in choices:
+        raise ValueError(f"{field.name} must be one of {', '.join(choices)}, not {name!r}")
+    return choices[key]
+
+
+def message_fields(descriptor: Any, fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Arguments for a message's constructor, with short enum names replaced at any depth."""
+    arguments = {}
+    for name, value in fields.items():
+        field = descriptor.fields_by_name.get(name)
+        if field is None:
+            known = ", ".join(descriptor.fields_by_name)
+            raise TypeError(f"{descriptor.name} has no field {name!r}, only {known}")
+        if value is None:
+            continue
+        if field.is_repeated:
+            items = [value] if isinstance(value, str) else value
+            arguments[name] = [_value(field, item) for item in items]
+        else:
+            arguments[name] = _value(field, value)
+    return arguments
+
+
+def _value(field: Any, value: Any) -> Any:
+    if field.enum_type:
+        return _number(field, value)
+    if field.message_type and isinstance(value, Mapping):
+        return message_fields(field.message_type, value)
+    return value

@@ -1,0 +1,50 @@
+"""The request of one Process call, and what becomes of its response."""
+
+import os
+from collections.abc import Sequence
+
+import numpy as np
+
+from gridfill._inputs import ImageLike, image_message
+from gridfill._results import ImageResult, ProcessResult
+from gridfill._steps import Output, Steps
+from gridfill.v1 import gridfill_pb2 as pb
+
+
+class ProcessCall:
+    """Both clients use it. Making it reads files, and `finish` writes them."""
+
+    def __init__(
+        self,
+        image: ImageLike,
+        outputs: Sequence[Steps | Output],
+        shared: Steps | None = None,
+        bgr: bool = False,
+        variant: str | None = None,
+    ) -> None:
+        self._outputs = [_as_output(output) for output in outputs or [Steps()]]
+        paths = [os.path.realpath(o.path) for o in self._outputs if o.path is not None]
+        if len(set(paths)) < len(paths):
+            raise ValueError(f"two outputs would be written to {max(paths, key=paths.count)}")
+        self._keeps_channel_axis = isinstance(image, np.ndarray) and image.ndim == 3
+        self.request = pb.ProcessRequest(
+            image=image_message(image, "image", bgr),
+            steps=shared.messages if shared else (),
+            outputs=[output.message for output in self._outputs],
+            launch=pb.LaunchOptions(variant=variant),
+        )
+
+    def finish(self, response: pb.ProcessResponse) -> ProcessResult:
+        images = tuple(ImageResult(result, self._keeps_channel_axis) for result in response.results)
+        for image, output in zip(images, self._outputs, strict=True):
+            if output.path is not None:
+                image.save(output.path)
+        return ProcessResult(images, response)
+
+
+def _as_output(output: object) -> Output:
+    if isinstance(output, Steps):
+        return output.output()
+    if isinstance(output, Output):
+        return output
+    raise TypeError(f"an output must be Steps() or Steps().output(...), not {output!r}")

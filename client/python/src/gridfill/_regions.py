@@ -1,0 +1,128 @@
+"""The parts of an image that a filter applies to."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal, get_args
+
+from gridfill.v1 import gridfill_pb2 as pb
+
+BoxFormat = Literal["ltwh", "xyxy", "cxcywh", "ltwhn", "xyxyn", "cxcywhn"]
+Boxes = Iterable[Sequence[float]]
+
+# A detector's box may reach past the image's edge, but a value beyond these must be in pixels.
+LEAST_FRACTION, MOST_FRACTION = -0.5, 1.5
+
+
+@dataclass(frozen=True)
+class Regions:
+    """Shapes to filter. Where they overlap, the stronger filter wins.
+
+    boxes: Rectangles of four numbers each. Fractions of a pixel are rounded outward.
+    ellipses: Boxes too, of which only the inscribed ellipse is filtered.
+    polygons: Each is a list of at least three (x, y) points.
+    box_format: What a box's four numbers are.
+        "ltwh"    left, top, width and height, as OpenCV and COCO give them
+        "xyxy"    left, top, right and bottom
+        "cxcywh"  the centre's x and y, width and height
+        With "n" appended, boxes and polygons are in fractions of the image, from 0 to 1.
+        YOLO's are "cxcywhn".
+    image_size: The (width, height) that the shapes refer to, which fractions need. `Client.redact`
+        finds it out if it is missing, and refuses an image of another size if it is given.
+    grow: 0 to 4. Scales each shape by 1 + grow about its centre.
+    feather: 0 to 1. Fades the filter out around each shape, over this part of its longer side.
+    """
+
+    boxes: Boxes = ()
+    _: KW_ONLY
+    ellipses: Boxes = ()
+    polygons: Iterable[Iterable[Sequence[float]]] = ()
+    box_format: BoxFormat = "ltwh"
+    image_size: tuple[int, int] | None = None
+    grow: float | None = None
+    feather: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.box_format not in get_args(BoxFormat):
+            choices = ", ".join(get_args(BoxFormat))
+            raise ValueError(f"box_format must be one of {choices}, not {self.box_format!r}")
+        # Copies, as a generator would be empty at its second use, and then hide nothing.
+        for name in "boxes", "ellipses":
+            boxes = _rows(getattr(self, name), 4, "regions must be a list of four-number boxes")
+            object.__setattr__(self, name, boxes)
+        polygons = [_rows(p, 2, "a polygon must be a list of (x, y)") for p in self.polygons]
+        object.__setattr__(self, "polygons", polygons)
+
+    @property
+    def in_fractions(self) -> bool:
+        """Whether the shapes are in fractions of the image, and not in pixels."""
+        return self.box_format.endswith("n")
+
+    def message(self) -> pb.Regions:
+        """The shapes in pixels, as the server takes them."""
+        rects = [self._rect(box, pb.SHAPE_UNSPECIFIED) for box in self.boxes]
+        rects += [self._rect(box, pb.SHAPE_ELLIPSE) for box in self.ellipses]
+        polygons = [self._polygon(list(points)) for points in self.polygons]
+        return pb.Regions(rects=rects, polygons=polygons, grow=self.grow, feather=self.feather)
+
+    def _rect(self, box: Sequence[float], shape: pb.Shape) -> pb.Rect:
+        x, y, width, height = box
+        if self.box_format.startswith("xyxy"):
+            left, top, right, bottom = box
+        elif self.box_format.startswith("cxcywh"):
+            left, top, right, bottom = x - width / 2, y - height / 2, x + width / 2, y + height / 2
+        else:
+            left, top, right, bottom = x, y, x + width, y + height
+        if right <= left or bottom <= top:
+            raise ValueError(f"the region {box} has no area as {self.box_format}")
+        self._check_units(box)
+        left, top = map(math.floor, self._in_pixels(left, top))
+        right, bottom = map(math.ceil, self._in_pixels(right, bottom))
+        return pb.Rect(
+            x=left, y=top, width=max(right - left, 1), height=max(bottom - top, 1), shape=shape
+        )
+
+    def _polygon(self, points: Sequence[Sequence[float]]) -> pb.Polygon:
+        self._check_units([value for point in points for value in point])
+        in_pixels = (self._in_pixels(*point) for point in points)
+        return pb.Polygon(points=[pb.Point(x=x, y=y) for x, y in in_pixels])
+
+    def _check_units(self, values: Sequence[float]) -> None:
+        if self.in_fractions:
+            if not all(LEAST_FRACTION <= value <= MOST_FRACTION for value in values):
+                raise ValueError(f"the region {values} is not in 0..1, as {self.box_format} says")
+        elif looks_like_fractions(values):
+            raise ValueError(
+                f"the region {values} looks like fractions of the image, but regions are in pixels."
+                " For YOLO's boxes, which give the centre, pass"
+                ' Regions(boxes, box_format="cxcywhn") to redact or process'
+            )
+
+    def _in_pixels(self, x: float, y: float) -> tuple[float, float]:
+        if not self.in_fractions:
+            return x, y
+        if self.image_size is None:
+            raise ValueError(f"box_format {self.box_format} needs image_size=(width, height)")
+        # Without the rounding, 0.07 * 100 would reach into an eighth pixel.
+        return round(x * self.image_size[0], 6), round(y * self.image_size[1], 6)
+
+
+def looks_like_fractions(values: Sequence[float]) -> bool:
+    return all(value <= 1 for value in values) and not all(value % 1 == 0 for value in values)
+
+
+def as_regions(regions: Regions | Boxes) -> Regions:
+    return regions if isinstance(regions, Regions) else Regions(regions)
+
+
+def _rows(rows: Iterable[Sequence[float]], length: int, rule: str) -> list[tuple[float, ...]]:
+    copies = []
+    for row in rows:
+        try:
+            values = tuple(map(float, row))
+        except (TypeError, ValueError):
+            values = ()
+        if len(values) != length or not all(map(math.isfinite, values)):
+            raise TypeError(f"{rule}, but one item is {row!r}")
+        copies.append(values)
+    return copies
