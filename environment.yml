@@ -28,6 +28,8 @@ dependencies:
   - pugixml
   - zlib
   - cli11
+  - icu
+  - libboost-headers
   - indicators
   - prometheus-cpp
   - gperftools

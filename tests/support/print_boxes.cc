@@ -1,0 +1,39 @@
+// Prints what client/cli/boxes reads: a JSON list with the Regions of each image, or else an error.
+// Its one argument is a JSON object with path, images, size, classes, min_score and coco_images.
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "absl/strings/str_join.h"
+#include "client/cli/boxes/boxes.h"
+#include "google/protobuf/json/json.h"
+#include "server/base/status.h"
+
+namespace gridfill::boxes {
+namespace {
+
+absl::Status Print(const nlohmann::json& job) {
+  Options options = {.classes = job.value("classes", std::vector<std::string>()),
+                     .coco_images = job.value("coco_images", "")};
+  if (job.contains("min_score")) options.min_score = job["min_score"].get<double>();
+  const std::vector<std::filesystem::path> images = job["images"];
+  ASSIGN_OR_RETURN(const std::vector<ImageBoxes> matched,
+                   ReadBoxes(job["path"].get<std::string>(), images, options));
+  std::vector<std::string> printed;
+  for (const ImageBoxes& boxes : matched) {
+    ASSIGN_OR_RETURN(const v1::Regions regions,
+                     ToRegions(boxes, ImageSize{job["size"][0], job["size"][1]}));
+    RETURN_IF_ERROR(google::protobuf::json::MessageToJsonString(regions, &printed.emplace_back()));
+  }
+  std::cout << "[" << absl::StrJoin(printed, ",") << "]\n";
+  return absl::OkStatus();
+}
+
+}  // namespace
+}  // namespace gridfill::boxes
+
+int main(int argc, char** argv) {
+  if (argc != 2) return 2;
+  const absl::Status status = gridfill::boxes::Print(nlohmann::json::parse(argv[1]));
+  std::cerr << status.message();
+  return status.ok() ? 0 : 1;
+}
