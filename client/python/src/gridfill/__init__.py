@@ -5,6 +5,8 @@ with gridfill.Client("127.0.0.1:50051") as client:
     client.blur("photo.jpg", sigma=5, output="out.jpg")
 """
 
+from gridfill._boxes import read_boxes
+from gridfill._boxes.box_file import BoxFileError
 from gridfill._calls import GridfillError
 from gridfill._clients import AsyncClient, Client
 from gridfill._messages import BlurOptions, MatMulOptions
@@ -16,6 +18,7 @@ __all__ = [
     "AsyncClient",
     "BlurOptions",
     "BlurResult",
+    "BoxFileError",
     "Client",
     "GridfillError",
     "ImageResult",
@@ -25,4 +28,5 @@ __all__ = [
     "ProcessResult",
     "Regions",
     "Steps",
+    "read_boxes",
 ]

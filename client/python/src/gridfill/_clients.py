@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Iterable
 from typing import Any, Self, TypeVar, Unpack
 
 import grpc
@@ -10,11 +11,14 @@ from google.protobuf.wrappers_pb2 import Int32Value, StringValue
 from numpy.typing import ArrayLike
 
 from gridfill import _calls, _endpoint, _messages
+from gridfill._fields import Colour, Coordinates, Metadata
 from gridfill._files import StrPath
 from gridfill._inputs import ImageLike
 from gridfill._messages import BlurOptions, CallOptions, MatMulOptions
 from gridfill._process import ProcessCall
-from gridfill._results import BlurResult, MatMulResult, ProcessResult
+from gridfill._redact import SIZE_PROBE, Redaction
+from gridfill._regions import Boxes, Regions
+from gridfill._results import BlurResult, ImageResult, MatMulResult, ProcessResult
 from gridfill._steps import Output, Steps
 from gridfill.v1 import gridfill_pb2 as pb
 
@@ -109,6 +113,39 @@ class Client(_Connection):
         call = ProcessCall(image, outputs, shared, bgr, options.get("variant"))
         return call.finish(self._call(call.request, pb.ProcessResponse, options))
 
+    def redact(
+        self,
+        image: ImageLike,
+        regions: Regions | Boxes,
+        output: StrPath | None = None,
+        *,
+        fill: Colour | None = None,
+        coordinates: Coordinates | None = None,
+        keep: Iterable[Metadata] = (),
+        bgr: bool = False,
+        **options: Unpack[CallOptions],
+    ) -> ImageResult:
+        """Hides faces of any size, and saves the rest of the image as it was saved.
+
+        Each region is pixelated into 4 cells along its longer side. Boxes first grow by 0.3, unless
+        the regions say otherwise or have polygons. For another filter, use `process`.
+
+        image: A path, a file's bytes, or a uint8 or uint16 array.
+        regions: A `Regions`, such as `read_boxes` gives, or a list of (left, top, width, height).
+            If they are in fractions and have no `image_size`, one more call finds it out.
+        output: Also writes the result there, atomically. Its extension picks the format.
+        fill: Paints this colour instead, such as "black". It is the only safe way to hide text.
+        coordinates: "stored" if the regions refer to the image before its EXIF orientation is
+            applied. The default is "upright".
+        keep: The metadata to copy: "capture", "location" or "panorama". The rest is dropped.
+
+        The other arguments are those of `process`.
+        """
+        redaction = Redaction(regions, output, fill, coordinates, keep)
+        if redaction.needs_size:
+            redaction.take_size(self.process(image, *SIZE_PROBE, **options))
+        return redaction.finish(self.process(image, redaction.chain(), bgr=bgr, **options))
+
     def blur(self, image: ImageLike, **options: Unpack[BlurOptions]) -> BlurResult:
         """Blurs an array, a file's bytes or a path. By default the result is of the same kind."""
         options = _messages.given(options, BlurOptions)
@@ -171,6 +208,25 @@ class AsyncClient(_Connection):
         call = await asyncio.to_thread(ProcessCall, image, outputs, shared, bgr, variant)
         response = await self._call(call.request, pb.ProcessResponse, options)
         return await asyncio.to_thread(call.finish, response)
+
+    async def redact(
+        self,
+        image: ImageLike,
+        regions: Regions | Boxes,
+        output: StrPath | None = None,
+        *,
+        fill: Colour | None = None,
+        coordinates: Coordinates | None = None,
+        keep: Iterable[Metadata] = (),
+        bgr: bool = False,
+        **options: Unpack[CallOptions],
+    ) -> ImageResult:
+        """See `Client.redact`."""
+        redaction = Redaction(regions, output, fill, coordinates, keep)
+        if redaction.needs_size:
+            redaction.take_size(await self.process(image, *SIZE_PROBE, **options))
+        result = await self.process(image, redaction.chain(), bgr=bgr, **options)
+        return await asyncio.to_thread(redaction.finish, result)
 
     async def blur(self, image: ImageLike, **options: Unpack[BlurOptions]) -> BlurResult:
         options = _messages.given(options, BlurOptions)

@@ -10,9 +10,6 @@ from gridfill.v1 import gridfill_pb2 as pb
 BoxFormat = Literal["ltwh", "xyxy", "cxcywh", "ltwhn", "xyxyn", "cxcywhn"]
 Boxes = Iterable[Sequence[float]]
 
-# A detector's box may reach past the image's edge, but a value beyond these must be in pixels.
-LEAST_FRACTION, MOST_FRACTION = -0.5, 1.5
-
 
 @dataclass(frozen=True)
 class Regions:
@@ -89,7 +86,7 @@ class Regions:
 
     def _check_units(self, values: Sequence[float]) -> None:
         if self.in_fractions:
-            if not all(LEAST_FRACTION <= value <= MOST_FRACTION for value in values):
+            if not are_fractions(values):
                 raise ValueError(f"the region {values} is not in 0..1, as {self.box_format} says")
         elif looks_like_fractions(values):
             raise ValueError(
@@ -107,7 +104,13 @@ class Regions:
         return round(x * self.image_size[0], 6), round(y * self.image_size[1], 6)
 
 
+def are_fractions(values: Sequence[float]) -> bool:
+    """Allows for a detector's box that reaches past the image's edge."""
+    return all(-0.5 <= value <= 1.5 for value in values)
+
+
 def looks_like_fractions(values: Sequence[float]) -> bool:
+    """Whether values that should be in pixels must be a mistake."""
     return all(value <= 1 for value in values) and not all(value % 1 == 0 for value in values)
 
 
