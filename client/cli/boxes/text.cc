@@ -37,7 +37,8 @@ absl::StatusOr<std::string> ReadText(const std::filesystem::path& path) {
   char buffer[1 << 16];
   while (file.read(buffer, sizeof buffer) || file.gcount() > 0) bytes.append(buffer, file.gcount());
   if (!file.eof()) return absl::ErrnoToStatus(errno, "cannot read " + path.string());
-  if (!IsUtf8(bytes)) return Invalid(path.string(), ": is not UTF-8 text: save it as UTF-8");
+  if (!IsUtf8(bytes))
+    return Invalid(path.string(), ": is not UTF-8, or holds a NUL: save it as UTF-8 text");
   return absl::StrReplaceAll(absl::StripPrefix(bytes, "\xEF\xBB\xBF"),
                              {{"\r\n", "\n"}, {"\r", "\n"}});
 }

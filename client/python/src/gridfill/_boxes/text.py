@@ -21,7 +21,7 @@ def read_text(path: Path) -> str:
         text = None
     # UTF-16 without a byte-order mark is valid UTF-8, but for its NULs.
     if text is None or "\0" in text:
-        raise BoxFileError(f"{path}: is not UTF-8 text: save it as UTF-8")
+        raise BoxFileError(f"{path}: is not UTF-8, or holds a NUL: save it as UTF-8 text")
     return text
 
 
