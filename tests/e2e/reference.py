@@ -1,9 +1,10 @@
-"""The contract's blur in plain NumPy and OpenCV. Images are (height, width, channels)."""
+"""The server's steps in plain NumPy, OpenCV and Pillow. Images are (height, width, channels)."""
 
 import math
 
 import cv2
 import numpy as np
+from PIL import Image
 
 BORDERS = {
     "reflect_101": "reflect",
@@ -139,3 +140,41 @@ def blur(source, **options):
             columns = slice(max(x, 0) * width // old_width, -(-(x + across) * width // old_width))
             mask[rows, columns] = 255
     return np.floor(image + (filtered - image) * mask / 255 + 0.5)
+
+
+def pillow_resize(image, size, filter):
+    """Each channel is resized alone."""
+    kind = Image.Resampling[filter.upper()]
+    planes = [Image.fromarray(image[..., i]).resize(size, kind) for i in range(image.shape[2])]
+    return np.dstack(planes)
+
+
+def float_resize(image, size, filter):
+    """Pillow's weights with no rounding, for samples that stay clear of their range's ends."""
+    return pillow_resize(image.astype("f4"), size, filter).astype("f8")
+
+
+def centres(height, width):
+    """The x and y of each pixel's centre."""
+    y, x = np.mgrid[:height, :width] + 0.5
+    return x, y
+
+
+def in_polygon(points, x, y):
+    """By the non-zero rule: the angles that the edges span, seen from a point, do not cancel."""
+    corners = [complex(*point) - (x + 1j * y) for point in points]
+    turns = sum(np.angle(b / a) for a, b in zip(corners, corners[1:] + corners[:1], strict=True))
+    return abs(turns) > np.pi
+
+
+def pixelate_box(image, box, cells):
+    """The image with one box in cells of its own, each the mean of its pixels inside the image."""
+    x, y, width, height = box
+    cell, result = math.ceil(max(width, height) / cells), image.copy()
+    for top in range(y, y + height, cell):
+        for left in range(x, x + width, cell):
+            rows = slice(max(top, 0), max(min(top + cell, y + height), 0))
+            columns = slice(max(left, 0), max(min(left + cell, x + width), 0))
+            if (part := result[rows, columns]).size:
+                part[:] = np.floor(part.mean((0, 1)) + 0.5)
+    return result
