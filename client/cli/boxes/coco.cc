@@ -27,9 +27,9 @@ absl::StatusOr<Json> ReadJson(const fs::path& path) {
 
 // Null if there is none.
 const Json& Member(const Json& object, std::string_view key) {
-  static const Json kNull;
+  static const Json null;
   const auto found = object.find(key);
-  return found == object.end() ? kNull : *found;
+  return found == object.end() ? null : *found;
 }
 
 // Tools write ids and numbers both with quotes and without. Empty for any other type.

@@ -1,5 +1,6 @@
 """Short forms of fields that `blur` and the steps both take."""
 
+import operator
 import re
 from pathlib import Path
 from typing import Any, Literal
@@ -26,12 +27,12 @@ def pair(name: str, value: Any) -> dict[str, Any]:
 
 
 def colour_fields(colour: Any) -> dict[str, Any]:
-    parts = colour
+    parts: Any = colour
     if isinstance(colour, str):
         is_hex = re.fullmatch("#[0-9a-fA-F]{6}", colour)
         parts = bytes.fromhex(colour[1:]) if is_hex else _COLOURS.get(colour)
     try:
-        red, green, blue = parts
+        red, green, blue = map(operator.index, parts)
     except (TypeError, ValueError):
         raise ValueError(
             f'fill must be "black", "white", "#RRGGBB" or (red, green, blue), not {colour!r}'
