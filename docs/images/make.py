@@ -1,10 +1,13 @@
-"""Draws the recipes' scene and mask, and runs the commands of recipes.md on them.
+"""Draws the recipes' inputs, and runs the commands of recipes.md on them.
 
 It needs Pillow, build/bin/gridfill and a running server.
 """
 
+import re
 import shlex
+import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFilter
@@ -39,13 +42,32 @@ def draw_mask() -> Image.Image:
     return mask.filter(ImageFilter.GaussianBlur(0.7))
 
 
+def draw_prints() -> Image.Image:
+    """The portrait at three sizes, as faces in a group are."""
+    wall = Image.new("RGB", (340, 280), "gainsboro")
+    portrait = Image.open(HERE / "photos/astronaut.jpg")
+    for side, corner in (84, (8, 8)), (140, (8, 132)):
+        wall.paste(portrait.resize((side, side)), corner)
+    wall.paste(portrait.crop((90, 10, 178, 142)).resize((176, 264)), (156, 8))
+    return wall
+
+
 def main() -> None:
-    draw_scene().save(HERE / "scene.png")
-    draw_mask().save(HERE / "mask.png")
-    for line in (HERE.parent / "recipes.md").read_text().splitlines():
-        if line.startswith("gridfill "):
+    recipes = (HERE.parent / "recipes.md").read_text()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        shutil.copytree(HERE / "photos", folder / "photos")
+        draw_scene().save(folder / "scene.png")
+        draw_mask().save(folder / "mask.png")
+        draw_prints().save(folder / "photos/prints.jpg", quality=88)
+        (boxes,) = re.findall(r"```csv\n(.*?)```", recipes, re.DOTALL)
+        (folder / "faces.csv").write_text(boxes)
+        for arguments in re.findall(r"^gridfill (.*)", recipes.replace("\\\n", ""), re.MULTILINE):
             program = str(HERE.parents[1] / "build/bin/gridfill")
-            subprocess.run([program, *shlex.split(line)[1:]], cwd=HERE, check=True)
+            subprocess.run([program, *shlex.split(arguments)], cwd=folder, check=True)
+        for picture in re.findall(r"\]\(images/(.*?)\)", recipes):
+            (HERE / picture).parent.mkdir(exist_ok=True)
+            shutil.copyfile(folder / picture, HERE / picture)
 
 
 if __name__ == "__main__":
