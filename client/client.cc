@@ -155,6 +155,12 @@ Client::Client(const ClientOptions& options)
     : connection_(
           std::make_shared<Connection>(MakeChannel(options), options.timeout, options.token)) {}
 
+absl::StatusOr<v1::ProcessResponse> Client::Process(const v1::ProcessRequest& request,
+                                                    const CallOptions& options) const {
+  return Await<v1::ProcessResponse>(
+      [&](auto done) { ProcessAsync(request, std::move(done), options); });
+}
+
 absl::StatusOr<v1::BlurResponse> Client::Blur(const v1::BlurRequest& request,
                                               const CallOptions& options) const {
   return Await<v1::BlurResponse>([&](auto done) { BlurAsync(request, std::move(done), options); });
@@ -179,6 +185,12 @@ absl::Status Client::CheckHealth(const CallOptions& options) const {
   if (!state.ok()) return state.status();
   return state->value() == kServing ? absl::OkStatus()
                                     : absl::UnavailableError("the server is NOT_SERVING");
+}
+
+void Client::ProcessAsync(v1::ProcessRequest request, Callback<v1::ProcessResponse> done,
+                          const CallOptions& options) const {
+  Start<v1::ProcessResponse>(connection_, "/gridfill.v1.ComputeService/Process", std::move(request),
+                             options, std::move(done));
 }
 
 void Client::BlurAsync(v1::BlurRequest request, Callback<v1::BlurResponse> done,

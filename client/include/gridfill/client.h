@@ -46,6 +46,10 @@ class Client {
   // Connects on the first call.
   explicit Client(const ClientOptions& options = {});
 
+  // A server of release 0.1.0 answers UNIMPLEMENTED. Its Blur ignores fields that it does not know,
+  // so send newer fields through Process.
+  absl::StatusOr<v1::ProcessResponse> Process(const v1::ProcessRequest& request,
+                                              const CallOptions& options = {}) const;
   absl::StatusOr<v1::BlurResponse> Blur(const v1::BlurRequest& request,
                                         const CallOptions& options = {}) const;
   absl::StatusOr<v1::MatMulResponse> MatMul(const v1::MatMulRequest& request,
@@ -55,6 +59,8 @@ class Client {
   absl::Status CheckHealth(const CallOptions& options = {}) const;
 
   // These return at once. The call may outlive the client.
+  void ProcessAsync(v1::ProcessRequest request, Callback<v1::ProcessResponse> done,
+                    const CallOptions& options = {}) const;
   void BlurAsync(v1::BlurRequest request, Callback<v1::BlurResponse> done,
                  const CallOptions& options = {}) const;
   void MatMulAsync(v1::MatMulRequest request, Callback<v1::MatMulResponse> done,
