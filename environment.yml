@@ -29,6 +29,7 @@ dependencies:
   - zlib
   - cli11
   - indicators
+  - nlohmann_json
   - prometheus-cpp
   - gperftools
   - gtest

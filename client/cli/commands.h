@@ -1,30 +1,18 @@
-// The work of `gridfill blur` and `gridfill matmul`, given their parsed arguments.
+// The work of the subcommands, given their parsed arguments.
 #pragma once
 
-#include <array>
-#include <cstdint>
 #include <string>
-#include <vector>
 
-#include "gridfill/client.h"
+#include "client/cli/run/run_arguments.h"
+#include "client/cli/session.h"
 
 namespace gridfill {
 
-struct Session {
-  Client client;
-  std::string server;
-  CallOptions call;
-  bool json;
-};
-
 struct BlurArguments {
-  std::vector<std::string> paths;  // the inputs, then the output
-  v1::BlurRequest request;         // all but the images and the output's format
+  RunArguments run;
+  v1::BlurRequest request;  // all but the images and the output's format
   std::string mask;
-  std::string format;
   std::string save_request;
-  bool overwrite_input = false;
-  int jobs = 128;
 };
 
 struct MatMulArguments {
@@ -36,5 +24,7 @@ struct MatMulArguments {
 
 absl::Status RunBlur(const Session& session, BlurArguments arguments);
 absl::Status RunMatMul(const Session& session, MatMulArguments arguments);
+absl::Status RunInfo(const Session& session);
+absl::Status RunHealth(const Session& session);
 
 }  // namespace gridfill

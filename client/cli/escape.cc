@@ -53,17 +53,4 @@ std::string Printable(std::string_view text) {
   return safe;
 }
 
-std::string JsonString(std::string_view text) {
-  std::string json = "\"";
-  while (!text.empty()) {
-    const Character next = TakeCharacter(text);
-    if (next.code < 0 || next.IsControl() || next.code == '"' || next.code == '\\') {
-      absl::StrAppendFormat(&json, "\\u%04x", next.code < 0 ? 0xfffd : next.code);
-    } else {
-      json += next.bytes;
-    }
-  }
-  return json + "\"";
-}
-
 }  // namespace gridfill

@@ -9,7 +9,4 @@ namespace gridfill {
 // For a terminal: control characters, and bytes that are not UTF-8, become \xNN.
 std::string Printable(std::string_view text);
 
-// With its quotes. A byte that is not UTF-8 becomes U+FFFD, as JSON cannot hold it.
-std::string JsonString(std::string_view text);
-
 }  // namespace gridfill

@@ -1,6 +1,5 @@
 // The gridfill command: the options that all its subcommands share, and which one runs.
 #include <cstdlib>
-#include <iostream>
 #include <utility>
 
 #include "CLI/CLI.hpp"
@@ -11,6 +10,7 @@
 #include "client/cli/connection_checks.h"
 #include "client/cli/escape.h"
 #include "client/cli/files.h"
+#include "client/cli/interrupt.h"
 #include "client/cli/occupancy_command.h"
 #include "client/cli/report.h"
 #include "client/cli/request_options.h"
@@ -59,19 +59,6 @@ CLI::App& AddCommand(CLI::App& app, const char* name, const char* help, CommonAr
       ->envname("GRIDFILL_TOKEN_FILE");
   command.option_defaults()->group("Options");
   return command;
-}
-
-absl::Status RunInfo(const Session& session) {
-  const auto info = session.client.GetServerInfo(session.call);
-  if (info.ok()) std::cout << (session.json ? AsJson(*info) : Describe(*info));
-  return Explain(info.status(), session.server);
-}
-
-absl::Status RunHealth(const Session& session) {
-  const absl::Status status = session.client.CheckHealth(session.call);
-  if (session.json) std::cout << "{\"serving\":" << (status.ok() ? "true" : "false") << "}\n";
-  if (!session.json && status.ok()) std::cout << "SERVING\n";
-  return Explain(status, session.server);
 }
 
 int Main(int argc, char** argv) {
@@ -127,5 +114,6 @@ int main(int argc, char** argv) {
   // gRPC's own log lines would bury the one that names the cause.
   if (std::getenv("GRPC_VERBOSITY") == nullptr)
     absl::SetStderrThreshold(absl::LogSeverityAtLeast::kFatal);
+  gridfill::HandleInterrupts();
   return gridfill::Main(argc, argv);
 }

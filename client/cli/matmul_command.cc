@@ -4,6 +4,7 @@
 #include "client/cli/commands.h"
 #include "client/cli/escape.h"
 #include "client/cli/files.h"
+#include "client/cli/json.h"
 #include "client/cli/npy.h"
 #include "client/cli/report.h"
 
@@ -42,10 +43,12 @@ absl::Status RunMatMul(const Session& session, MatMulArguments arguments) {
   v1::Matrix& c = *response->mutable_c();
   absl::Cord file(NpyHeader(c.rows(), c.cols()));
   file.Append(c.data());
-  if (status = WriteFileAtomically(arguments.c, file); !status.ok()) return status;
+  const mode_t permissions = PermissionsFrom(arguments.a) & PermissionsFrom(arguments.b);
+  status = WriteFileAtomically(arguments.c, file, {.most_permissions = permissions});
+  if (!status.ok()) return status;
   c.clear_data();
   if (session.json) {
-    ReportStream(arguments.c) << AsJson(*response);
+    ReportStream(arguments.c) << JsonLine(ToJson(*response));
   } else {
     ReportStream(arguments.c) << "Wrote " << Printable(arguments.c) << ": " << c.rows() << " by "
                               << c.cols() << ", float32\n"

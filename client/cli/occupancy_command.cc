@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "client/cli/escape.h"
+#include "client/cli/json.h"
 #include "client/cli/options.h"
 #include "client/cli/report.h"
 #include "kernels/grid/variant.h"
@@ -63,21 +64,23 @@ std::string AsText(Extent shape, const Occupancy& fill) {
 }
 
 std::string AsJsonLine(Extent shape, const Occupancy& fill) {
-  const auto append = [](std::string* out, const Rect& part) {
-    absl::StrAppendFormat(out, R"({"x":%d,"y":%d,"width":%d,"height":%d})", part.x, part.y,
-                          part.width, part.height);
-  };
-  std::vector<std::string> warps(fill.warps_per_block);
+  Json warps = Json::array();
   for (int warp = 0; warp < fill.warps_per_block; ++warp) {
-    warps[warp] = absl::StrJoin(ThreadsOfWarp(shape, warp), ",", append);
+    Json& parts = warps.emplace_back(Json::array());
+    for (const Rect& part : ThreadsOfWarp(shape, warp)) {
+      parts.push_back(
+          {{"x", part.x}, {"y", part.y}, {"width", part.width}, {"height", part.height}});
+    }
   }
-  return absl::StrFormat(
-      R"({"block":[%d,%d],"idle_lanes_per_block":%d,"blocks_per_sm":%d,"threads_per_sm":%d,)"
-      R"("warps_per_sm":%d,"thread_share":%g,"warp_share":%g,"limited_by":["%s"],"warps":[[%s]]})"
-      "\n",
-      shape.width, shape.height, fill.idle_lanes_per_block, fill.blocks, fill.threads, fill.warps,
-      fill.thread_share, fill.warp_share, absl::StrJoin(fill.limited_by, R"(",")"),
-      absl::StrJoin(warps, "],["));
+  return JsonLine({{"block", {shape.width, shape.height}},
+                   {"idle_lanes_per_block", fill.idle_lanes_per_block},
+                   {"blocks_per_sm", fill.blocks},
+                   {"threads_per_sm", fill.threads},
+                   {"warps_per_sm", fill.warps},
+                   {"thread_share", fill.thread_share},
+                   {"warp_share", fill.warp_share},
+                   {"limited_by", fill.limited_by},
+                   {"warps", warps}});
 }
 
 }  // namespace

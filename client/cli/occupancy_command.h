@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "CLI/App.hpp"
-#include "client/cli/commands.h"
+#include "client/cli/session.h"
 #include "kernels/grid/occupancy.h"
 
 namespace gridfill {

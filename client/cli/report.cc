@@ -6,7 +6,6 @@
 #include "absl/strings/str_format.h"
 #include "client/cli/escape.h"
 #include "client/cli/files.h"
-#include "google/protobuf/json/json.h"
 
 namespace gridfill {
 namespace {
@@ -17,17 +16,6 @@ std::string Duration(double time_us) {
 }
 
 }  // namespace
-
-std::string AsJson(const google::protobuf::Message& message) {
-  google::protobuf::json::PrintOptions options;
-  options.preserve_proto_field_names = true;
-  options.always_print_fields_with_no_presence = true;
-  options.unquote_int64_if_possible = true;
-  std::string json;
-  const absl::Status status = google::protobuf::json::MessageToJsonString(message, &json, options);
-  if (!status.ok()) Complain(status);
-  return json + "\n";
-}
 
 std::string Describe(const v1::LaunchMetrics& metrics) {
   std::string text = absl::StrFormat("  request   %s, on %s\n  total     %s, of which queued %s\n",

@@ -1,4 +1,4 @@
-// What the command prints.
+// What the command prints for people to read.
 #pragma once
 
 #include <ostream>
@@ -8,9 +8,6 @@
 #include "gridfill/v1/gridfill.pb.h"
 
 namespace gridfill {
-
-// One line, with the proto's field names.
-std::string AsJson(const google::protobuf::Message& message);
 
 std::string Describe(const v1::LaunchMetrics& metrics);
 std::string Describe(const v1::GetServerInfoResponse& info);

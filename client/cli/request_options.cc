@@ -74,14 +74,43 @@ void AddFilters(CLI::App& blur, v1::BlurRequest& request) {
       "Filter each channel alone, as OpenCV does");
 }
 
+// Takes `IN... OUT`, which ends up in `run.inputs`.
+void AddPaths(CLI::App& command, RunArguments& run) {
+  command
+      .add_option("paths", run.inputs,
+                  "IN OUT, or any files and folders and then a folder for the results")
+      ->required()
+      ->expected(2, CLI::detail::expected_max_vector_size);
+}
+
+// Call it once parsing is complete.
+void TakeLastPathAsTarget(RunArguments& run) {
+  run.targets.front().path = run.inputs.back();
+  run.inputs.pop_back();
+}
+
+void AddFormat(CLI::App& command, RunArguments& run) {
+  command
+      .add_option("--format", run.targets.emplace_back().format,
+                  "By default, the output's extension decides")
+      ->transform(CLI::IsMember({"jpg", "jpeg", "png", "webp"}, CLI::ignore_case));
+}
+
+void AddRunOptions(CLI::App& command, RunArguments& run) {
+  command.option_defaults()->group("Files");
+  command.add_flag("--overwrite-input", run.overwrite_input, "Let a result replace its own input");
+  command.add_flag("--refilter", run.refilter,
+                   "In place, also filter the results of a run with other options");
+  command.add_option("--jobs", run.jobs, "The most calls in flight")
+      ->check(CLI::Range(1, 4096))
+      ->capture_default_str();
+}
+
 }  // namespace
 
 void AddBlurOptions(CLI::App& blur, BlurArguments& arguments) {
   v1::BlurRequest& request = arguments.request;
-  blur.add_option("paths", arguments.paths,
-                  "IN OUT, or any files and folders and then a folder for the results")
-      ->required()
-      ->expected(2, CLI::detail::expected_max_vector_size);
+  AddPaths(blur, arguments.run);
   AddFilters(blur, request);
 
   blur.option_defaults()->group("Where");
@@ -112,18 +141,14 @@ void AddBlurOptions(CLI::App& blur, BlurArguments& arguments) {
   Add<uint32_t>(blur, "--quality", "", "For JPEG and WebP; 90 by default", [&](uint32_t quality) {
     request.mutable_output()->set_quality(quality);
   })->check(CLI::Range(1, 100));
-  blur.add_option("--format", arguments.format, "By default, the output's extension decides")
-      ->transform(CLI::IsMember({"jpg", "jpeg", "png", "webp"}, CLI::ignore_case));
-  blur.add_flag("--overwrite-input", arguments.overwrite_input,
-                "Let a result replace its own input");
+  AddFormat(blur, arguments.run);
   blur.add_option("--save-request", arguments.save_request,
                   "Also write the requests to this file, for ghz -B");
-  blur.add_option("--jobs", arguments.jobs, "The most calls in flight")
-      ->check(CLI::Range(1, 4096))
-      ->capture_default_str();
   Add<std::string>(blur, "--variant", "NAME", "Pin a kernel variant that `gridfill info` lists",
                    [&](const std::string& name) { request.mutable_launch()->set_variant(name); });
+  AddRunOptions(blur, arguments.run);
   blur.callback([&] {
+    TakeLastPathAsTarget(arguments.run);
     if (request.filter_case() != v1::BlurRequest::FILTER_NOT_SET || request.has_resize()) return;
     throw CLI::RequiredError(
         "One of --sigma, --box, --pixelate, --fill, --max-width and --max-height");

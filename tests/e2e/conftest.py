@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from PIL import Image
 
-from harness import Server
+from harness import Server, command, noise
 
 
 @pytest.fixture(scope="session")
@@ -25,3 +26,27 @@ def client(server):
 @pytest.fixture
 def rng():
     return np.random.default_rng(11)
+
+
+@pytest.fixture
+def run(server, tmp_path):
+    """Runs the gridfill command in the test's folder."""
+    return lambda *arguments: command(*arguments, "--server", server.address, cwd=tmp_path)
+
+
+@pytest.fixture
+def picture(rng, tmp_path):
+    """The pixels of in.png. Their first channel is mask.png."""
+    pixels = noise(rng, 60, 80)
+    Image.fromarray(pixels).save(tmp_path / "in.png")
+    Image.fromarray(pixels[..., 0]).save(tmp_path / "mask.png")
+    return pixels
+
+
+@pytest.fixture
+def photos(picture, tmp_path):
+    """A folder with 30 copies of in.png."""
+    (folder := tmp_path / "photos").mkdir()
+    for i in range(30):
+        (folder / f"{i:02}.png").write_bytes((tmp_path / "in.png").read_bytes())
+    return folder

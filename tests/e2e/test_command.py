@@ -4,33 +4,16 @@ import io
 import json
 import os
 import subprocess
-import threading
-import time
-from concurrent.futures import ThreadPoolExecutor
 
 import cv2
-import grpc
 import numpy as np
 import pytest
 from PIL import Image
 
 import reference
 from gridfill.v1 import gridfill_pb2 as pb
-from harness import BACKEND, BAD_ADDRESSES, BUILD, command, free_address, noise
+from harness import BACKEND, BAD_ADDRESSES, BUILD, command, free_address
 from test_security import certify
-
-
-@pytest.fixture
-def run(server, tmp_path):
-    return lambda *arguments: command(*arguments, "--server", server.address, cwd=tmp_path)
-
-
-@pytest.fixture
-def picture(rng, tmp_path):
-    pixels = noise(rng, 60, 80)
-    Image.fromarray(pixels).save(tmp_path / "in.png")
-    Image.fromarray(pixels[..., 0]).save(tmp_path / "mask.png")
-    return pixels
 
 
 @pytest.mark.parametrize(
@@ -110,122 +93,6 @@ def test_a_mistake_is_named_and_writes_nothing(run, picture, tmp_path, arguments
     done = run(*arguments.split())
     assert done.returncode != 0 and naming in done.stderr, done.stderr
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
-
-
-def test_a_folder_goes_on_past_bad_files(run, picture, tmp_path):
-    folder = tmp_path / "my photos"
-    (folder / "sub").mkdir(parents=True)
-    for name in (
-        "crème brûlée.PNG",
-        "sub/a.png",
-        "b.bmp",
-        "b.tif",
-        *(f"{i}.png" for i in range(150)),
-    ):
-        Image.fromarray(picture).save(folder / name)
-    for name in "bad.jpg", "notes.txt", "._a.png":
-        (folder / name).write_text("not a picture")
-    for _ in range(2):  # the results are not taken for inputs the second time
-        done = run("blur", folder, folder / "out", "--box", 3)
-        assert done.returncode == 1 and "Wrote 153 of 155" in done.stdout
-        assert "bad.jpg" in done.stderr and "b.tif" in done.stderr
-    for name in "crème brûlée.PNG", "sub/a.png", "b.png", "149.png":
-        np.testing.assert_array_equal(Image.open(folder / "out" / name), cv2.blur(picture, (3, 3)))
-    assert not list(folder.rglob("*.part"))
-
-
-@pytest.fixture
-def photos(picture, tmp_path):
-    (folder := tmp_path / "photos").mkdir()
-    for i in range(30):
-        (folder / f"{i:02}.png").hardlink_to(tmp_path / "in.png")
-    return folder
-
-
-def blur_on_mock(tmp_path, count, work, *flags):
-    """Blurs `count` files on a server that calls `work` with each one's number."""
-
-    def blur(request, _):
-        work(int(request.image.encoded))
-        return pb.BlurResponse(image=request.image).SerializeToString()
-
-    for i in range(count):
-        (tmp_path / f"{i:02}.png").write_text(str(i))
-    with ThreadPoolExecutor(count) as pool:
-        mock = grpc.server(pool)
-        methods = {"Blur": grpc.unary_unary_rpc_method_handler(blur, pb.BlurRequest.FromString)}
-        service = grpc.method_handlers_generic_handler("gridfill.v1.ComputeService", methods)
-        mock.add_generic_rpc_handlers([service])
-        address = f"127.0.0.1:{mock.add_insecure_port('127.0.0.1:0')}"
-        mock.start()
-        try:
-            return command("blur", ".", "out", "--box=3", *flags, "--server", address, cwd=tmp_path)
-        finally:
-            mock.stop(None).wait()
-
-
-def test_a_slow_server_gets_no_more_than_it_can_finish_in_time(tmp_path):
-    one_at_a_time = threading.Lock()
-
-    def work(_):
-        with one_at_a_time:
-            time.sleep(0.1)  # the work itself: all 30 together outlast the timeout
-
-    done = blur_on_mock(tmp_path, 30, work, "--timeout=2")
-    assert done.returncode == 0 and "Wrote 30 of 30" in done.stdout, done.stderr
-
-
-def test_a_fast_server_soon_gets_all_the_jobs_at_once(tmp_path):
-    batch = threading.Barrier(16, timeout=30)
-    done = blur_on_mock(tmp_path, 12 + 16, lambda i: i < 12 or batch.wait(), "--jobs=16")
-    assert done.returncode == 0 and "Wrote 28 of 28" in done.stdout, done.stderr
-
-
-@pytest.mark.parametrize(
-    ("arguments", "naming", "calls"),
-    [
-        ("out --sigma 400", "limit of 300", 5),
-        ("out --box 4", "must be odd", 5),
-        ("out --box 3 --region 9,9,0,5", "no area", 5),
-        ("in.png/out --box 3", "cannot make the folder in.png/out", 0),
-    ],
-)
-def test_a_mistake_common_to_all_files_is_said_once(run, server, photos, arguments, naming, calls):
-    def served():
-        series = 'gridfill_requests_total{{code="{}",method="Blur"}}'
-        return sum(server.metric(series.format(code)) for code in ("OK", "INVALID_ARGUMENT"))
-
-    before = served()
-    done = run("blur", photos, *arguments.split())
-    assert done.returncode == 1 and naming in done.stderr and done.stderr.count("\n") == 1
-    assert served() - before <= calls
-
-
-@pytest.mark.parametrize("where", ["--region=20,20,5,5", "--mask=mask.png"])
-def test_options_that_suit_only_some_files_do_not_stop_the_rest(run, photos, where):
-    Image.new("RGB", (1, 1)).save(photos / "0.png")
-    done = run("blur", photos, "out", "--box=3", where)
-    assert done.returncode == 1 and "Wrote 30 of 31" in done.stdout and "0.png" in done.stderr
-
-
-def test_a_linked_folder_is_reported_unless_it_is_an_input_too(run, photos, tmp_path):
-    (album := tmp_path / "album").mkdir()
-    (album / "a.png").hardlink_to(tmp_path / "in.png")
-    (album / "more").symlink_to(photos)
-    done = run("blur", "album", "out", "--box=3")
-    assert done.returncode == 1 and "Wrote 1 of 1" in done.stdout
-    assert "album/more: it is a link to a folder" in done.stderr
-    done = run("blur", "album", "album/more", "out", "--box=3")
-    assert done.returncode == 0 and "Wrote 31 of 31" in done.stdout
-
-
-def test_a_terminal_gets_a_progress_bar(server, picture, tmp_path):
-    reader, terminal = os.openpty()
-    line = [BUILD / "bin/gridfill", "blur", ".", "out", "--box=3", "--server", server.address]
-    subprocess.run(line, stderr=terminal, stdout=subprocess.DEVNULL, check=True, cwd=tmp_path)
-    os.close(terminal)
-    assert b"50%" in os.read(reader, 4096)
-    os.close(reader)
 
 
 def test_an_input_is_replaced_only_on_request(run, picture, tmp_path):

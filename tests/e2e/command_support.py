@@ -1,0 +1,55 @@
+"""What the tests of the gridfill command share."""
+
+import contextlib
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import grpc
+
+from gridfill.v1 import gridfill_pb2 as pb
+
+
+def records(done):
+    """What a run with --json printed."""
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def contents(folder):
+    """Every file under a folder, but for journals."""
+    paths = (path for path in folder.rglob("*") if path.is_file())
+    return {
+        str(path.relative_to(folder)): path.read_bytes()
+        for path in paths
+        if path.name != ".gridfill-journal"
+    }
+
+
+@contextlib.contextmanager
+def mock_server(work, methods=("Blur", "Process")):
+    """Yields the address of a server whose results are `work(file, context)`."""
+
+    def blur(request, context):
+        return pb.BlurResponse(image={"encoded": work(request.image.encoded, context)})
+
+    def process(request, context):
+        result = {"image": {"encoded": work(request.image.encoded, context)}}
+        return pb.ProcessResponse(results=[result] * len(request.outputs))
+
+    handlers = {
+        name: grpc.unary_unary_rpc_method_handler(
+            {"Blur": blur, "Process": process}[name],
+            getattr(pb, name + "Request").FromString,
+            getattr(pb, name + "Response").SerializeToString,
+        )
+        for name in methods
+    }
+    with ThreadPoolExecutor(64) as pool:
+        mock = grpc.server(pool, options=[("grpc.max_receive_message_length", -1)])
+        service = grpc.method_handlers_generic_handler("gridfill.v1.ComputeService", handlers)
+        mock.add_generic_rpc_handlers([service])
+        address = f"127.0.0.1:{mock.add_insecure_port('127.0.0.1:0')}"
+        mock.start()
+        try:
+            yield address
+        finally:
+            mock.stop(None).wait()
