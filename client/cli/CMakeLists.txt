@@ -4,13 +4,18 @@ find_package(nlohmann_json CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
 
 gridfill_library(gridfill_npy SOURCES npy.cc PUBLIC absl::statusor absl::strings)
+# Turns words such as "resize 200x200,cover" into a request. It needs no command line.
+gridfill_library(gridfill_words
+  SOURCES words/chain.cc words/values.cc
+  PUBLIC gridfill_proto absl::statusor absl::strings)
 
 gridfill_program(gridfill
   SOURCES blur_command.cc connection_checks.cc escape.cc files.cc info_commands.cc interrupt.cc
-    json.cc main.cc matmul_command.cc occupancy_command.cc report.cc request_options.cc
+    json.cc main.cc matmul_command.cc occupancy_command.cc process_command.cc report.cc
+    request_options.cc
     run/clashes.cc run/file_list.cc run/image_formats.cc run/journal.cc run/results.cc run/run.cc
     run/run_report.cc
-  PRIVATE gridfill_client gridfill_grid gridfill_npy CLI11::CLI11 indicators::indicators
-    nlohmann_json::nlohmann_json absl::absl_check absl::cleanup absl::log_globals
-    absl::log_initialize absl::str_format absl::synchronization OpenSSL::Crypto)
+  PRIVATE gridfill_client gridfill_grid gridfill_npy gridfill_words CLI11::CLI11
+    indicators::indicators nlohmann_json::nlohmann_json absl::absl_check absl::cleanup
+    absl::log_globals absl::log_initialize absl::str_format absl::synchronization OpenSSL::Crypto)
 target_compile_definitions(gridfill PRIVATE GRIDFILL_VERSION="${PROJECT_VERSION}")

@@ -15,6 +15,11 @@ struct BlurArguments {
   std::string save_request;
 };
 
+struct ProcessArguments {
+  RunArguments run;
+  v1::ProcessRequest request;  // all but the image and the formats; an output for each target
+};
+
 struct MatMulArguments {
   std::string a;
   std::string b;
@@ -23,6 +28,7 @@ struct MatMulArguments {
 };
 
 absl::Status RunBlur(const Session& session, BlurArguments arguments);
+absl::Status RunProcess(const Session& session, ProcessArguments arguments);
 absl::Status RunMatMul(const Session& session, MatMulArguments arguments);
 absl::Status RunInfo(const Session& session);
 absl::Status RunHealth(const Session& session);

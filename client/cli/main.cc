@@ -46,7 +46,7 @@ CLI::App& AddCommand(CLI::App& app, const char* name, const char* help, CommonAr
       ->capture_default_str();
   command
       .add_option("--timeout", common.timeout_s,
-                  "Seconds for each call; 120 for blur and matmul, and otherwise 5")
+                  "Seconds for each call; 120 if it carries a file, and otherwise 5")
       ->check(CLI::Range(0.001, 1e6).description(""));
   command.add_option("--request-id", common.request_id, "Names the call in the server's log");
   command.add_flag("--tls", common.client.tls, "Use TLS, trusting the system's roots");
@@ -71,6 +71,10 @@ int Main(int argc, char** argv) {
   CommonArguments common;
   BlurArguments blur_arguments;
   MatMulArguments matmul_arguments;
+  ProcessArguments process_arguments;
+  CLI::App& process = AddCommand(
+      app, "process", "Run a chain of steps on images, with one or more outputs", common);
+  AddProcessOptions(process, process_arguments);
   CLI::App& blur = AddCommand(app, "blur", "Blur, redact or shrink images", common);
   AddBlurOptions(blur, blur_arguments);
   CLI::App& matmul = AddCommand(app, "matmul", "Multiply two NumPy matrices", common);
@@ -92,12 +96,13 @@ int Main(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : 2;
   }
 
-  if (common.timeout_s == 0) common.timeout_s = blur || matmul ? 120 : 5;
+  if (common.timeout_s == 0) common.timeout_s = process || blur || matmul ? 120 : 5;
   const Session session = {Client(common.client),
                            common.client.server,
                            {absl::Seconds(common.timeout_s), common.request_id},
                            common.json};
-  const absl::Status status = blur        ? RunBlur(session, std::move(blur_arguments))
+  const absl::Status status = process     ? RunProcess(session, std::move(process_arguments))
+                              : blur      ? RunBlur(session, std::move(blur_arguments))
                               : matmul    ? RunMatMul(session, std::move(matmul_arguments))
                               : occupancy ? RunOccupancy(session, occupancy_arguments)
                               : info      ? RunInfo(session)

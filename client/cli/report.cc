@@ -56,12 +56,16 @@ std::string Describe(const v1::GetServerInfoResponse& info) {
   std::string text = absl::StrFormat(
       "version   %s\nback end  %s (%s%s)\n"
       "limits    messages of %d MiB, images of %d megapixels, %d MiB of admitted work, batches of "
-      "%d\n"
-      "totals    %d requests in %d batches\n",
+      "%d\n",
       info.version(), info.backend(), info.device().name(),
       sm_count == 0 ? "" : absl::StrCat(", ", sm_count, " SMs"), limits.max_message_bytes() >> 20,
-      limits.max_image_pixels() / 1'000'000, limits.max_work_bytes() >> 20, limits.max_batch(),
-      info.totals().requests(), info.totals().batches());
+      limits.max_image_pixels() / 1'000'000, limits.max_work_bytes() >> 20, limits.max_batch());
+  if (limits.max_steps() != 0) {  // release 0.1.0 has no chains
+    absl::StrAppendFormat(&text, "          chains of %d steps, %d outputs, %g s of computing\n",
+                          limits.max_steps(), limits.max_outputs(), limits.max_cost_s());
+  }
+  absl::StrAppendFormat(&text, "totals    %d requests in %d batches\n", info.totals().requests(),
+                        info.totals().batches());
   for (const v1::Tuning& row : info.tuning()) {
     absl::StrAppend(&text, "\n", row.operation(), ": ", row.workload(), "\n");
     for (const v1::Candidate& candidate : row.candidates()) {
@@ -84,6 +88,10 @@ absl::Status Explain(const absl::Status& status, const std::string& server) {
     return absl::UnavailableError(absl::StrCat(
         "the server at ", server,
         " is unavailable: ", cause == std::string_view::npos ? text : text.substr(cause + 2)));
+  }
+  if (absl::IsUnimplemented(status)) {
+    return absl::UnimplementedError(
+        absl::StrCat("the server at ", server, " is too old for this command, or is not gridfill"));
   }
   if (!absl::IsDeadlineExceeded(status)) return status;
   return absl::DeadlineExceededError(

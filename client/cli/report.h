@@ -15,7 +15,7 @@ std::string Describe(const v1::GetServerInfoResponse& info);
 // Standard output, unless the result itself is written there.
 std::ostream& ReportStream(const std::string& result_path);
 
-// Says which server it was when one cannot be reached.
+// Says which server it was when one cannot be reached, or cannot serve the call.
 absl::Status Explain(const absl::Status& status, const std::string& server);
 
 // One line on stderr, with any control characters escaped.

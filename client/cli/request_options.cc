@@ -1,26 +1,24 @@
 #include "client/cli/request_options.h"
 
-#include <map>
+#include <memory>
+#include <utility>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "client/cli/files.h"
 #include "client/cli/options.h"
+#include "client/cli/run/image_formats.h"
+#include "client/cli/words/chain.h"
+#include "client/cli/words/values.h"
 
 namespace gridfill {
 namespace {
 
-void SetFill(std::string text, v1::Fill& fill) {
-  if (text == "black" || text == "white") text = text == "black" ? "0,0,0" : "255,255,255";
-  if (uint32_t rgb;
-      text.size() == 7 && text[0] == '#' && absl::SimpleHexAtoi(text.substr(1), &rgb)) {
-    text = absl::StrCat(rgb >> 16, ",", rgb >> 8 & 255, ",", rgb & 255);
-  }
-  const std::vector<int32_t> parts =
-      Numbers("--fill", text, 3, 3, 0, "black, white, #RRGGBB or R,G,B");
-  fill.set_red(parts[0]);
-  fill.set_green(parts[1]);
-  fill.set_blue(parts[2]);
+// Sets a field in the way of `gridfill process`.
+void SetField(const char* option, google::protobuf::Message& message, const char* field,
+              const std::string& text) {
+  const absl::Status status =
+      SetFromText(message, *message.GetDescriptor()->FindFieldByName(field), text);
+  if (!status.ok()) throw CLI::ValidationError(option, std::string(status.message()));
 }
 
 void AddFilters(CLI::App& blur, v1::BlurRequest& request) {
@@ -47,9 +45,10 @@ void AddFilters(CLI::App& blur, v1::BlurRequest& request) {
                        }),
       Add<uint32_t>(blur, "--pixelate", "CELL", "The mean of each square cell",
                     [&](uint32_t cell) { request.mutable_pixelate()->set_cell(cell); }),
-      Add<std::string>(blur, "--fill", "COLOUR",
-                       "black, white, #RRGGBB or R,G,B; the only safe way to hide text",
-                       [&](const std::string& text) { SetFill(text, *request.mutable_fill()); })};
+      Add<std::string>(
+          blur, "--fill", "COLOUR",
+          "black, white, #RRGGBB or R,G,B; the only safe way to hide text",
+          [&](const std::string& text) { SetField("--fill", request, "fill", text); })};
   for (CLI::Option* option : others) {
     for (const auto& group : {gaussian, others}) {
       for (CLI::Option* rival : group) {
@@ -57,18 +56,10 @@ void AddFilters(CLI::App& blur, v1::BlurRequest& request) {
       }
     }
   }
-  static const std::map<std::string, v1::Border> borders = {{"reflect-101", v1::BORDER_REFLECT_101},
-                                                            {"reflect", v1::BORDER_REFLECT},
-                                                            {"replicate", v1::BORDER_REPLICATE},
-                                                            {"wrap", v1::BORDER_WRAP},
-                                                            {"constant", v1::BORDER_CONSTANT}};
-  const auto same_name = [](std::string name) {
-    std::erase_if(name, [](char c) { return c == '-' || c == '_'; });
-    return absl::AsciiStrToLower(name);
-  };
-  Add<std::string>(blur, "--border", "", "What lies beyond the edges; reflect-101 by default",
-                   [&](const std::string& name) { request.set_border(borders.at(name)); })
-      ->transform(CLI::IsMember(borders, same_name));
+  Add<std::string>(blur, "--border", "NAME",
+                   "What lies beyond the edges: reflect-101 (the default), reflect, replicate, "
+                   "wrap or constant",
+                   [&](const std::string& name) { SetField("--border", request, "border", name); });
   blur.add_flag_callback(
       "--independent-alpha", [&] { request.set_alpha(v1::ALPHA_MODE_INDEPENDENT); },
       "Filter each channel alone, as OpenCV does");
@@ -85,6 +76,7 @@ void AddPaths(CLI::App& command, RunArguments& run) {
 
 // Call it once parsing is complete.
 void TakeLastPathAsTarget(RunArguments& run) {
+  if (run.inputs.size() < 2) throw CLI::RequiredError("An output, as a last path or with --to,");
   run.targets.front().path = run.inputs.back();
   run.inputs.pop_back();
 }
@@ -106,7 +98,81 @@ void AddRunOptions(CLI::App& command, RunArguments& run) {
       ->capture_default_str();
 }
 
+// The builder's errors start with the name of a word.
+void ThrowIfWrong(const absl::Status& status) {
+  if (!status.ok()) throw CLI::ValidationError(absl::StrCat("--", status.message()));
+}
+
+// Each option reaches the builder as it is parsed, so the steps keep the order typed.
+void AddWords(CLI::App& command, Word::Role role, const std::shared_ptr<ChainBuilder>& chain) {
+  for (const Word& word : ChainWords()) {
+    if (word.role != role) continue;
+    const auto add = [chain, &word](const std::string& value) {
+      ThrowIfWrong(chain->Add(word.name, value));
+    };
+    const std::string name = "--" + word.name;
+    CLI::Option* option = word.form.empty()
+                              ? command.add_flag_callback(name, [add] { add(""); })
+                              : Add<std::string>(command, name.c_str(), word.form.c_str(), "", add);
+    option->trigger_on_parse();
+  }
+}
+
+// Call it once parsing is complete.
+void FinishProcessArguments(const ChainBuilder& chain, ProcessArguments& arguments) {
+  absl::StatusOr<v1::ProcessRequest> request = chain.Build();
+  ThrowIfWrong(request.status());
+  arguments.request = *std::move(request);
+  RunArguments& run = arguments.run;
+  if (run.targets.empty()) {
+    run.targets.emplace_back();
+    TakeLastPathAsTarget(run);
+  }
+  for (int i = 0; i < arguments.request.outputs_size(); ++i) {
+    const v1::Output& output = arguments.request.outputs(i).output();
+    if (output.format() == v1::IMAGE_FORMAT_RAW) {
+      throw CLI::ValidationError("--format", "raw pixels cannot be written to a file");
+    }
+    run.targets[i].format = ExtensionOf(output.format());
+    run.targets[i].preserve = output.preserve();
+  }
+}
+
 }  // namespace
+
+void AddProcessOptions(CLI::App& process, ProcessArguments& arguments) {
+  RunArguments& run = arguments.run;
+  const auto chain = std::make_shared<ChainBuilder>(
+      [&run](std::string_view path) { return ReadFile(run.other_inputs.emplace_back(path)); });
+  process
+      .add_option("paths", run.inputs, "Files and folders. Without --to, the last is the output")
+      ->required();
+  AddWords(process, Word::kRequestSetting, chain);
+  process.option_defaults()->group("Steps, which run in the order typed");
+  AddWords(process, Word::kOperation, chain);
+  process.option_defaults()->group("For the step before them");
+  AddWords(process, Word::kStepSetting, chain);
+  process.option_defaults()->group("Outputs");
+  Add<std::string>(process, "--to", "PATH",
+                   "Begins an output, which takes the steps and options after it. Those before "
+                   "the first --to are shared",
+                   [chain, &run](const std::string& path) {
+                     chain->BeginOutput();
+                     run.targets.push_back({path});
+                   })
+      ->trigger_on_parse();
+  AddWords(process, Word::kOutputSetting, chain);
+  AddRunOptions(process, run);
+  process.callback([chain, &arguments] { FinishProcessArguments(*chain, arguments); });
+  process.footer(
+      "In a value, numbers fill the capitals in order, and later ones may be left out.\n"
+      "NAME=VALUE sets any one of them, as in --pixelate cells=8.\n\n"
+      "Examples:\n"
+      "  gridfill process scan.tif scan.png --crop 40,40,800x600 --turn 90\n"
+      "  gridfill process in.jpg out.jpg --gaussian 8 --region 40,60,90x90,ellipse\n"
+      "  gridfill process photos/ --to large/ --resize 1600 \\\n"
+      "    --to thumbs/ --resize 200x200,cover --format webp");
+}
 
 void AddBlurOptions(CLI::App& blur, BlurArguments& arguments) {
   v1::BlurRequest& request = arguments.request;

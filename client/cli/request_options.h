@@ -1,4 +1,4 @@
-// The options of `gridfill blur` and `gridfill matmul`. Parsing fills in `arguments`.
+// The options of the commands that send files to the server. Parsing fills in `arguments`.
 #pragma once
 
 #include "CLI/CLI.hpp"
@@ -7,6 +7,7 @@
 namespace gridfill {
 
 void AddBlurOptions(CLI::App& blur, BlurArguments& arguments);
+void AddProcessOptions(CLI::App& process, ProcessArguments& arguments);
 void AddMatMulOptions(CLI::App& matmul, MatMulArguments& arguments);
 
 }  // namespace gridfill

@@ -25,13 +25,18 @@ def contents(folder):
 
 
 @contextlib.contextmanager
-def mock_server(work, methods=("Blur", "Process")):
-    """Yields the address of a server whose results are `work(file, context)`."""
+def mock_server(work, methods=("Blur", "Process"), requests=None):
+    """Yields the address of a server whose results are `work(file, context)`.
+
+    It adds each Process request to the list `requests`, if there is one.
+    """
 
     def blur(request, context):
         return pb.BlurResponse(image={"encoded": work(request.image.encoded, context)})
 
     def process(request, context):
+        if requests is not None:
+            requests.append(request)
         result = {"image": {"encoded": work(request.image.encoded, context)}}
         return pb.ProcessResponse(results=[result] * len(request.outputs))
 

@@ -123,6 +123,9 @@ def test_saving_requests_goes_on_past_an_unreadable_file(run, photos, tmp_path):
         "blur . {} --box=3",
         "blur {}.png out.png --box=3",
         "blur in.png out.png --box={}",
+        "process in.png --to {}.png",
+        "process in.png out.png --resize={}",
+        "process in.png out.png --box=3 --mask={}",
         "matmul a.npy a.npy {}.out",
         "matmul {}.npy a.npy c.npy",
     ],
@@ -181,6 +184,7 @@ def test_info_and_health(run):
     info = json.loads(run("info", "--json").stdout)
     text = run("info").stdout
     assert info["backend"] == BACKEND and text.count("<- chosen") == len(info["tuning"])
+    assert "chains of 32 steps, 16 outputs, {max_cost_s:g} s".format(**info["limits"]) in text
 
 
 @pytest.mark.parametrize("arguments", ["health", "info", "blur in.png out.png --sigma 1"])

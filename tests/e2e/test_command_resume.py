@@ -16,7 +16,7 @@ from command_support import contents, mock_server, records
 from harness import BUILD, command
 
 JOURNAL = ".gridfill-journal"
-COMMANDS = ["blur --box=3"]
+COMMANDS = ["blur --box=3", "process --box=3"]
 
 
 @pytest.fixture
@@ -167,6 +167,21 @@ def test_whatever_changed_is_made_again(originals, mark, tmp_path):
     assert contents(tmp_path / "out") == marked(contents(tmp_path / "in"))
     assert "Wrote 30 of 30" in mark("blur in out --box=5").stdout
     assert "Wrote 30 of 30" in mark("blur in out --box=3 --region=0,0,1,1").stdout
+
+
+def test_each_output_is_remembered_with_its_own_steps(originals, mark):
+    line = "process in --to {} --resize 10 --to {} --resize 20"
+    for folders, summary in ("ab", "Wrote 30 "), ("ab", "Wrote 0 "), ("ba", "Wrote 30 "):
+        assert summary in mark(line.format(*folders)).stdout
+
+
+def test_a_lost_output_is_not_made_from_a_result(originals, mark, tmp_path):
+    line = "process in --box=3 --to in --to small --resize 10 --overwrite-input"
+    mark(line)
+    (tmp_path / "small/00.png").unlink()
+    done = mark(line)
+    assert "Already done: 29" in done.stdout and "small/00.png cannot be made again" in done.stderr
+    assert contents(tmp_path / "in") == marked(originals)
 
 
 def test_the_journal_has_its_documented_form(originals, mark, tmp_path):

@@ -3,11 +3,15 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
 
 namespace gridfill {
 namespace {
 
 using std::string_view_literals::operator""sv;
+
+// Formats and extensions are matched by name, so that a new format needs no table here.
+constexpr std::string_view kFormatPrefix = "IMAGE_FORMAT_";
 
 struct Signature {
   std::string_view start;  // '?' stands for any byte
@@ -36,8 +40,14 @@ std::string Extension(const std::filesystem::path& path) {
 v1::ImageFormat OutputFormat(std::string_view extension) {
   if (IsOneOf(extension, {"jpg", "jpe", "jfif"})) return v1::IMAGE_FORMAT_JPEG;
   v1::ImageFormat format = v1::IMAGE_FORMAT_UNSPECIFIED;
-  v1::ImageFormat_Parse("IMAGE_FORMAT_" + absl::AsciiStrToUpper(extension), &format);
+  v1::ImageFormat_Parse(absl::StrCat(kFormatPrefix, absl::AsciiStrToUpper(extension)), &format);
   return format == v1::IMAGE_FORMAT_RAW ? v1::IMAGE_FORMAT_UNSPECIFIED : format;
+}
+
+std::string ExtensionOf(v1::ImageFormat format) {
+  if (format == v1::IMAGE_FORMAT_UNSPECIFIED) return "";
+  if (format == v1::IMAGE_FORMAT_JPEG) return "jpg";
+  return absl::AsciiStrToLower(v1::ImageFormat_Name(format).substr(kFormatPrefix.size()));
 }
 
 bool IsImageExtension(std::string_view extension) {

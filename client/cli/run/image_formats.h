@@ -15,6 +15,9 @@ std::string Extension(const std::filesystem::path& path);
 // UNSPECIFIED for a format that the server does not write.
 v1::ImageFormat OutputFormat(std::string_view extension);
 
+// Empty for UNSPECIFIED.
+std::string ExtensionOf(v1::ImageFormat format);
+
 // HEIC counts, so that a folder of phone photos is refused aloud and not passed over.
 bool IsImageExtension(std::string_view extension);
 
