@@ -9,13 +9,15 @@ gridfill_library(gridfill_words
   SOURCES words/chain.cc words/values.cc
   PUBLIC gridfill_proto absl::statusor absl::strings)
 
+add_subdirectory(boxes)
+
 gridfill_program(gridfill
   SOURCES blur_command.cc connection_checks.cc escape.cc files.cc info_commands.cc interrupt.cc
-    json.cc main.cc matmul_command.cc occupancy_command.cc process_command.cc report.cc
-    request_options.cc
+    json.cc main.cc matmul_command.cc occupancy_command.cc process_command.cc redact_command.cc
+    report.cc request_options.cc
     run/clashes.cc run/file_list.cc run/image_formats.cc run/journal.cc run/results.cc run/run.cc
     run/run_report.cc
-  PRIVATE gridfill_client gridfill_grid gridfill_npy gridfill_words CLI11::CLI11
+  PRIVATE gridfill_boxes gridfill_client gridfill_grid gridfill_npy gridfill_words CLI11::CLI11
     indicators::indicators nlohmann_json::nlohmann_json absl::absl_check absl::cleanup
     absl::log_globals absl::log_initialize absl::str_format absl::synchronization OpenSSL::Crypto)
 target_compile_definitions(gridfill PRIVATE GRIDFILL_VERSION="${PROJECT_VERSION}")

@@ -1,8 +1,10 @@
 // The work of the subcommands, given their parsed arguments.
 #pragma once
 
+#include <optional>
 #include <string>
 
+#include "client/cli/boxes/boxes.h"
 #include "client/cli/run/run_arguments.h"
 #include "client/cli/session.h"
 
@@ -20,6 +22,17 @@ struct ProcessArguments {
   v1::ProcessRequest request;  // all but the image and the formats; an output for each target
 };
 
+struct RedactArguments {
+  RunArguments run;
+  std::string boxes;
+  boxes::Options choice;
+  v1::Step filter;  // without regions; with no operation, the default is used
+  v1::Shape shape = v1::SHAPE_RECTANGLE;
+  std::optional<double> grow;
+  double feather = 0;
+  v1::Output output;
+};
+
 struct MatMulArguments {
   std::string a;
   std::string b;
@@ -29,6 +42,7 @@ struct MatMulArguments {
 
 absl::Status RunBlur(const Session& session, BlurArguments arguments);
 absl::Status RunProcess(const Session& session, ProcessArguments arguments);
+absl::Status RunRedact(const Session& session, RedactArguments arguments);
 absl::Status RunMatMul(const Session& session, MatMulArguments arguments);
 absl::Status RunInfo(const Session& session);
 absl::Status RunHealth(const Session& session);

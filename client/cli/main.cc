@@ -75,7 +75,10 @@ int Main(int argc, char** argv) {
   CLI::App& process = AddCommand(
       app, "process", "Run a chain of steps on images, with one or more outputs", common);
   AddProcessOptions(process, process_arguments);
-  CLI::App& blur = AddCommand(app, "blur", "Blur, redact or shrink images", common);
+  RedactArguments redact_arguments;
+  CLI::App& redact = AddCommand(app, "redact", "Hide a detector's boxes in each image", common);
+  AddRedactOptions(redact, redact_arguments);
+  CLI::App& blur = AddCommand(app, "blur", "Filter or shrink images, all in the same way", common);
   AddBlurOptions(blur, blur_arguments);
   CLI::App& matmul = AddCommand(app, "matmul", "Multiply two NumPy matrices", common);
   AddMatMulOptions(matmul, matmul_arguments);
@@ -96,12 +99,13 @@ int Main(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : 2;
   }
 
-  if (common.timeout_s == 0) common.timeout_s = process || blur || matmul ? 120 : 5;
+  if (common.timeout_s == 0) common.timeout_s = process || redact || blur || matmul ? 120 : 5;
   const Session session = {Client(common.client),
                            common.client.server,
                            {absl::Seconds(common.timeout_s), common.request_id},
                            common.json};
   const absl::Status status = process     ? RunProcess(session, std::move(process_arguments))
+                              : redact    ? RunRedact(session, std::move(redact_arguments))
                               : blur      ? RunBlur(session, std::move(blur_arguments))
                               : matmul    ? RunMatMul(session, std::move(matmul_arguments))
                               : occupancy ? RunOccupancy(session, occupancy_arguments)

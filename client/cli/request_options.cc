@@ -13,6 +13,8 @@
 namespace gridfill {
 namespace {
 
+constexpr char kFillHelp[] = "black, white, #RRGGBB or R,G,B; the only safe way to hide text";
+
 // Sets a field in the way of `gridfill process`.
 void SetField(const char* option, google::protobuf::Message& message, const char* field,
               const std::string& text) {
@@ -45,10 +47,9 @@ void AddFilters(CLI::App& blur, v1::BlurRequest& request) {
                        }),
       Add<uint32_t>(blur, "--pixelate", "CELL", "The mean of each square cell",
                     [&](uint32_t cell) { request.mutable_pixelate()->set_cell(cell); }),
-      Add<std::string>(
-          blur, "--fill", "COLOUR",
-          "black, white, #RRGGBB or R,G,B; the only safe way to hide text",
-          [&](const std::string& text) { SetField("--fill", request, "fill", text); })};
+      Add<std::string>(blur, "--fill", "COLOUR", kFillHelp, [&](const std::string& text) {
+        SetField("--fill", request, "fill", text);
+      })};
   for (CLI::Option* option : others) {
     for (const auto& group : {gaussian, others}) {
       for (CLI::Option* rival : group) {
@@ -224,6 +225,69 @@ void AddBlurOptions(CLI::App& blur, BlurArguments& arguments) {
       "  gridfill blur photo.jpg out.jpg --sigma 5\n"
       "  gridfill blur scan.png out.png --fill black --region 40,60,300,24\n"
       "  gridfill blur photos/ previews/ --sigma 2 --max-width 320");
+}
+
+void AddRedactOptions(CLI::App& redact, RedactArguments& arguments) {
+  AddPaths(redact, arguments.run);
+  redact.option_defaults()->group("Boxes");
+  redact
+      .add_option("--boxes", arguments.boxes,
+                  "A COCO .json file, a folder of YOLO .txt files, or a CSV file with the columns "
+                  "file, x, y, width and height")
+      ->type_name("PATH")
+      ->required();
+  redact
+      .add_option("--coco-images", arguments.choice.coco_images,
+                  "For a COCO results list, the annotation file that lists the images")
+      ->type_name("FILE");
+  redact
+      .add_option("--class", arguments.choice.classes,
+                  "Hide only these classes, by name or number; repeat it, or use commas")
+      ->type_name("CLASS")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  Add<double>(redact, "--min-score", "0..1", "Hide only boxes that score at least this",
+              [&](double score) { arguments.choice.min_score = score; });
+  v1::Step& filter = arguments.filter;
+  redact.add_flag_callback(
+      "--stored-coordinates", [&] { filter.set_coordinates(v1::COORDINATES_STORED); },
+      "The boxes ignore the file's orientation");
+
+  redact.option_defaults()->group("How to hide them");
+  CLI::Option* cells = Add<uint32_t>(
+      redact, "--cells", "COUNT", "Pixelate, with this many cells along a box; 4 by default",
+      [&](uint32_t count) { filter.mutable_pixelate()->set_cells(count); });
+  CLI::Option* blur = Add<double>(
+      redact, "--relative-sigma", "S", "Blur, with a sigma of S times a box's side, such as 0.2",
+      [&](double s) { filter.mutable_gaussian()->set_relative_sigma(s); });
+  Add<std::string>(redact, "--fill", "COLOUR", kFillHelp, [&](const std::string& text) {
+    SetField("--fill", filter, "fill", text);
+  })->excludes(cells, blur->excludes(cells));
+  Add<std::string>(redact, "--shape", "NAME", "rectangle (the default) or ellipse",
+                   [&](const std::string& name) {
+                     v1::Rect rect;
+                     SetField("--shape", rect, "shape", name);
+                     arguments.shape = rect.shape();
+                   });
+  Add<double>(redact, "--grow", "0..4",
+              "Scale each box by 1 plus this; 0.3 by default, or 0 for an image with polygons",
+              [&](double grow) { arguments.grow = grow; });
+  redact.add_option("--feather", arguments.feather, "Fade out over this share of a box's side")
+      ->type_name("0..1");
+
+  redact.option_defaults()->group("Output");
+  Add<std::string>(
+      redact, "--keep", "LIST",
+      "The metadata to copy: any of capture, location and panorama, with commas",
+      [&](const std::string& list) { SetField("--keep", arguments.output, "keep", list); })
+      ->trigger_on_parse();
+  AddFormat(redact, arguments.run);
+  AddRunOptions(redact, arguments.run);
+  redact.callback([&] { TakeLastPathAsTarget(arguments.run); });
+  redact.footer(
+      "Examples:\n"
+      "  gridfill redact photos/ redacted/ --boxes faces.json --keep capture\n"
+      "  gridfill redact photos/ redacted/ --boxes labels/ --class plate --fill black");
 }
 
 void AddMatMulOptions(CLI::App& matmul, MatMulArguments& arguments) {

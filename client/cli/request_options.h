@@ -8,6 +8,7 @@ namespace gridfill {
 
 void AddBlurOptions(CLI::App& blur, BlurArguments& arguments);
 void AddProcessOptions(CLI::App& process, ProcessArguments& arguments);
+void AddRedactOptions(CLI::App& redact, RedactArguments& arguments);
 void AddMatMulOptions(CLI::App& matmul, MatMulArguments& arguments);
 
 }  // namespace gridfill

@@ -126,6 +126,7 @@ def test_saving_requests_goes_on_past_an_unreadable_file(run, photos, tmp_path):
         "process in.png --to {}.png",
         "process in.png out.png --resize={}",
         "process in.png out.png --box=3 --mask={}",
+        "redact in.png out.png --boxes={}",
         "matmul a.npy a.npy {}.out",
         "matmul {}.npy a.npy c.npy",
     ],

@@ -16,7 +16,7 @@ from command_support import contents, mock_server, records
 from harness import BUILD, command
 
 JOURNAL = ".gridfill-journal"
-COMMANDS = ["blur --box=3", "process --box=3"]
+COMMANDS = ["blur --box=3", "process --box=3", "redact --boxes=boxes.csv"]
 
 
 @pytest.fixture
@@ -24,6 +24,7 @@ def originals(tmp_path):
     (tmp_path / "in/sub").mkdir(parents=True)
     for i in range(30):
         (tmp_path / "in" / ("sub" if i % 2 else "") / f"{i:02}.png").write_text(f"{i:02}")
+    (tmp_path / "boxes.csv").write_text("file,x,y,width,height\n00.png,1,2,3,4\n")
     return contents(tmp_path / "in")
 
 

@@ -8,7 +8,7 @@
 
 namespace gridfill {
 
-// Its methods are called from many threads at once.
+// Its methods are called from many threads at once. `file` is always an element of the run's list.
 class FileJob {
  public:
   virtual ~FileJob() = default;
