@@ -31,6 +31,7 @@ dependencies:
   - icu
   - libboost-headers
   - indicators
+  - nlohmann_json
   - prometheus-cpp
   - gperftools
   - gtest

@@ -1,6 +1,5 @@
 // The gridfill command: the options that all its subcommands share, and which one runs.
 #include <cstdlib>
-#include <iostream>
 #include <utility>
 
 #include "CLI/CLI.hpp"
@@ -11,6 +10,7 @@
 #include "client/cli/connection_checks.h"
 #include "client/cli/escape.h"
 #include "client/cli/files.h"
+#include "client/cli/interrupt.h"
 #include "client/cli/occupancy_command.h"
 #include "client/cli/report.h"
 #include "client/cli/request_options.h"
@@ -46,7 +46,7 @@ CLI::App& AddCommand(CLI::App& app, const char* name, const char* help, CommonAr
       ->capture_default_str();
   command
       .add_option("--timeout", common.timeout_s,
-                  "Seconds for each call; 120 for blur and matmul, and otherwise 5")
+                  "Seconds for each call; 120 if it carries a file, and otherwise 5")
       ->check(CLI::Range(0.001, 1e6).description(""));
   command.add_option("--request-id", common.request_id, "Names the call in the server's log");
   command.add_flag("--tls", common.client.tls, "Use TLS, trusting the system's roots");
@@ -61,19 +61,6 @@ CLI::App& AddCommand(CLI::App& app, const char* name, const char* help, CommonAr
   return command;
 }
 
-absl::Status RunInfo(const Session& session) {
-  const auto info = session.client.GetServerInfo(session.call);
-  if (info.ok()) std::cout << (session.json ? AsJson(*info) : Describe(*info));
-  return Explain(info.status(), session.server);
-}
-
-absl::Status RunHealth(const Session& session) {
-  const absl::Status status = session.client.CheckHealth(session.call);
-  if (session.json) std::cout << "{\"serving\":" << (status.ok() ? "true" : "false") << "}\n";
-  if (!session.json && status.ok()) std::cout << "SERVING\n";
-  return Explain(status, session.server);
-}
-
 int Main(int argc, char** argv) {
   CLI::App app("A client for gridfill-server.", "gridfill");
   app.set_version_flag("--version", GRIDFILL_VERSION);
@@ -84,7 +71,14 @@ int Main(int argc, char** argv) {
   CommonArguments common;
   BlurArguments blur_arguments;
   MatMulArguments matmul_arguments;
-  CLI::App& blur = AddCommand(app, "blur", "Blur, redact or shrink images", common);
+  ProcessArguments process_arguments;
+  CLI::App& process = AddCommand(
+      app, "process", "Run a chain of steps on images, with one or more outputs", common);
+  AddProcessOptions(process, process_arguments);
+  RedactArguments redact_arguments;
+  CLI::App& redact = AddCommand(app, "redact", "Hide a detector's boxes in each image", common);
+  AddRedactOptions(redact, redact_arguments);
+  CLI::App& blur = AddCommand(app, "blur", "Filter or shrink images, all in the same way", common);
   AddBlurOptions(blur, blur_arguments);
   CLI::App& matmul = AddCommand(app, "matmul", "Multiply two NumPy matrices", common);
   AddMatMulOptions(matmul, matmul_arguments);
@@ -105,12 +99,14 @@ int Main(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : 2;
   }
 
-  if (common.timeout_s == 0) common.timeout_s = blur || matmul ? 120 : 5;
+  if (common.timeout_s == 0) common.timeout_s = process || redact || blur || matmul ? 120 : 5;
   const Session session = {Client(common.client),
                            common.client.server,
                            {absl::Seconds(common.timeout_s), common.request_id},
                            common.json};
-  const absl::Status status = blur        ? RunBlur(session, std::move(blur_arguments))
+  const absl::Status status = process     ? RunProcess(session, std::move(process_arguments))
+                              : redact    ? RunRedact(session, std::move(redact_arguments))
+                              : blur      ? RunBlur(session, std::move(blur_arguments))
                               : matmul    ? RunMatMul(session, std::move(matmul_arguments))
                               : occupancy ? RunOccupancy(session, occupancy_arguments)
                               : info      ? RunInfo(session)
@@ -127,5 +123,6 @@ int main(int argc, char** argv) {
   // gRPC's own log lines would bury the one that names the cause.
   if (std::getenv("GRPC_VERBOSITY") == nullptr)
     absl::SetStderrThreshold(absl::LogSeverityAtLeast::kFatal);
+  gridfill::HandleInterrupts();
   return gridfill::Main(argc, argv);
 }

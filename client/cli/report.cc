@@ -6,7 +6,6 @@
 #include "absl/strings/str_format.h"
 #include "client/cli/escape.h"
 #include "client/cli/files.h"
-#include "google/protobuf/json/json.h"
 
 namespace gridfill {
 namespace {
@@ -17,17 +16,6 @@ std::string Duration(double time_us) {
 }
 
 }  // namespace
-
-std::string AsJson(const google::protobuf::Message& message) {
-  google::protobuf::json::PrintOptions options;
-  options.preserve_proto_field_names = true;
-  options.always_print_fields_with_no_presence = true;
-  options.unquote_int64_if_possible = true;
-  std::string json;
-  const absl::Status status = google::protobuf::json::MessageToJsonString(message, &json, options);
-  if (!status.ok()) Complain(status);
-  return json + "\n";
-}
 
 std::string Describe(const v1::LaunchMetrics& metrics) {
   std::string text = absl::StrFormat("  request   %s, on %s\n  total     %s, of which queued %s\n",
@@ -68,12 +56,16 @@ std::string Describe(const v1::GetServerInfoResponse& info) {
   std::string text = absl::StrFormat(
       "version   %s\nback end  %s (%s%s)\n"
       "limits    messages of %d MiB, images of %d megapixels, %d MiB of admitted work, batches of "
-      "%d\n"
-      "totals    %d requests in %d batches\n",
+      "%d\n",
       info.version(), info.backend(), info.device().name(),
       sm_count == 0 ? "" : absl::StrCat(", ", sm_count, " SMs"), limits.max_message_bytes() >> 20,
-      limits.max_image_pixels() / 1'000'000, limits.max_work_bytes() >> 20, limits.max_batch(),
-      info.totals().requests(), info.totals().batches());
+      limits.max_image_pixels() / 1'000'000, limits.max_work_bytes() >> 20, limits.max_batch());
+  if (limits.max_steps() != 0) {  // release 0.1.0 has no chains
+    absl::StrAppendFormat(&text, "          chains of %d steps, %d outputs, %g s of computing\n",
+                          limits.max_steps(), limits.max_outputs(), limits.max_cost_s());
+  }
+  absl::StrAppendFormat(&text, "totals    %d requests in %d batches\n", info.totals().requests(),
+                        info.totals().batches());
   for (const v1::Tuning& row : info.tuning()) {
     absl::StrAppend(&text, "\n", row.operation(), ": ", row.workload(), "\n");
     for (const v1::Candidate& candidate : row.candidates()) {
@@ -96,6 +88,10 @@ absl::Status Explain(const absl::Status& status, const std::string& server) {
     return absl::UnavailableError(absl::StrCat(
         "the server at ", server,
         " is unavailable: ", cause == std::string_view::npos ? text : text.substr(cause + 2)));
+  }
+  if (absl::IsUnimplemented(status)) {
+    return absl::UnimplementedError(
+        absl::StrCat("the server at ", server, " is too old for this command, or is not gridfill"));
   }
   if (!absl::IsDeadlineExceeded(status)) return status;
   return absl::DeadlineExceededError(

@@ -1,4 +1,4 @@
-// What the command prints.
+// What the command prints for people to read.
 #pragma once
 
 #include <ostream>
@@ -9,16 +9,13 @@
 
 namespace gridfill {
 
-// One line, with the proto's field names.
-std::string AsJson(const google::protobuf::Message& message);
-
 std::string Describe(const v1::LaunchMetrics& metrics);
 std::string Describe(const v1::GetServerInfoResponse& info);
 
 // Standard output, unless the result itself is written there.
 std::ostream& ReportStream(const std::string& result_path);
 
-// Says which server it was when one cannot be reached.
+// Says which server it was when one cannot be reached, or cannot serve the call.
 absl::Status Explain(const absl::Status& status, const std::string& server);
 
 // One line on stderr, with any control characters escaped.

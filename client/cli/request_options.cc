@@ -1,26 +1,26 @@
 #include "client/cli/request_options.h"
 
-#include <map>
+#include <memory>
+#include <utility>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "client/cli/files.h"
 #include "client/cli/options.h"
+#include "client/cli/run/image_formats.h"
+#include "client/cli/words/chain.h"
+#include "client/cli/words/values.h"
 
 namespace gridfill {
 namespace {
 
-void SetFill(std::string text, v1::Fill& fill) {
-  if (text == "black" || text == "white") text = text == "black" ? "0,0,0" : "255,255,255";
-  if (uint32_t rgb;
-      text.size() == 7 && text[0] == '#' && absl::SimpleHexAtoi(text.substr(1), &rgb)) {
-    text = absl::StrCat(rgb >> 16, ",", rgb >> 8 & 255, ",", rgb & 255);
-  }
-  const std::vector<int32_t> parts =
-      Numbers("--fill", text, 3, 3, 0, "black, white, #RRGGBB or R,G,B");
-  fill.set_red(parts[0]);
-  fill.set_green(parts[1]);
-  fill.set_blue(parts[2]);
+constexpr char kFillHelp[] = "black, white, #RRGGBB or R,G,B; the only safe way to hide text";
+
+// Sets a field in the way of `gridfill process`.
+void SetField(const char* option, google::protobuf::Message& message, const char* field,
+              const std::string& text) {
+  const absl::Status status =
+      SetFromText(message, *message.GetDescriptor()->FindFieldByName(field), text);
+  if (!status.ok()) throw CLI::ValidationError(option, std::string(status.message()));
 }
 
 void AddFilters(CLI::App& blur, v1::BlurRequest& request) {
@@ -47,9 +47,9 @@ void AddFilters(CLI::App& blur, v1::BlurRequest& request) {
                        }),
       Add<uint32_t>(blur, "--pixelate", "CELL", "The mean of each square cell",
                     [&](uint32_t cell) { request.mutable_pixelate()->set_cell(cell); }),
-      Add<std::string>(blur, "--fill", "COLOUR",
-                       "black, white, #RRGGBB or R,G,B; the only safe way to hide text",
-                       [&](const std::string& text) { SetFill(text, *request.mutable_fill()); })};
+      Add<std::string>(blur, "--fill", "COLOUR", kFillHelp, [&](const std::string& text) {
+        SetField("--fill", request, "fill", text);
+      })};
   for (CLI::Option* option : others) {
     for (const auto& group : {gaussian, others}) {
       for (CLI::Option* rival : group) {
@@ -57,31 +57,127 @@ void AddFilters(CLI::App& blur, v1::BlurRequest& request) {
       }
     }
   }
-  static const std::map<std::string, v1::Border> borders = {{"reflect-101", v1::BORDER_REFLECT_101},
-                                                            {"reflect", v1::BORDER_REFLECT},
-                                                            {"replicate", v1::BORDER_REPLICATE},
-                                                            {"wrap", v1::BORDER_WRAP},
-                                                            {"constant", v1::BORDER_CONSTANT}};
-  const auto same_name = [](std::string name) {
-    std::erase_if(name, [](char c) { return c == '-' || c == '_'; });
-    return absl::AsciiStrToLower(name);
-  };
-  Add<std::string>(blur, "--border", "", "What lies beyond the edges; reflect-101 by default",
-                   [&](const std::string& name) { request.set_border(borders.at(name)); })
-      ->transform(CLI::IsMember(borders, same_name));
+  Add<std::string>(blur, "--border", "NAME",
+                   "What lies beyond the edges: reflect-101 (the default), reflect, replicate, "
+                   "wrap or constant",
+                   [&](const std::string& name) { SetField("--border", request, "border", name); });
   blur.add_flag_callback(
       "--independent-alpha", [&] { request.set_alpha(v1::ALPHA_MODE_INDEPENDENT); },
       "Filter each channel alone, as OpenCV does");
 }
 
-}  // namespace
-
-void AddBlurOptions(CLI::App& blur, BlurArguments& arguments) {
-  v1::BlurRequest& request = arguments.request;
-  blur.add_option("paths", arguments.paths,
+// Takes `IN... OUT`, which ends up in `run.inputs`.
+void AddPaths(CLI::App& command, RunArguments& run) {
+  command
+      .add_option("paths", run.inputs,
                   "IN OUT, or any files and folders and then a folder for the results")
       ->required()
       ->expected(2, CLI::detail::expected_max_vector_size);
+}
+
+// Call it once parsing is complete.
+void TakeLastPathAsTarget(RunArguments& run) {
+  if (run.inputs.size() < 2) throw CLI::RequiredError("An output, as a last path or with --to,");
+  run.targets.front().path = run.inputs.back();
+  run.inputs.pop_back();
+}
+
+void AddFormat(CLI::App& command, RunArguments& run) {
+  command
+      .add_option("--format", run.targets.emplace_back().format,
+                  "By default, the output's extension decides")
+      ->transform(CLI::IsMember({"jpg", "jpeg", "png", "webp"}, CLI::ignore_case));
+}
+
+void AddRunOptions(CLI::App& command, RunArguments& run) {
+  command.option_defaults()->group("Files");
+  command.add_flag("--overwrite-input", run.overwrite_input, "Let a result replace its own input");
+  command.add_flag("--refilter", run.refilter,
+                   "In place, also filter the results of a run with other options");
+  command.add_option("--jobs", run.jobs, "The most calls in flight")
+      ->check(CLI::Range(1, 4096))
+      ->capture_default_str();
+}
+
+// The builder's errors start with the name of a word.
+void ThrowIfWrong(const absl::Status& status) {
+  if (!status.ok()) throw CLI::ValidationError(absl::StrCat("--", status.message()));
+}
+
+// Each option reaches the builder as it is parsed, so the steps keep the order typed.
+void AddWords(CLI::App& command, Word::Role role, const std::shared_ptr<ChainBuilder>& chain) {
+  for (const Word& word : ChainWords()) {
+    if (word.role != role) continue;
+    const auto add = [chain, &word](const std::string& value) {
+      ThrowIfWrong(chain->Add(word.name, value));
+    };
+    const std::string name = "--" + word.name;
+    CLI::Option* option = word.form.empty()
+                              ? command.add_flag_callback(name, [add] { add(""); })
+                              : Add<std::string>(command, name.c_str(), word.form.c_str(), "", add);
+    option->trigger_on_parse();
+  }
+}
+
+// Call it once parsing is complete.
+void FinishProcessArguments(const ChainBuilder& chain, ProcessArguments& arguments) {
+  absl::StatusOr<v1::ProcessRequest> request = chain.Build();
+  ThrowIfWrong(request.status());
+  arguments.request = *std::move(request);
+  RunArguments& run = arguments.run;
+  if (run.targets.empty()) {
+    run.targets.emplace_back();
+    TakeLastPathAsTarget(run);
+  }
+  for (int i = 0; i < arguments.request.outputs_size(); ++i) {
+    const v1::Output& output = arguments.request.outputs(i).output();
+    if (output.format() == v1::IMAGE_FORMAT_RAW) {
+      throw CLI::ValidationError("--format", "raw pixels cannot be written to a file");
+    }
+    run.targets[i].format = ExtensionOf(output.format());
+    run.targets[i].preserve = output.preserve();
+  }
+}
+
+}  // namespace
+
+void AddProcessOptions(CLI::App& process, ProcessArguments& arguments) {
+  RunArguments& run = arguments.run;
+  const auto chain = std::make_shared<ChainBuilder>(
+      [&run](std::string_view path) { return ReadFile(run.other_inputs.emplace_back(path)); });
+  process
+      .add_option("paths", run.inputs, "Files and folders. Without --to, the last is the output")
+      ->required();
+  AddWords(process, Word::kRequestSetting, chain);
+  process.option_defaults()->group("Steps, which run in the order typed");
+  AddWords(process, Word::kOperation, chain);
+  process.option_defaults()->group("For the step before them");
+  AddWords(process, Word::kStepSetting, chain);
+  process.option_defaults()->group("Outputs");
+  Add<std::string>(process, "--to", "PATH",
+                   "Begins an output, which takes the steps and options after it. Those before "
+                   "the first --to are shared",
+                   [chain, &run](const std::string& path) {
+                     chain->BeginOutput();
+                     run.targets.push_back({path});
+                   })
+      ->trigger_on_parse();
+  AddWords(process, Word::kOutputSetting, chain);
+  AddRunOptions(process, run);
+  process.callback([chain, &arguments] { FinishProcessArguments(*chain, arguments); });
+  process.footer(
+      "In a value, numbers fill the capitals in order, and later ones may be left out.\n"
+      "NAME=VALUE sets any one of them, as in --pixelate cells=8.\n\n"
+      "Examples:\n"
+      "  gridfill process scan.tif scan.png --crop 40,40,800x600 --turn 90\n"
+      "  gridfill process in.jpg out.jpg --gaussian 8 --region 40,60,90x90,ellipse\n"
+      "  gridfill process photos/ --to large/ --resize 1600 \\\n"
+      "    --to thumbs/ --resize 200x200,cover --format webp");
+}
+
+void AddBlurOptions(CLI::App& blur, BlurArguments& arguments) {
+  v1::BlurRequest& request = arguments.request;
+  AddPaths(blur, arguments.run);
   AddFilters(blur, request);
 
   blur.option_defaults()->group("Where");
@@ -112,18 +208,14 @@ void AddBlurOptions(CLI::App& blur, BlurArguments& arguments) {
   Add<uint32_t>(blur, "--quality", "", "For JPEG and WebP; 90 by default", [&](uint32_t quality) {
     request.mutable_output()->set_quality(quality);
   })->check(CLI::Range(1, 100));
-  blur.add_option("--format", arguments.format, "By default, the output's extension decides")
-      ->transform(CLI::IsMember({"jpg", "jpeg", "png", "webp"}, CLI::ignore_case));
-  blur.add_flag("--overwrite-input", arguments.overwrite_input,
-                "Let a result replace its own input");
+  AddFormat(blur, arguments.run);
   blur.add_option("--save-request", arguments.save_request,
                   "Also write the requests to this file, for ghz -B");
-  blur.add_option("--jobs", arguments.jobs, "The most calls in flight")
-      ->check(CLI::Range(1, 4096))
-      ->capture_default_str();
   Add<std::string>(blur, "--variant", "NAME", "Pin a kernel variant that `gridfill info` lists",
                    [&](const std::string& name) { request.mutable_launch()->set_variant(name); });
+  AddRunOptions(blur, arguments.run);
   blur.callback([&] {
+    TakeLastPathAsTarget(arguments.run);
     if (request.filter_case() != v1::BlurRequest::FILTER_NOT_SET || request.has_resize()) return;
     throw CLI::RequiredError(
         "One of --sigma, --box, --pixelate, --fill, --max-width and --max-height");
@@ -133,6 +225,69 @@ void AddBlurOptions(CLI::App& blur, BlurArguments& arguments) {
       "  gridfill blur photo.jpg out.jpg --sigma 5\n"
       "  gridfill blur scan.png out.png --fill black --region 40,60,300,24\n"
       "  gridfill blur photos/ previews/ --sigma 2 --max-width 320");
+}
+
+void AddRedactOptions(CLI::App& redact, RedactArguments& arguments) {
+  AddPaths(redact, arguments.run);
+  redact.option_defaults()->group("Boxes");
+  redact
+      .add_option("--boxes", arguments.boxes,
+                  "A COCO .json file, a folder of YOLO .txt files, or a CSV file with the columns "
+                  "file, x, y, width and height")
+      ->type_name("PATH")
+      ->required();
+  redact
+      .add_option("--coco-images", arguments.choice.coco_images,
+                  "For a COCO results list, the annotation file that lists the images")
+      ->type_name("FILE");
+  redact
+      .add_option("--class", arguments.choice.classes,
+                  "Hide only these classes, by name or number; repeat it, or use commas")
+      ->type_name("CLASS")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  Add<double>(redact, "--min-score", "0..1", "Hide only boxes that score at least this",
+              [&](double score) { arguments.choice.min_score = score; });
+  v1::Step& filter = arguments.filter;
+  redact.add_flag_callback(
+      "--stored-coordinates", [&] { filter.set_coordinates(v1::COORDINATES_STORED); },
+      "The boxes ignore the file's orientation");
+
+  redact.option_defaults()->group("How to hide them");
+  CLI::Option* cells = Add<uint32_t>(
+      redact, "--cells", "COUNT", "Pixelate, with this many cells along a box; 4 by default",
+      [&](uint32_t count) { filter.mutable_pixelate()->set_cells(count); });
+  CLI::Option* blur = Add<double>(
+      redact, "--relative-sigma", "S", "Blur, with a sigma of S times a box's side, such as 0.2",
+      [&](double s) { filter.mutable_gaussian()->set_relative_sigma(s); });
+  Add<std::string>(redact, "--fill", "COLOUR", kFillHelp, [&](const std::string& text) {
+    SetField("--fill", filter, "fill", text);
+  })->excludes(cells, blur->excludes(cells));
+  Add<std::string>(redact, "--shape", "NAME", "rectangle (the default) or ellipse",
+                   [&](const std::string& name) {
+                     v1::Rect rect;
+                     SetField("--shape", rect, "shape", name);
+                     arguments.shape = rect.shape();
+                   });
+  Add<double>(redact, "--grow", "0..4",
+              "Scale each box by 1 plus this; 0.3 by default, or 0 for an image with polygons",
+              [&](double grow) { arguments.grow = grow; });
+  redact.add_option("--feather", arguments.feather, "Fade out over this share of a box's side")
+      ->type_name("0..1");
+
+  redact.option_defaults()->group("Output");
+  Add<std::string>(
+      redact, "--keep", "LIST",
+      "The metadata to copy: any of capture, location and panorama, with commas",
+      [&](const std::string& list) { SetField("--keep", arguments.output, "keep", list); })
+      ->trigger_on_parse();
+  AddFormat(redact, arguments.run);
+  AddRunOptions(redact, arguments.run);
+  redact.callback([&] { TakeLastPathAsTarget(arguments.run); });
+  redact.footer(
+      "Examples:\n"
+      "  gridfill redact photos/ redacted/ --boxes faces.json --keep capture\n"
+      "  gridfill redact photos/ redacted/ --boxes labels/ --class plate --fill black");
 }
 
 void AddMatMulOptions(CLI::App& matmul, MatMulArguments& arguments) {
