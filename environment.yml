@@ -28,7 +28,10 @@ dependencies:
   - pugixml
   - zlib
   - cli11
+  - icu
+  - libboost-headers
   - indicators
+  - nlohmann_json
   - prometheus-cpp
   - gperftools
   - gtest

@@ -1,30 +1,36 @@
-// The work of `gridfill blur` and `gridfill matmul`, given their parsed arguments.
+// The work of the subcommands, given their parsed arguments.
 #pragma once
 
-#include <array>
-#include <cstdint>
+#include <optional>
 #include <string>
-#include <vector>
 
-#include "gridfill/client.h"
+#include "client/cli/boxes/boxes.h"
+#include "client/cli/run/run_arguments.h"
+#include "client/cli/session.h"
 
 namespace gridfill {
 
-struct Session {
-  Client client;
-  std::string server;
-  CallOptions call;
-  bool json;
+struct BlurArguments {
+  RunArguments run;
+  v1::BlurRequest request;  // all but the images and the output's format
+  std::string mask;
+  std::string save_request;
 };
 
-struct BlurArguments {
-  std::vector<std::string> paths;  // the inputs, then the output
-  v1::BlurRequest request;         // all but the images and the output's format
-  std::string mask;
-  std::string format;
-  std::string save_request;
-  bool overwrite_input = false;
-  int jobs = 128;
+struct ProcessArguments {
+  RunArguments run;
+  v1::ProcessRequest request;  // all but the image and the formats; an output for each target
+};
+
+struct RedactArguments {
+  RunArguments run;
+  std::string boxes;
+  boxes::Options choice;
+  v1::Step filter;  // without regions; with no operation, the default is used
+  v1::Shape shape = v1::SHAPE_RECTANGLE;
+  std::optional<double> grow;
+  double feather = 0;
+  v1::Output output;
 };
 
 struct MatMulArguments {
@@ -35,6 +41,10 @@ struct MatMulArguments {
 };
 
 absl::Status RunBlur(const Session& session, BlurArguments arguments);
+absl::Status RunProcess(const Session& session, ProcessArguments arguments);
+absl::Status RunRedact(const Session& session, RedactArguments arguments);
 absl::Status RunMatMul(const Session& session, MatMulArguments arguments);
+absl::Status RunInfo(const Session& session);
+absl::Status RunHealth(const Session& session);
 
 }  // namespace gridfill
