@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "bench/opencv_peer.h"
 #include "opencv2/imgproc.hpp"
 #include "server/base/status.h"
 
@@ -12,9 +13,12 @@ std::string_view Bytes(const cv::Mat& image) { return {image.ptr<char>(), 3 * im
 
 }  // namespace
 
-BlurCall JpegCall(const JpegWork& work) {
+BlurCall FileCall(const FileWork& work) {
   v1::BlurRequest request;
-  request.mutable_image()->set_encoded(work.file);
+  if (work.max_width > 0) request.mutable_resize()->set_max_width(work.max_width);
+  if (!work.mask.empty()) request.mutable_mask()->set_encoded(work.mask);
+  if (work.extension == ".webp") request.mutable_output()->set_format(v1::IMAGE_FORMAT_WEBP);
+  if (work.preserve) request.mutable_output()->set_preserve(true);
   request.mutable_gaussian()->set_sigma(work.sigma);
   for (const cv::Rect& region : work.regions) {
     v1::Rect& rect = *request.mutable_regions()->add_rects();
@@ -23,9 +27,14 @@ BlurCall JpegCall(const JpegWork& work) {
     rect.set_width(region.width);
     rect.set_height(region.height);
   }
-  return {request.SerializeAsString(), [work](const v1::BlurResponse& reply) {
-            return CheckAgainstOpenCv(work, std::string(reply.image().encoded()));
-          }};
+  BlurCall call = {.check = [work](size_t file, const v1::BlurResponse& reply) {
+    return CheckAgainstOpenCv(work, work.files[file], std::string(reply.image().encoded()));
+  }};
+  for (const std::string& file : work.files) {
+    request.mutable_image()->set_encoded(file);
+    call.requests.push_back(request.SerializeAsString());
+  }
+  return call;
 }
 
 BlurCall RawCall(const cv::Mat& photo, cv::Size size, int window, double sigma) {
@@ -40,7 +49,7 @@ BlurCall RawCall(const cv::Mat& photo, cv::Size size, int window, double sigma) 
   raw.set_height(size.height);
   raw.set_pixel_format(v1::PIXEL_FORMAT_RGB);
   raw.set_data(Bytes(image));
-  return {request.SerializeAsString(), [expected](const v1::BlurResponse& reply) {
+  return {{request.SerializeAsString()}, [expected](size_t, const v1::BlurResponse& reply) {
             if (reply.image().raw().data() == Bytes(expected)) return absl::OkStatus();
             return absl::InternalError("a raw reply differs from OpenCV's");
           }};
@@ -54,10 +63,10 @@ absl::StatusOr<std::unique_ptr<ChildServer>> StartServer(const std::string& back
 
 absl::StatusOr<LoadReport> RunChecked(const ChildServer& server, const BlurCall& call, int callers,
                                       double seconds) {
-  ASSIGN_OR_RETURN(LoadReport load, RunLoad(server.address(), call.request, callers, seconds));
+  ASSIGN_OR_RETURN(LoadReport load, RunLoad(server.address(), call.requests, callers, seconds));
   v1::BlurResponse reply;
   if (!reply.ParseFromString(load.reply)) return absl::InternalError("a reply is malformed");
-  RETURN_IF_ERROR(call.check(reply));
+  RETURN_IF_ERROR(call.check(load.replied_to, reply));
   return load;
 }
 

@@ -8,18 +8,18 @@
 
 #include "bench/child_server.h"
 #include "bench/load.h"
-#include "bench/photo.h"
+#include "bench/work.h"
 #include "gridfill/v1/gridfill.pb.h"
 
 namespace gridfill {
 
 struct BlurCall {
-  std::string request;  // serialized
-  // Compares a reply with OpenCV's result.
-  std::function<absl::Status(const v1::BlurResponse&)> check;
+  std::vector<std::string> requests;  // serialized
+  // Compares the reply to one of them with OpenCV's result.
+  std::function<absl::Status(size_t request, const v1::BlurResponse&)> check;
 };
 
-BlurCall JpegCall(const JpegWork& work);
+BlurCall FileCall(const FileWork& work);
 // A Gaussian of the photo at that size. One of `window` and `sigma` may be 0.
 BlurCall RawCall(const cv::Mat& photo, cv::Size size, int window, double sigma);
 

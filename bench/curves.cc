@@ -7,6 +7,7 @@
 #include "bench/blur_calls.h"
 #include "bench/chart.h"
 #include "bench/output_files.h"
+#include "bench/photo.h"
 #include "gridfill/client.h"
 
 namespace gridfill {
@@ -45,7 +46,7 @@ absl::Status RunCurves(const ServiceOptions& options, const std::filesystem::pat
   ASSIGN_OR_RETURN(const cv::Mat photo, LoadPhoto(options.photo));
   Curve curves[] = {
       {"latency-jpeg.svg", "1080p JPEG in and out, sigma 5",
-       JpegCall({AsJpeg(photo, {1920, 1080}), 5})},
+       FileCall({{AsJpeg(photo, {1920, 1080})}, 5})},
       {"latency-raw.svg", "Raw 224x224 RGB, sigma 2", RawCall(photo, {224, 224}, 0, 2)}};
   for (const auto& [name, flags] :
        {std::pair("batched", std::vector<std::string>{}), {"--max_batch=1", {"--max_batch=1"}}}) {

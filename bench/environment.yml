@@ -8,3 +8,8 @@ dependencies:
   - libcublas-dev
   - libnpp-dev
   - libnvjpeg-dev
+  # conda-forge's libvips brings over a hundred libraries, while this wheel holds all that it needs.
+  - python=3.12
+  - pip
+  - pip:
+      - pyvips-binary==8.18.*

@@ -26,7 +26,8 @@ struct Caller {
     if (period == Period::kOver || !failure.ok()) return finished.count_down();
     auto context = std::make_shared<grpc::ClientContext>();
     context->set_deadline(std::chrono::system_clock::now() + std::chrono::seconds(60));
-    stub.UnaryCall(context.get(), "/gridfill.v1.ComputeService/Blur", {}, &request, &reply,
+    stub.UnaryCall(context.get(), "/gridfill.v1.ComputeService/Blur", {},
+                   &requests[turn % requests.size()], &reply,
                    [this, context, start = Clock::now()](const grpc::Status& status) {
                      OnStatus(*context, status, start);
                    });
@@ -46,12 +47,14 @@ struct Caller {
     }
     failure = status;
     if (status.ok()) last_reply.Swap(&reply);
+    ++turn;
     if (status.ok() && period == Period::kMeasured) latencies_us.push_back(MicrosSince(start));
     Call();
   }
 
   grpc::GenericStub stub;
-  const grpc::ByteBuffer request;
+  const std::vector<grpc::ByteBuffer> requests;
+  size_t turn;
   const std::atomic<Period>& period;
   std::latch& finished;
   grpc::ByteBuffer reply;
@@ -64,8 +67,9 @@ struct Caller {
 
 }  // namespace
 
-absl::StatusOr<LoadReport> RunLoad(const std::string& address, const std::string& request,
-                                   int callers, double seconds) {
+absl::StatusOr<LoadReport> RunLoad(const std::string& address,
+                                   std::span<const std::string> requests, int callers,
+                                   double seconds) {
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(-1);
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);  // or all would share one connection
@@ -75,13 +79,17 @@ absl::StatusOr<LoadReport> RunLoad(const std::string& address, const std::string
   for (auto& channel : channels)
     channel = grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
 
-  const grpc::Slice payload(request);
+  std::vector<grpc::ByteBuffer> payloads;
+  for (const std::string& request : requests) {
+    const grpc::Slice slice(request);
+    payloads.emplace_back(&slice, 1);
+  }
   std::atomic<Period> period = Period::kWarmUp;
   std::latch finished(callers);
   std::deque<Caller> all;
   for (int i = 0; i < callers; ++i) {
-    all.emplace_back(grpc::GenericStub(channels[i % channels.size()]),
-                     grpc::ByteBuffer(&payload, 1), period, finished)
+    all.emplace_back(grpc::GenericStub(channels[i % channels.size()]), payloads, i, period,
+                     finished)
         .Call();
   }
   std::this_thread::sleep_for(std::chrono::duration<double>(seconds / 3));
@@ -102,6 +110,7 @@ absl::StatusOr<LoadReport> RunLoad(const std::string& address, const std::string
     if (grpc::Slice whole;
         report.reply.empty() && caller.last_reply.DumpToSingleSlice(&whole).ok()) {
       report.reply.assign(whole.begin(), whole.end());
+      report.replied_to = (caller.turn - 1) % requests.size();
     }
   }
   if (latencies_us.empty())

@@ -12,19 +12,21 @@
 namespace gridfill {
 namespace {
 
-absl::Status RunKernelRows(Results& results) {
+absl::Status RunKernelRows(const std::string& photo_path, Results& results) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Gpu> gpu, Gpu::Open(0));
   std::cout << gpu->properties().name << ", " << gpu->properties().multiProcessorCount << " SMs\n";
   ASSIGN_OR_RETURN(const std::unique_ptr<BatchRunner> runner, BatchRunner::Create(*gpu));
   GpuTimer timer(*gpu, *runner);
   RETURN_IF_ERROR(RunStepRows(timer, results));
+  RETURN_IF_ERROR(RunJpegRows(timer, photo_path, results));
   RETURN_IF_ERROR(RunMatMulRows(timer, results));
   timer.AddTunedVsBest(results);
   return absl::OkStatus();
 }
 
 absl::Status RunRows(Results results, const ServiceOptions& service, const std::string& json) {
-  absl::Status status = service.backend == "cuda" ? RunKernelRows(results) : absl::OkStatus();
+  absl::Status status =
+      service.backend == "cuda" ? RunKernelRows(service.photo, results) : absl::OkStatus();
   if (status.ok()) status = RunServiceRows(service, results);
   if (results.empty()) return status.ok() ? Invalid("no row has such a name") : status;
   if (!json.empty()) status.Update(WriteReport(json, results.AsJson()));
@@ -44,7 +46,7 @@ int Main(int argc, char** argv) {
       ->type_name("FOLDER")
       ->excludes(rows, ratios);
   app.add_option("--photo", service.photo,
-                 "The photo for the service rows; by default, a drawn one")
+                 "The photo for the JPEG and service rows; by default, a drawn one")
       ->check(CLI::ExistingFile);
   app.add_option("--seconds", service.seconds,
                  "For each side of a service row, or point of a curve")

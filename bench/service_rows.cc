@@ -5,22 +5,15 @@
 
 #include "absl/strings/str_format.h"
 #include "bench/blur_calls.h"
-#include "bench/decoder_peer.h"
+#include "bench/everyday_jobs.h"
+#include "bench/nvjpeg_peer.h"
+#include "bench/opencv_peer.h"
+#include "bench/photo.h"
+#include "bench/vips_peer.h"
 #include "server/base/status.h"
 
 namespace gridfill {
 namespace {
-
-// Eight squares that do not touch.
-std::vector<cv::Rect> Faces(cv::Size image, int side) {
-  std::vector<cv::Rect> faces;
-  faces.reserve(8);
-  for (int i = 0; i < 8; ++i) {
-    faces.emplace_back(image.width * (i % 4) / 4 + 77, image.height * (i / 4) / 2 + 101, side,
-                       side);
-  }
-  return faces;
-}
 
 std::string Remark(const LoadReport& load) {
   v1::BlurResponse reply;
@@ -39,7 +32,7 @@ class ServiceRows {
       : options_(options),
         results_(results),
         photo_(std::move(photo)),
-        jpeg_{AsJpeg(photo_, {1920, 1080}), 5} {}
+        jpeg_{{AsJpeg(photo_, {1920, 1080})}, 5} {}
 
   absl::Status Jpeg() {
     if (!results_.WantsAny({"jpeg_service_vs_cpu", "jpeg_service_vs_decoder",
@@ -47,27 +40,24 @@ class ServiceRows {
       return absl::OkStatus();
     }
     ASSIGN_OR_RETURN(const ChildServer* server, DefaultServer());
-    ASSIGN_OR_RETURN(const LoadReport ours, LoadJpeg(*server, jpeg_, options_.callers));
+    ASSIGN_OR_RETURN(const LoadReport ours, Load(*server, jpeg_, options_.callers));
     if (results_.Wants("jpeg_service_vs_cpu")) {
       results_.AddRates("jpeg_service_vs_cpu", ours.ok_per_s,
-                        OpenCvImagesPerS(jpeg_, options_.seconds),
-                        absl::StrCat(jpeg_.file.size() / 1000, " KB; ", Remark(ours)));
+                        OpenCvFilesPerS(jpeg_, options_.seconds),
+                        absl::StrCat(jpeg_.files[0].size() / 1000, " KB; ", Remark(ours)));
     }
     if (results_.Wants("jpeg_service_vs_decoder") && options_.backend == "cuda") {
-      ASSIGN_OR_RETURN(
-          const double alone,
-          HardwareDecodesPerS(jpeg_.file, {1920, 1080, PixelFormat::kRgb}, options_.seconds / 3));
+      ASSIGN_OR_RETURN(const double alone, NvjpegDecodesPerS(jpeg_.files[0], options_.seconds / 3));
       results_.AddRates("jpeg_service_vs_decoder", ours.ok_per_s, alone);
     }
     if (results_.Wants("extra_regions_vs_whole")) {
-      ASSIGN_OR_RETURN(
-          const LoadReport faces,
-          LoadJpeg(*server, {jpeg_.file, 5, Faces({1920, 1080}, 200)}, options_.callers));
+      ASSIGN_OR_RETURN(const LoadReport faces,
+                       Load(*server, {jpeg_.files, 5, Faces({1920, 1080}, 200)}, options_.callers));
       results_.AddRates("extra_regions_vs_whole", faces.ok_per_s, ours.ok_per_s, Remark(faces));
     }
     if (results_.Wants("jpeg_service_batched_vs_single")) {
       ASSIGN_OR_RETURN(const auto unbatched, StartServer(options_.backend, {"--max_batch=1"}));
-      ASSIGN_OR_RETURN(const LoadReport singly, LoadJpeg(*unbatched, jpeg_, options_.callers));
+      ASSIGN_OR_RETURN(const LoadReport singly, Load(*unbatched, jpeg_, options_.callers));
       results_.AddRates("jpeg_service_batched_vs_single", ours.ok_per_s, singly.ok_per_s);
     }
     return absl::OkStatus();
@@ -76,13 +66,38 @@ class ServiceRows {
   absl::Status PhonePhoto() {
     if (!results_.Wants("photo_service_vs_cpu")) return absl::OkStatus();
     const cv::Size size(4000, 3000);
-    const JpegWork work = {AsJpeg(photo_, size), 20, Faces(size, 300)};
+    const FileWork work = {{AsJpeg(photo_, size)}, 20, Faces(size, 300)};
     ASSIGN_OR_RETURN(const ChildServer* server, DefaultServer());
-    ASSIGN_OR_RETURN(const LoadReport ours,
-                     LoadJpeg(*server, work, std::max(options_.callers / 4, 1)));
+    ASSIGN_OR_RETURN(const LoadReport ours, Load(*server, work, std::max(options_.callers / 4, 1)));
     results_.AddRates("photo_service_vs_cpu", ours.ok_per_s,
-                      OpenCvImagesPerS(work, options_.seconds),
-                      absl::StrCat(work.file.size() / 1000, " KB; ", Remark(ours)));
+                      OpenCvFilesPerS(work, options_.seconds),
+                      absl::StrCat(work.files[0].size() / 1000, " KB; ", Remark(ours)));
+    return absl::OkStatus();
+  }
+
+  absl::Status Everyday() {
+    for (const auto& [row, make] : EverydayJobs()) {
+      if (!results_.Wants(row)) continue;
+      const FileWork work = make(photo_);
+      ASSIGN_OR_RETURN(const ChildServer* server, DefaultServer());
+      ASSIGN_OR_RETURN(const LoadReport ours, Load(*server, work, CallersFor(work)));
+      const double opencv = OpenCvFilesPerS(work, options_.seconds / 2);
+      const double vips = VipsFilesPerS(work, options_.seconds / 2);
+      results_.AddRates(row, ours.ok_per_s, std::max(opencv, vips),
+                        absl::StrFormat("OpenCV %.0f, libvips %.0f; %d KB; %s", opencv, vips,
+                                        work.files[0].size() / 1000, Remark(ours)));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Preserve() {
+    if (!results_.Wants("preserve_vs_plain")) return absl::OkStatus();
+    FileWork work = PhoneRedaction(photo_);
+    ASSIGN_OR_RETURN(const ChildServer* server, DefaultServer());
+    ASSIGN_OR_RETURN(const LoadReport plain, Load(*server, work, CallersFor(work)));
+    work.preserve = true;
+    ASSIGN_OR_RETURN(const LoadReport ours, Load(*server, work, CallersFor(work)));
+    results_.AddRates("preserve_vs_plain", ours.ok_per_s, plain.ok_per_s, Remark(ours));
     return absl::OkStatus();
   }
 
@@ -93,8 +108,8 @@ class ServiceRows {
         const auto server,
         StartServer(options_.backend, {absl::StrCat("--max_work_mib=", 19 * options_.callers),
                                        "--max_megapixels=120"}));
-    ASSIGN_OR_RETURN(const LoadReport peak, LoadJpeg(*server, jpeg_, options_.callers));
-    ASSIGN_OR_RETURN(const LoadReport flooded, LoadJpeg(*server, jpeg_, 4 * options_.callers));
+    ASSIGN_OR_RETURN(const LoadReport peak, Load(*server, jpeg_, options_.callers));
+    ASSIGN_OR_RETURN(const LoadReport flooded, Load(*server, jpeg_, 4 * options_.callers));
     results_.AddRates("extra_overload_vs_peak", flooded.ok_per_s, peak.ok_per_s, Remark(flooded));
     return absl::OkStatus();
   }
@@ -105,7 +120,7 @@ class ServiceRows {
       return absl::OkStatus();
     ASSIGN_OR_RETURN(const auto echo, ChildServer::Start("gridfill-bench", {"--echo=plain"}));
     const auto load_echo = [&](const ChildServer& server, const BlurCall& call, int callers) {
-      return RunLoad(server.address(), call.request, callers, options_.seconds);
+      return RunLoad(server.address(), call.requests, callers, options_.seconds);
     };
     const BlurCall small = RawCall(photo_, {64, 64}, 0, 2);
     const BlurCall thumbnail = RawCall(photo_, {224, 224}, 0, 2);
@@ -143,6 +158,11 @@ class ServiceRows {
   }
 
  private:
+  // Large files get fewer, so that all fit the server's budget.
+  int CallersFor(const FileWork& work) const {
+    return work.files[0].size() > 1'500'000 ? std::max(options_.callers / 4, 1) : options_.callers;
+  }
+
   absl::StatusOr<const ChildServer*> DefaultServer() {
     if (server_ == nullptr) {
       ASSIGN_OR_RETURN(server_, StartServer(options_.backend));
@@ -150,15 +170,15 @@ class ServiceRows {
     return server_.get();
   }
 
-  absl::StatusOr<LoadReport> LoadJpeg(const ChildServer& server, const JpegWork& work,
-                                      int callers) const {
-    return RunChecked(server, JpegCall(work), callers, options_.seconds);
+  absl::StatusOr<LoadReport> Load(const ChildServer& server, const FileWork& work,
+                                  int callers) const {
+    return RunChecked(server, FileCall(work), callers, options_.seconds);
   }
 
   const ServiceOptions& options_;
   Results& results_;
   const cv::Mat photo_;
-  const JpegWork jpeg_;
+  const FileWork jpeg_;
   std::unique_ptr<ChildServer> server_;
 };
 
@@ -169,6 +189,8 @@ absl::Status RunServiceRows(const ServiceOptions& options, Results& results) {
   ServiceRows rows(options, results, std::move(photo));
   RETURN_IF_ERROR(rows.Jpeg());
   RETURN_IF_ERROR(rows.PhonePhoto());
+  RETURN_IF_ERROR(rows.Everyday());
+  RETURN_IF_ERROR(rows.Preserve());
   RETURN_IF_ERROR(rows.Raw());
   RETURN_IF_ERROR(rows.Local());
   return rows.Overload();

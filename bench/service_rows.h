@@ -1,4 +1,4 @@
-// The whole service over gRPC, against OpenCV, the bare decoder and an echo.
+// The whole service over gRPC, against OpenCV, libvips, nvJPEG's decoder and an echo.
 #pragma once
 
 #include <string>

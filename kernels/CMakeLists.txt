@@ -1,7 +1,7 @@
 # Arithmetic alone, for code that has no use for CUDA.
 gridfill_library(gridfill_grid SOURCES grid/layout.cc grid/occupancy.cc)
 
-file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cc */*.cu)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cc *.cu)
 list(FILTER sources EXCLUDE REGEX "^(grid|lab)/")
 gridfill_library(gridfill_kernels SOURCES ${sources} PUBLIC gridfill_grid PRIVATE CUDA::cudart_static)
 # A fused multiply-add would round a weight differently from Pillow.

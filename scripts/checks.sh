@@ -3,7 +3,7 @@
 
 readonly TOOLS=$ENVS/tools/bin
 # An optional outside check of the contract, which runs when it lies beside the checkout.
-readonly ACCEPTANCE=$ROOT/../shared/tools/acceptance.py
+readonly ACCEPTANCE=$ROOT/../shared/tools/acceptance_process.py
 
 enter_tools_env() {
   enter_build_env
@@ -29,7 +29,7 @@ dev_test() {
     [[ -f $ACCEPTANCE ]] || continue
     say "Acceptance on $backend"
     "$TOOLS/python" "$ACCEPTANCE" build/bin/gridfill-server --backend "$backend" \
-      blur matmul files redaction survival stream
+      blur matmul files redaction survival stream chain jpeg privacy
   done
   say "Packages, examples and deployment files"
   "$TOOLS/pytest" -q tests/ship

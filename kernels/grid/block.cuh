@@ -35,6 +35,7 @@ __device__ __forceinline__ Block<Params> ThisBlock(const Grid& grid) {
 
 // Sets bits in the report of the block's work item.
 __device__ __forceinline__ void Report(const Grid& grid, uint64_t bits) {
+  if (bits == 0) return;
   atomicOr(grid.reports + FindEntry(grid.first_blocks, grid.entry_count, blockIdx.x), bits);
 }
 

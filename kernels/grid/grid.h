@@ -1,6 +1,7 @@
 // The flat grid: unequal pieces of work laid end to end, one block for each real tile.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -63,6 +64,14 @@ inline Rect Coarsened(Rect rect, Extent factor) {
   const int x = rect.x / factor.width;
   const int y = rect.y / factor.height;
   return {x, y, CeilDiv(rect.right(), factor.width) - x, CeilDiv(rect.bottom(), factor.height) - y};
+}
+
+// `rect` with a margin on every side, cut to an image of `size`.
+inline Rect Widened(Rect rect, Extent margin, Extent size) {
+  const int x = std::max(rect.x - margin.width, 0);
+  const int y = std::max(rect.y - margin.height, 0);
+  return {x, y, std::min(rect.right() + margin.width, size.width) - x,
+          std::min(rect.bottom() + margin.height, size.height) - y};
 }
 
 // One piece of work, as a kernel finds it.

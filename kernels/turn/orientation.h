@@ -37,6 +37,10 @@ struct Orientation {
     if (flips_y()) rect.y = stored.height - rect.bottom();
     return rect;
   }
+
+  Rect ToUpright(Rect rect, Extent stored) const {
+    return Inverse().ToStored(rect, Upright(stored));
+  }
 };
 
 }  // namespace gridfill

@@ -5,12 +5,14 @@
 
 namespace gridfill {
 
+absl::Status Admission::CheckFits(int64_t bytes) const {
+  if (bytes <= budget_bytes_) return absl::OkStatus();
+  return Invalid("the request needs ", (bytes + kMiB - 1) / kMiB,
+                 " MiB of memory, past the server's work limit of ", budget_bytes_ / kMiB, " MiB");
+}
+
 absl::StatusOr<Lease> Admission::Admit(int64_t bytes) {
-  if (bytes > budget_bytes_) {
-    return Invalid("the request needs ", (bytes + kMiB - 1) / kMiB,
-                   " MiB of memory, past the server's work limit of ", budget_bytes_ / kMiB,
-                   " MiB");
-  }
+  RETURN_IF_ERROR(CheckFits(bytes));
   int64_t before = admitted_bytes_.load();
   do {
     if (before + bytes > budget_bytes_) {

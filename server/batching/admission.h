@@ -17,6 +17,9 @@ class Admission {
   // RESOURCE_EXHAUSTED if there is no room now; INVALID_ARGUMENT if there never could be.
   absl::StatusOr<Lease> Admit(int64_t bytes);
 
+  // Only the second of those checks.
+  absl::Status CheckFits(int64_t bytes) const;
+
   // For memory that is already held, and that another lease is about to stop covering.
   Lease Charge(int64_t bytes);
 

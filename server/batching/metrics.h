@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "server/base/clock.h"
@@ -35,6 +36,7 @@ inline constexpr size_t kMaxListedLaunches = 4096;
 struct JobMetrics {
   std::string decoder;
   std::string encoder;
+  std::string_view jpeg_fallback;  // as the plan's, and never freed
   double queue_us = 0;
   double decode_us = 0;
   double encode_us = 0;

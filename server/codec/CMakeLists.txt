@@ -5,7 +5,9 @@ find_package(TIFF 4.6.1 REQUIRED)
 find_package(WebP CONFIG REQUIRED)
 find_package(libavif 1.3 CONFIG REQUIRED)
 find_package(OpenCV 4.13 REQUIRED COMPONENTS core imgcodecs)
-# lcms2 ships no CMake package.
+find_package(pugixml CONFIG REQUIRED)
+# These two ship no CMake package.
+find_library(EXIF_LIBRARY exif REQUIRED)
 find_library(LCMS2_LIBRARY lcms2 REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
@@ -13,5 +15,5 @@ gridfill_library(gridfill_codec
   SOURCES ${sources}
   PUBLIC gridfill_base absl::function_ref
   PRIVATE
-    JPEG::JPEG PNG::PNG ZLIB::ZLIB TIFF::TIFF WebP::webp WebP::webpdemux WebP::libwebpmux avif
-    opencv_core opencv_imgcodecs ${LCMS2_LIBRARY})
+    absl::check JPEG::JPEG PNG::PNG ZLIB::ZLIB TIFF::TIFF WebP::webp WebP::webpdemux WebP::libwebpmux avif
+    opencv_core opencv_imgcodecs pugixml::pugixml ${EXIF_LIBRARY} ${LCMS2_LIBRARY})

@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "server/base/bytes.h"
 #include "server/base/status.h"
+#include "server/codec/byte_order.h"
 #include "server/codec/formats.h"
 #include "server/codec/icc.h"
 
@@ -49,6 +50,25 @@ auto ThrowIfOutOfMemory(Work work) {
 absl::StatusOr<FileInfo> Probe(std::string_view file, int64_t max_pixels) {
   ASSIGN_OR_RETURN(const FileFormat format, Recognize(file.substr(0, codec::kSignatureBytes)));
   return ThrowIfOutOfMemory([&] { return CodecOf(format).probe(file, max_pixels); });
+}
+
+std::optional<FileInfo> ProbeStart(const absl::Cord& file, int64_t max_pixels) {
+  // The first is enough for most files, and the last for a camera's thumbnail and maker notes.
+  for (const size_t size_bytes : {2 << 10, 24 << 10, 160 << 10}) {
+    const std::string start(file.Subcord(0, size_bytes));
+    const absl::StatusOr<FileFormat> format =
+        Recognize(codec::Slice(start, 0, codec::kSignatureBytes));
+    if (!format.ok() || !CodecOf(*format).probes_start_alone) break;
+    if (absl::StatusOr<FileInfo> info = Probe(start, max_pixels); info.ok())
+      return *std::move(info);
+    if (start.size() == file.size()) break;
+  }
+  return std::nullopt;
+}
+
+Metadata ReadMetadata(std::string_view file, FileFormat format) {
+  const auto read = CodecOf(format).read_metadata;
+  return read == nullptr ? Metadata() : read(file);
 }
 
 absl::Status Decode(std::string_view file, const FileInfo& info, uint8_t* pixels,

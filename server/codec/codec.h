@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -11,11 +12,17 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/cord.h"
-#include "kernels/jpeg/scan.h"
+#include "kernels/jpeg/tables.h"
 #include "server/base/image.h"
 #include "server/codec/registry.h"
 
 namespace gridfill {
+
+// The blocks of a JPEG that cover the same pixels. The standard calls it an MCU.
+struct JpegUnit {
+  Extent pixels;
+  int blocks;
+};
 
 struct FileInfo {
   FileFormat format = FileFormat::kJpeg;
@@ -26,11 +33,13 @@ struct FileInfo {
   // Describes the decoded pixels, so it is RGB or grey to match them. Empty if there is none.
   std::string icc_profile;
   bool lossless_webp = false;
-  // Set for an 8-bit, sequential Huffman JPEG of one scan, grey or YCbCr: the kind that a GPU
-  // decoder gets right. Its markers and tables have been checked, but not the data in the scan.
+  // Set for a JPEG of the kinds that the GPU decodes. Its header has been checked, but not its
+  // scan.
   std::optional<JpegScan> plain_jpeg;
-  // For a JPEG, the length of the main picture through its end marker. Otherwise 0.
-  int64_t jpeg_picture_bytes = 0;
+  // For any other JPEG, one word for what makes it unusual, such as "progressive".
+  std::string_view unusual_jpeg;
+  // Set for a JPEG that a result can be saved like.
+  std::optional<JpegUnit> jpeg_unit;
   // The most that Decode holds at once, beside the file and its output.
   int64_t decode_scratch_bytes = 0;
 };
@@ -38,6 +47,19 @@ struct FileInfo {
 // Recognises a file by its content, and reads its headers without taking memory for pixels.
 // Refuses one that has more than `max_pixels` or a side past kMaxImageSide.
 absl::StatusOr<FileInfo> Probe(std::string_view file, int64_t max_pixels);
+
+// Probe, if the file's first bytes are enough for it to succeed. It is quick for a file of any
+// size.
+std::optional<FileInfo> ProbeStart(const absl::Cord& file, int64_t max_pixels);
+
+struct Metadata {
+  std::string
+      exif;  // A TIFF header and its directories. In a file that is read, kExifPrefix may lead.
+  std::string xmp;
+};
+
+// What a file has of these, as far as it can be read. The file has been probed.
+Metadata ReadMetadata(std::string_view file, FileFormat format);
 
 // Asked now and then during long work. Once it returns true, the work ends with CANCELLED.
 using ShouldStop = absl::FunctionRef<bool()>;
@@ -58,6 +80,17 @@ struct EncodeOptions {
   int quality = 90;                      // 1..100, for JPEG and lossy WebP
   bool lossless_webp = false;
   std::string_view icc_profile;
+  Extent jpeg_sampling = {2, 2};  // as JpegFrame's
+  bool small = false;             // spends time on a smaller file
+  Metadata metadata;              // each part is below 64,000 bytes
+
+  // Saves the result as `source_file` was saved. That file has this format, the result's channels
+  // and, if it is a JPEG, a FileInfo::jpeg_unit.
+  bool preserve = false;
+  std::string_view source_file;
+  // For a JPEG of the source's size: a flag for each unit, row by row. Those without one keep the
+  // source's coefficients, and their pixels are not read. If this is empty, none does.
+  std::span<const uint8_t> touched_units;
 };
 
 // Refuses a format that cannot be written, and a picture with a side longer than it can hold.
@@ -67,11 +100,8 @@ absl::Status CheckEncodable(const ImageLayout& layout, FileFormat format);
 int64_t EncodeScratchBytes(const ImageLayout& layout, const EncodeOptions& options);
 
 // Encodes packed rows of any layout. Where the format cannot hold them, 16-bit samples are scaled
-// and transparency is laid over white. Colour JPEGs are 4:2:0.
+// and transparency is laid over white.
 absl::StatusOr<absl::Cord> Encode(const ImageLayout& layout, const uint8_t* pixels,
                                   const EncodeOptions& options, ShouldStop should_stop);
-
-// Returns a JPEG that another encoder made, with the profile added. An empty one adds nothing.
-absl::Cord WithIccProfile(const absl::Cord& jpeg, std::string_view icc_profile);
 
 }  // namespace gridfill

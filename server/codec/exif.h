@@ -1,4 +1,4 @@
-// The one thing that is read from EXIF.
+// The one thing that every request reads from EXIF.
 #pragma once
 
 #include <string_view>

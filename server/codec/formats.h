@@ -31,6 +31,9 @@ struct Codec {
   decltype(Decode)& decode;
   int max_side = kMaxImageSide;
   const Encoder* encoder = nullptr;  // null for a format that is only read
+  Metadata (*read_metadata)(std::string_view file) = nullptr;
+  // Whether a probe that succeeds on the start of a file gives what the whole file would.
+  bool probes_start_alone = false;
 };
 
 inline constexpr size_t kSignatureBytes = 1024;

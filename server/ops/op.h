@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string_view>
 
 #include "kernels/grid/variant.h"
 #include "server/base/bands.h"
@@ -66,6 +67,8 @@ class GpuOp {
 
   // For an output whose length is known only once its work has ended: that length.
   virtual const uint64_t* written_bytes() const { return nullptr; }
+  // Once its work has ended: one word for why its output cannot be used, or nothing if it can.
+  virtual std::string_view failure() const { return {}; }
 };
 
 class Op : public GpuOp {

@@ -44,7 +44,7 @@ Stage ImageJob::ReadHeaders() {
   size_t file_bytes = 0;
   for (const Source& source : sources_) file_bytes += source.file.size();
   const bool simple = CountStepsAndRegions(chain_.request) <= kMostInlineSteps;
-  if (simple && file_bytes == 0) {
+  if (simple && ProbeQuickly(sources_, pipeline().limits.image_pixels)) {
     RETURN_IF_ERROR(ProbeAndPlan());
     return nullptr;
   }
@@ -54,13 +54,7 @@ Stage ImageJob::ReadHeaders() {
 }
 
 absl::Status ImageJob::ProbeAndPlan() {
-  for (Source& source : sources_) {
-    if (!source.is_file()) continue;
-    absl::StatusOr<FileInfo> header = Probe(source.file.Flatten(), pipeline().limits.image_pixels);
-    RETURN_IF_ERROR(Prefixed(source.error_prefix, header.status()));
-    source.header = *std::move(header);
-    source.layout = source.header->layout;
-  }
+  RETURN_IF_ERROR(ProbeAll(sources_, pipeline().limits.image_pixels));
   orientation_applied_ = sources_[0].orientation().exif;
   return Replan();
 }
@@ -71,11 +65,21 @@ absl::Status ImageJob::Replan() {
                                    {.gpu_tuning = pipeline().backend->info().gpu_tuning(),
                                     .max_pixels = limits.image_pixels,
                                     .max_cost_ns = limits.cost_ns,
-                                    .max_memory_bytes = limits.work_bytes}));
+                                    .max_memory_bytes = limits.work_bytes,
+                                    .jpeg_fallback = jpeg_fallback_}));
   int64_t raw_bytes = 0;
   for (const PlannedOutput& output : plan_.outputs)
     raw_bytes += output.encoding ? 0 : output.layout.size_bytes();
   return CheckResultSize(raw_bytes, limits);
+}
+
+// The job has done part of its work, so it is not sent back to wait. Its new charge may pass the
+// budget for a moment, and other jobs are then refused until it has ended.
+absl::Status ImageJob::ReplanAdmitted() {
+  RETURN_IF_ERROR(Replan());
+  RETURN_IF_ERROR(pipeline().admission.CheckFits(plan_.memory_bytes));
+  Recharge(plan_.memory_bytes);
+  return absl::OkStatus();
 }
 
 Stage ImageJob::SeekAdmission() {
@@ -86,11 +90,11 @@ Stage ImageJob::SeekAdmission() {
 
 Stage ImageJob::ReadPixels() {
   next_ = &ImageJob::Prepare;
-  const Source& picture = sources_[0];
-  if (sources_.size() == 1 && !picture.is_file() && !plan_.gains_from_opaque) return nullptr;
   int64_t pixels = 0;
   Bands bands;
   for (Source& source : sources_) {
+    const bool is_picture = &source == &sources_[0];
+    if (is_picture && (!source.is_file() || plan_.scan != nullptr)) continue;
     // A small picture can be cut from a large coded one, which shows in what decoding it holds.
     pixels += std::max(source.layout.pixels(),
                        source.header ? source.header->decode_scratch_bytes / 16 : 0);
@@ -98,30 +102,25 @@ Stage ImageJob::ReadPixels() {
                        return Prefixed(source.error_prefix, ReadPixelsOf(source));
                      }});
   }
-  bands.push_back({0, [this] {
-                     if (!plan_.gains_from_opaque ||
-                         !IsOpaque(sources_[0].layout, sources_[0].pixels))
-                       return absl::OkStatus();
-                     sources_[0].opaque = true;
-                     RETURN_IF_ERROR(Replan());
-                     Recharge(plan_.memory_bytes);
-                     return absl::OkStatus();
-                   }});
-  return pipeline().CodecFor(pixels).MakeTask(std::move(bands));
+  if (plan_.gains_from_opaque && !sources_[0].opaque) {
+    pixels = std::max(pixels, sources_[0].layout.pixels());
+    bands.push_back({0, [this] {
+                       sources_[0].opaque = IsOpaque(sources_[0].layout, sources_[0].pixels);
+                       return sources_[0].opaque ? ReplanAdmitted() : absl::OkStatus();
+                     }});
+  }
+  return bands.empty() ? nullptr : pipeline().CodecFor(pixels).MakeTask(std::move(bands));
 }
 
 absl::Status ImageJob::ReadPixelsOf(Source& source) {
-  if (source.is_file()) {
+  const bool is_picture = &source == &sources_[0];
+  if (source.header && source.pixels.bytes.empty()) {
     const Clock::time_point start = Clock::now();
-    HostBuffer pixels(source.layout.size_bytes());
-    RETURN_IF_ERROR(Decode(source.file.Flatten(), *source.header, pixels.data(),
-                           [this] { return cancelled(); }));
-    source.pixels = {std::move(pixels).ToCord(), source.layout.row_bytes()};
+    RETURN_IF_ERROR(DecodeOnHost(source, is_picture ? plan_.parts : std::nullopt,
+                                 [this] { return cancelled(); }));
     metrics().decode_us += MicrosSince(start);
   }
-  if (&source == &sources_[0]) {
-    if (source.is_file()) metrics().decoder = "host";
-  } else if (LargestValueIsOne(source.layout, source.pixels)) {
+  if (!is_picture && LargestValueIsOne(source.layout, source.pixels)) {
     return Invalid("its largest value is 1, which would change almost nothing: scale it to 0..255");
   }
   return absl::OkStatus();
@@ -136,36 +135,50 @@ Stage ImageJob::Prepare() {
 }
 
 Stage ImageJob::Compute() {
-  next_ = &ImageJob::Encode;
+  next_ = &ImageJob::CheckGraph;
   work_ = {&plan_.graph};
   return pipeline().backend->Run(work_);
+}
+
+// If the GPU's JPEG codec could not do its part, the job starts again with the host's.
+Stage ImageJob::CheckGraph() {
+  next_ = &ImageJob::Encode;
+  jpeg_fallback_ = plan_.graph.Failure();
+  if (jpeg_fallback_.empty()) return nullptr;
+  next_ = &ImageJob::ReadPixels;
+  work_ = {};
+  return pipeline().headers.MakeTask([this] { return ReplanAdmitted(); });
 }
 
 Stage ImageJob::Encode() {
   next_ = &ImageJob::Conclude;
   for (Source& source : sources_) source.pixels = {};
+  if (sources_[0].is_file()) metrics().decoder = plan_.scan != nullptr ? "cuda" : "host";
+  metrics().jpeg_fallback = plan_.jpeg_fallback;
   results_.reserve(plan_.outputs.size());
   int64_t pixels = 0;
   Bands bands;
   for (const PlannedOutput& output : plan_.outputs) {
-    ImageResult& result =
-        results_.emplace_back(output.layout, std::nullopt, std::move(work_.results[output.result]));
-    if (!output.encoding) continue;
-    result.format = output.encoding->format;
+    ImageResult& result = results_.emplace_back(
+        output.layout, std::nullopt, std::move(work_.results[output.result]), output.kept_blocks);
+    if (output.encoding) result.format = output.encoding->format;
+    if (!output.encodes_on_host()) {
+      RETURN_IF_ERROR(Finish(output, result));
+      continue;
+    }
     pixels += output.layout.pixels();
-    bands.push_back({output.layout.pixels(),
-                     [this, &output, &result] { return EncodeOnHost(*output.encoding, result); }});
+    bands.push_back(
+        {output.layout.pixels(), [this, &output, &result] { return Finish(output, result); }});
   }
   return bands.empty() ? nullptr : pipeline().CodecFor(pixels).MakeTask(std::move(bands));
 }
 
-absl::Status ImageJob::EncodeOnHost(const EncodeOptions& options, ImageResult& result) {
+absl::Status ImageJob::Finish(const PlannedOutput& output, ImageResult& result) {
   const Clock::time_point start = Clock::now();
-  const auto* pixels = reinterpret_cast<const uint8_t*>(result.bytes.Flatten().data());
-  ASSIGN_OR_RETURN(result.bytes, gridfill::Encode(result.layout, pixels, options,
-                                                  [this] { return cancelled(); }));
-  metrics().encoder = "host";
-  metrics().encode_us += MicrosSince(start);
+  ASSIGN_OR_RETURN(result.bytes, FinishOutput(output, std::move(result.bytes), sources_[0].file,
+                                              [this] { return cancelled(); }));
+  if (output.encoding) metrics().encoder = output.gpu_style ? "cuda" : "host";
+  if (output.encodes_on_host()) metrics().encode_us += MicrosSince(start);
   return absl::OkStatus();
 }
 

@@ -13,6 +13,7 @@ struct ImageResult {
   ImageLayout layout;
   std::optional<FileFormat> format;  // unset for packed raw pixels
   absl::Cord bytes;
+  int64_t kept_blocks;
 };
 
 class ImageJob : public AdmittedJob {
@@ -34,17 +35,20 @@ class ImageJob : public AdmittedJob {
   Stage ReadPixels();
   Stage Prepare();
   Stage Compute();
+  Stage CheckGraph();
   Stage Encode();
   Stage Conclude();
 
   absl::Status ProbeAndPlan();
   absl::Status Replan();
+  absl::Status ReplanAdmitted();
   absl::Status ReadPixelsOf(Source& source);
-  absl::Status EncodeOnHost(const EncodeOptions& options, ImageResult& result);
+  absl::Status Finish(const PlannedOutput& output, ImageResult& result);
 
   Link next_ = &ImageJob::ReadHeaders;
   Chain chain_;
   std::vector<Source> sources_;
+  std::string_view jpeg_fallback_;  // why the GPU's JPEG codec failed, once it has
   Plan plan_;
   GraphWork work_ = {};
   std::vector<ImageResult> results_;

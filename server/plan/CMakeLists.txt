@@ -1,3 +1,3 @@
 gridfill_library(gridfill_plan
-  SOURCES graph.cc outputs.cc plan.cc sources.cc
+  SOURCES ends.cc footprint.cc graph.cc outputs.cc plan.cc sources.cc
   PUBLIC gridfill_ops)

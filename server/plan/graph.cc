@@ -112,6 +112,13 @@ int64_t Graph::result_bytes() const {
   return bytes;
 }
 
+std::string_view Graph::Failure() const {
+  for (const Node& node : nodes_) {
+    if (const std::string_view failure = node.op->failure(); !failure.empty()) return failure;
+  }
+  return {};
+}
+
 std::vector<uint8_t*> Graph::Addresses(uint8_t* workspace) const {
   std::vector<uint8_t*> addresses;
   addresses.reserve(buffers_.size());

@@ -86,6 +86,10 @@ class Graph {
   // Of the operations, without the copies to and from the host.
   int64_t cost_ns() const { return total_.cost_ns; }
 
+  // Once it has run: the failure of its first operation that has one. No result can then be used,
+  // as it may show what the memory held before.
+  std::string_view Failure() const;
+
   // Where each buffer lies in a workspace; null for one that is apart.
   std::vector<uint8_t*> Addresses(uint8_t* workspace) const;
   OpImages ImagesOf(const Node& node, std::span<uint8_t* const> addresses) const;

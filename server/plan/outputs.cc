@@ -11,11 +11,28 @@ constexpr std::string_view kFormatPrefix = "IMAGE_FORMAT_";
 
 }  // namespace
 
+absl::StatusOr<absl::Cord> FinishOutput(const PlannedOutput& output, absl::Cord result,
+                                        absl::Cord& source_file, ShouldStop should_stop) {
+  if (!output.encoding) return result;
+  if (output.gpu_style) return FinishJpeg(*output.gpu_style, std::move(result), *output.encoding);
+  EncodeOptions options = *output.encoding;
+  if (options.preserve) options.source_file = source_file.Flatten();
+  if (output.touched_units) options.touched_units = *output.touched_units;
+  const auto* pixels = reinterpret_cast<const uint8_t*>(result.Flatten().data());
+  return Encode(output.stored_layout, pixels, options, should_stop);
+}
+
 absl::StatusOr<std::optional<EncodeOptions>> ChooseEncoding(const v1::Output& output,
                                                             const std::optional<FileInfo>& source) {
   RETURN_IF_ERROR(CheckEnum(output.format(), "output.format"));
   if (output.quality() != 0)
     RETURN_IF_ERROR(CheckRange(output.quality(), 1, 100, "output.quality"));
+  RETURN_IF_ERROR(CheckEnum(output.subsampling(), "output.subsampling"));
+  RETURN_IF_ERROR(CheckEnum(output.effort(), "output.effort"));
+  if (output.preserve() && (output.quality() != 0 || output.subsampling() != 0)) {
+    return Invalid("output.preserve keeps the source's settings, so it cannot go with ",
+                   output.quality() != 0 ? "quality" : "subsampling");
+  }
   const bool follows_source = output.format() == v1::IMAGE_FORMAT_UNSPECIFIED;
   if (output.format() == v1::IMAGE_FORMAT_RAW || (follows_source && !source)) return std::nullopt;
   EncodeOptions options;
@@ -25,11 +42,30 @@ absl::StatusOr<std::optional<EncodeOptions>> ChooseEncoding(const v1::Output& ou
           : FindOutputFormat(v1::ImageFormat_Name(output.format()).substr(kFormatPrefix.size()))
                 .value();
   if (output.quality() != 0) options.quality = static_cast<int>(output.quality());
+  if (output.subsampling() == v1::SUBSAMPLING_YUV422) options.jpeg_sampling = {2, 1};
+  if (output.subsampling() == v1::SUBSAMPLING_YUV444) options.jpeg_sampling = {1, 1};
   if (source) {
     options.lossless_webp = source->lossless_webp && output.quality() == 0;
     options.icc_profile = source->icc_profile;
+    options.preserve = output.preserve() && options.format == source->format &&
+                       (options.format != FileFormat::kJpeg || source->jpeg_unit);
   }
+  // A source was most likely saved with care, and a result that is like it should be no larger.
+  options.small = options.preserve || output.effort() == v1::EFFORT_SMALL;
   return options;
+}
+
+absl::StatusOr<KeptFields> ChooseKeptFields(const v1::Output& output) {
+  KeptFields fields;
+  for (const int kind : output.keep()) {
+    if (kind == v1::METADATA_UNSPECIFIED || !v1::Metadata_IsValid(kind)) {
+      return Invalid("output.keep has the unknown value ", kind);
+    }
+    fields.capture |= kind == v1::METADATA_CAPTURE;
+    fields.location |= kind == v1::METADATA_LOCATION;
+    fields.panorama |= kind == v1::METADATA_PANORAMA;
+  }
+  return fields;
 }
 
 v1::ImageFormat ToProto(FileFormat format) {

@@ -3,15 +3,40 @@
 
 #include <optional>
 
+#include <memory>
+#include <vector>
 #include "absl/status/statusor.h"
 #include "gridfill/v1/gridfill.pb.h"
 #include "server/codec/codec.h"
+#include "server/codec/keep.h"
+#include "server/ops/jpeg/encode.h"
 
 namespace gridfill {
+
+struct PlannedOutput {
+  ImageLayout layout;                     // as viewed
+  ImageLayout stored_layout;              // the same, unless a preserved JPEG keeps its orientation
+  std::optional<EncodeOptions> encoding;  // unset for raw pixels
+  // Set if the graph's result is a coded JPEG scan. Otherwise it is pixels.
+  std::optional<JpegStyle> gpu_style;
+  int result;  // among the graph's
+  // For a JPEG that carries units over. The preparation fills these in, and the encoding's
+  // metadata.
+  std::shared_ptr<std::vector<uint8_t>> touched_units;
+  int64_t kept_blocks = 0;
+
+  bool encodes_on_host() const { return encoding && !gpu_style; }
+};
+
+// Turns the graph's result into what the caller gets. It is quick unless the host encodes.
+absl::StatusOr<absl::Cord> FinishOutput(const PlannedOutput& output, absl::Cord result,
+                                        absl::Cord& source_file, ShouldStop should_stop);
 
 // Nothing for raw pixels. `source` is unset if the picture came as such. The result points into it.
 absl::StatusOr<std::optional<EncodeOptions>> ChooseEncoding(const v1::Output& output,
                                                             const std::optional<FileInfo>& source);
+
+absl::StatusOr<KeptFields> ChooseKeptFields(const v1::Output& output);
 
 // For a format that can be written.
 v1::ImageFormat ToProto(FileFormat format);

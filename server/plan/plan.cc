@@ -7,7 +7,7 @@
 #include "server/ops/registry.h"
 #include "server/ops/step.h"
 #include "server/ops/turn/turn.h"
-#include "server/plan/outputs.h"
+#include "server/plan/ends.h"
 
 namespace gridfill {
 namespace {
@@ -18,9 +18,10 @@ using Steps = google::protobuf::RepeatedPtrField<v1::Step>;
 // The image at some point of the chain.
 struct Image {
   BufferId buffer;
+  Footprint footprint;
   bool opaque = false;
   bool shared = false;  // later outputs read it too, so it must not be changed in place
-  bool moved = false;   // a step has moved its pixels
+  bool moved = false;   // by a crop, a resize or a turn, even one that changed nothing
 };
 
 // Release 0.1.0 served every such request, so no limit on cost may refuse one. Its other limits
@@ -36,27 +37,39 @@ bool IsPlainBlur(const Chain& chain) {
 
 class Planner {
  public:
-  Planner(const Chain& chain, std::span<const Source> sources, const PlanOptions& options)
+  Planner(const Chain& chain, std::span<const Source> sources, const PlanOptions& options,
+          std::optional<std::vector<Rect>> parts)
       : chain_(chain),
         request_(chain.request),
         sources_(sources),
         picture_(sources[0]),
-        options_(options) {
+        options_(options),
+        plan_{.parts = std::move(parts), .jpeg_fallback = options.jpeg_fallback} {
     if (options.gpu_tuning != nullptr)
       variants_.emplace(*options.gpu_tuning, request_.launch().variant());
+    plan_.outputs.reserve(request_.outputs_size());
   }
 
   absl::StatusOr<Plan> Run() && {
-    Image image = {AddUpright(picture_, picture_.orientation()), picture_.opaque};
+    Ends ends(picture_, variants_ ? &*variants_ : nullptr,
+              variants_ && options_.jpeg_fallback.empty(), plan_);
+    Image image = {ends.AddPicture(), Footprint(picture_), picture_.opaque};
     RETURN_IF_ERROR(AddSteps(request_.steps(), -1, image));
     for (int i = 0; i < request_.outputs_size(); ++i) {
       Image branch = image;
       branch.shared = request_.outputs_size() > 1;
       RETURN_IF_ERROR(AddSteps(request_.outputs(i).steps(), i, branch));
       RETURN_IF_ERROR(
-          Prefixed(chain_.OutputPath(i), AddOutput(request_.outputs(i).output(), branch)));
+          Prefixed(chain_.OutputPath(i),
+                   ends.AddOutput(request_.outputs(i).output(), branch.buffer, branch.footprint)));
     }
-    if (variants_ && variants_->has_unused_pin()) {
+    // The steps had to be planned to find out which pixels they need.
+    if (auto parts = plan_.parts ? std::nullopt : ends.PartsNeeded()) {
+      plan_ = {};
+      return Planner(chain_, sources_, options_, std::move(parts)).Run();
+    }
+    // A variant that was pinned for the JPEG kernels has nothing to serve after a fallback.
+    if (variants_ && variants_->has_unused_pin() && options_.jpeg_fallback.empty()) {
       return Invalid("launch.variant ", request_.launch().variant(),
                      " cannot serve any step of this request");
     }
@@ -84,11 +97,6 @@ class Planner {
     return graph().Add(op, input, extra);
   }
 
-  BufferId AddUpright(const Source& source, Orientation orientation) {
-    const BufferId stored = graph().AddSource(source.layout, source.pixels);
-    return AddOp(TurnBy(orientation, ContextFor(stored)), stored);
-  }
-
   absl::Status AddSteps(const Steps& steps, int output, Image& image) {
     for (int i = 0; i < steps.size(); ++i) {
       const std::string path = chain_.StepPath(output, i);
@@ -112,8 +120,16 @@ class Planner {
       return Invalid(OperationName(step), " makes an image of ", ShapeName(output.size()),
                      ", past the limit of ", options_.max_pixels, " pixels (--max_megapixels)");
     }
-    ASSIGN_OR_RETURN(const BufferId mask,
-                     step.has_mask() ? AddMask(step.mask(), placement) : Graph::kNone);
+    ASSIGN_OR_RETURN(const BufferId mask, step.has_mask()
+                                              ? AddMask(step.mask(), placement, image.footprint)
+                                              : Graph::kNone);
+    if (MovesPixels(step)) {
+      image.footprint.AddMove();
+    } else if (made.regions != nullptr) {
+      image.footprint.AddRegions(*made.regions, step.border() == v1::BORDER_WRAP);
+    } else if (!step.has_mask()) {
+      image.footprint.AddWholeImage();
+    }
     if (made.op->works_in_place() && image.shared) {
       image.buffer = AddOp(CropTo({0, 0, output.width, output.height}, context), image.buffer);
     }
@@ -142,7 +158,8 @@ class Planner {
     return placement;
   }
 
-  absl::StatusOr<BufferId> AddMask(const v1::Image& message, const Placement& placement) {
+  absl::StatusOr<BufferId> AddMask(const v1::Image& message, const Placement& placement,
+                                   Footprint& footprint) {
     const Source& mask = *std::ranges::find(sources_, &message, &Source::message);
     if (mask.layout.format != PixelFormat::kGray || mask.layout.sample_bytes != 1) {
       return Invalid("mask must be 8-bit grey without alpha, but has ", mask.layout.channels(),
@@ -156,19 +173,13 @@ class Planner {
                      placement.to_upright ? "stored" : "upright", " image is ",
                      ShapeName(placement.given));
     }
-    const BufferId upright = AddUpright(mask, placement.to_upright.value_or(mask.orientation()));
+    const Orientation orientation = placement.to_upright.value_or(mask.orientation());
+    footprint.AddMask(mask, orientation);
+    const BufferId stored = graph().AddSource(mask.layout, mask.pixels);
+    const BufferId upright = AddOp(TurnBy(orientation, ContextFor(stored)), stored);
     if (!placement.resize) return upright;
     ASSIGN_OR_RETURN(std::unique_ptr<Op> resize, MakeResize(blur_resize(), ContextFor(upright)));
     return AddOp(std::move(resize), upright);
-  }
-
-  absl::Status AddOutput(const v1::Output& output, const Image& image) {
-    const ImageLayout layout = graph().layout(image.buffer);
-    ASSIGN_OR_RETURN(const std::optional<EncodeOptions> encoding,
-                     ChooseEncoding(output, picture_.header));
-    if (encoding) RETURN_IF_ERROR(Prefixed("output: ", CheckEncodable(layout, encoding->format)));
-    plan_.outputs.push_back({layout, encoding, graph().AddResult(image.buffer)});
-    return absl::OkStatus();
   }
 
   // After each step, so that planning itself stays quick and small.
@@ -190,11 +201,15 @@ class Planner {
           static_cast<int64_t>(source.is_file() ? source.file.size() : source.pixels.bytes.size());
       if (!source.header) continue;
       payload += std::ssize(source.header->icc_profile);
+      if (&source == &picture_ && plan_.scan != nullptr) continue;
       decoded += source.layout.size_bytes();
       decoding = std::max(decoding, source.header->decode_scratch_bytes);
     }
     for (const PlannedOutput& output : plan_.outputs) {
-      if (output.encoding) encoding += EncodeScratchBytes(output.layout, *output.encoding);
+      if (output.encoding && !output.gpu_style) {
+        encoding += EncodeScratchBytes(output.stored_layout, *output.encoding);
+      }
+      if (output.touched_units) payload += 2 * output.layout.pixels() / kBlockSamples;
     }
     const int64_t workspace = graph().workspace_bytes();
     const int64_t results = graph().result_bytes();
@@ -217,7 +232,16 @@ class Planner {
 
 absl::StatusOr<Plan> MakePlan(const Chain& chain, std::span<const Source> sources,
                               const PlanOptions& options) {
-  return Planner(chain, sources, options).Run();
+  ASSIGN_OR_RETURN(Plan plan, Planner(chain, sources, options, std::nullopt).Run());
+  const bool gpu_codec =
+      plan.scan != nullptr || std::ranges::any_of(plan.outputs, [](const PlannedOutput& output) {
+        return output.gpu_style.has_value();
+      });
+  if (!gpu_codec || plan.memory_bytes <= options.max_memory_bytes) return plan;
+  // The host's codec works a few rows at a time, so it may fit where the GPU's does not.
+  PlanOptions on_host = options;
+  on_host.jpeg_fallback = "memory";
+  return Planner(chain, sources, on_host, std::move(plan.parts)).Run();
 }
 
 }  // namespace gridfill

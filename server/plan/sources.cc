@@ -1,5 +1,7 @@
 #include "server/plan/sources.h"
 
+#include "server/base/bytes.h"
+#include "server/codec/jpeg/decode.h"
 #include "server/ops/context.h"
 
 namespace gridfill {
@@ -81,6 +83,38 @@ absl::StatusOr<std::vector<Source>> ListSources(const Chain& chain, int64_t max_
     }
   }
   return sources;
+}
+
+bool ProbeQuickly(std::span<Source> sources, int64_t max_pixels) {
+  return std::ranges::all_of(sources, [&](Source& source) {
+    if (!source.is_file() || source.header) return true;
+    source.header = ProbeStart(source.file, max_pixels);
+    if (source.header) source.layout = source.header->layout;
+    return source.header.has_value();
+  });
+}
+
+absl::Status ProbeAll(std::span<Source> sources, int64_t max_pixels) {
+  ProbeQuickly(sources, max_pixels);
+  for (Source& source : sources) {
+    if (!source.is_file() || source.header) continue;
+    absl::StatusOr<FileInfo> header = Probe(source.file.Flatten(), max_pixels);
+    RETURN_IF_ERROR(Prefixed(source.error_prefix, header.status()));
+    source.layout = header->layout;
+    source.header = *std::move(header);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status DecodeOnHost(Source& source, const std::optional<std::vector<Rect>>& parts,
+                          ShouldStop should_stop) {
+  const std::string_view file = source.file.Flatten();
+  const FileInfo& header = source.header.value();
+  HostBuffer pixels(source.layout.size_bytes());
+  RETURN_IF_ERROR(parts ? codec::DecodeJpegParts(file, header, *parts, pixels.data(), should_stop)
+                        : Decode(file, header, pixels.data(), should_stop));
+  source.pixels = {std::move(pixels).ToCord(), source.layout.row_bytes()};
+  return absl::OkStatus();
 }
 
 }  // namespace gridfill

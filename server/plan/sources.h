@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <span>
 #include "absl/status/statusor.h"
 #include "kernels/turn/orientation.h"
 #include "server/base/bytes.h"
@@ -30,5 +31,16 @@ struct Source {
 // The picture comes first. Checks the chain's own limits and its raw images, and reads no file.
 // `chain` outlives the result.
 absl::StatusOr<std::vector<Source>> ListSources(const Chain& chain, int64_t max_pixels);
+
+// Reads the header of each file whose first bytes are enough for that, which is quick for a file of
+// any size. Returns whether all files are now probed.
+bool ProbeQuickly(std::span<Source> sources, int64_t max_pixels);
+
+// Reads the headers of all files.
+absl::Status ProbeAll(std::span<Source> sources, int64_t max_pixels);
+
+// Fills in the pixels of a probed file. With `parts`, it is a JPEG and the other pixels are junk.
+absl::Status DecodeOnHost(Source& source, const std::optional<std::vector<Rect>>& parts,
+                          ShouldStop should_stop);
 
 }  // namespace gridfill

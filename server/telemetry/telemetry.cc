@@ -40,6 +40,9 @@ struct Telemetry::Families {
       Counters("gridfill_stream_items_total", "Answers sent on streams.");
   Family<Counter>& images =
       Counters("gridfill_images_decoded_total", "Files in successful requests, by decoder.");
+  Family<Counter>& jpeg_fallbacks =
+      Counters("gridfill_jpeg_fallbacks_total",
+               "Successful requests whose JPEG work the GPU left to the host, by reason.");
   Counter& gpu_busy = Counters("gridfill_gpu_busy_seconds_total",
                                "Time that GPU workers spent on batches, added up over the workers.")
                           .Add({});
@@ -93,6 +96,9 @@ void Telemetry::ObserveJob(const JobMetrics& metrics, double total_us) {
     f.images.Add({{"decoder", metrics.decoder}}).Increment();
   }
   if (!metrics.encoder.empty()) f.encode.Observe(metrics.encode_us / 1e6);
+  if (!metrics.jpeg_fallback.empty()) {
+    f.jpeg_fallbacks.Add({{"reason", std::string(metrics.jpeg_fallback)}}).Increment();
+  }
   double kernel_us = 0;
   for (const LaunchRecord& launch : metrics.launches) kernel_us += launch.kernel_us;
   if (kernel_us > 0) f.kernel.Observe(kernel_us / 1e6);

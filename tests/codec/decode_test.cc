@@ -28,10 +28,6 @@ absl::StatusOr<Picture> Read(std::string_view file, uint8_t fill = 0) {
 
 absl::Status ProbeStatus(std::string_view file) { return Probe(file, kMaxPixels).status(); }
 
-bool IsPlain(std::string_view jpeg) {
-  return Probe(jpeg, kMaxPixels).value().plain_jpeg.has_value();
-}
-
 std::string File(std::string_view name) {
   const auto found = std::ranges::find(Samples(), name, &Sample::name);
   return Samples().at(found - Samples().begin()).file;
@@ -205,14 +201,38 @@ TEST(Probe, ReadsEveryOrientationAndIgnoresOthers) {
   }
 }
 
+TEST(ReadMetadata, FindsTheExifOfEachFormat) {
+  const Picture rgb = Ramps({8, 8, kRgb});
+  const std::string exif = Exif(1, true);
+  const auto set_exif = [&](avifImage& image) {
+    ASSERT_EQ(avifImageSetMetadataExif(&image, reinterpret_cast<const uint8_t*>(exif.data()),
+                                       exif.size()),
+              AVIF_RESULT_OK);
+  };
+  for (const std::string& file :
+       {WithSegments(WriteJpeg(rgb), JpegSegment(0xE1, "Exif\0\0"s + exif)),
+        WritePng(rgb, {.before = PngChunk("eXIf", exif)}), WriteWebp(rgb, {.exif = exif}),
+        WriteAvif(rgb, 8, set_exif)}) {
+    EXPECT_TRUE(ReadMetadata(file, Probe(file, kMaxPixels).value().format).exif.ends_with(exif));
+  }
+}
+
 TEST(Jpeg, PictureEndsAtItsOwnEndMarker) {
   const std::string jpeg = WriteJpeg(Noise({40, 40, kRgb}));
   const std::string with_thumbnail = WithSegments(jpeg, JpegSegment(0xE1, "Exif\0\0"s + jpeg));
-  EXPECT_EQ(Probe(with_thumbnail + jpeg, kMaxPixels).value().jpeg_picture_bytes,
-            with_thumbnail.size());
+  EXPECT_TRUE(Near(Read(with_thumbnail + jpeg).value(), Read(jpeg).value(), 0));
   const std::string cut = with_thumbnail.substr(0, with_thumbnail.size() - 100);
-  EXPECT_TRUE(Refuses(ProbeStatus(cut), "JPEG file is cut"));
-  EXPECT_TRUE(Refuses(ProbeStatus(cut + jpeg), "JPEG file is cut"));
+  EXPECT_TRUE(Refuses(Read(cut).status(), "JPEG file is cut"));
+  EXPECT_TRUE(Refuses(Read(cut + jpeg).status(), "JPEG"));
+}
+
+TEST(Jpeg, AWholeScanNeedsNoEndMarkerButZerosDoNotMendACutOne) {
+  for (const char* name : {"JPEG-sampling2x2", "JPEG-restarts", "JPEG-progressive", "JPEG-cmyk"}) {
+    const std::string jpeg = File(name);
+    EXPECT_TRUE(Near(Read(jpeg.substr(0, jpeg.size() - 2)).value(), Read(jpeg).value(), 0)) << name;
+    const std::string padded = jpeg.substr(0, jpeg.size() - 12) + std::string(4096, '\0');
+    EXPECT_TRUE(Refuses(Read(padded).status(), "JPEG")) << name;
+  }
 }
 
 TEST(Jpeg, AnEndMarkerDoesNotMendACutScan) {
@@ -231,37 +251,36 @@ TEST(Jpeg, ScansAreCapped) {
   const std::string scan = jpeg.substr(last, jpeg.size() - 2 - last);
   std::string file = jpeg;
   for (int scans = 10; scans < codec::kMaxJpegScans; ++scans) file.insert(last, scan);
-  EXPECT_EQ(ProbeStatus(file), absl::OkStatus());
-  EXPECT_TRUE(Refuses(ProbeStatus(file.insert(last, scan)), "limit"));
+  EXPECT_FALSE(Refuses(Read(file).status(), "limit"));
+  EXPECT_TRUE(Refuses(Read(file.insert(last, scan)).status(), "limit"));
 }
 
-TEST(Jpeg, AnyDoubtKeepsItFromTheGpu) {
+TEST(Jpeg, TheHeaderSaysWhyTheGpuCannotDecodeIt) {
   const std::string jpeg = File("JPEG-sampling2x2");
-  const std::string restarts = File("JPEG-restarts");
-  const std::string adobe_rgb = JpegSegment(0xEE, "Adobe" + Big(2, {100, 0, 0}) + '\0');
-  const size_t tables = jpeg.find("\xFF\xC4");
-  EXPECT_FALSE(IsPlain(Patched(restarts, "\xFF\xD1", 1, "\xD2"))) << "restarts out of order";
-  EXPECT_FALSE(IsPlain(Patched(restarts, "\xFF\xD2", 0, "xx"))) << "a restart missing";
-  EXPECT_FALSE(IsPlain(Patched(restarts, "\xFF\xDD", 4, Big(2, {0})))) << "undeclared restarts";
-  EXPECT_FALSE(IsPlain(Patched(jpeg, "\xFF\xC0", 5, Big(2, {999, 999})))) << "too little data";
-  EXPECT_FALSE(IsPlain(Patched(jpeg, "\xFF\xC0", 1, "\xC1"))) << "not baseline";
-  EXPECT_FALSE(IsPlain(Patched(jpeg, "\xFF\xC0", 12, "\x03"))) << "a missing quantisation table";
-  EXPECT_FALSE(IsPlain(Patched(jpeg, "\xFF\xDB", 9, "\0"s))) << "a divisor of 0";
-  EXPECT_FALSE(IsPlain(Patched(jpeg, "\xFF\xC4", 5, "\x03\0\x03"s))) << "three codes of one bit";
-  EXPECT_FALSE(IsPlain(Patched(jpeg, "\xFF\xC4", 21, "\x0F"))) << "a DC size of 15";
-  EXPECT_FALSE(IsPlain(Patched(jpeg, "\xFF\xDA", 12, "\x05"))) << "a partial spectrum";
-  EXPECT_FALSE(IsPlain(WithSegments(jpeg, adobe_rgb))) << "JFIF against Adobe";
-
-  // Motion JPEG leaves the standard Huffman tables out.
-  const std::string bare = jpeg.substr(0, tables) + jpeg.substr(jpeg.find("\xFF\xDA"));
-  EXPECT_FALSE(IsPlain(bare));
-  EXPECT_TRUE(Near(Read(bare).value(), Read(jpeg).value(), 0));
+  const std::pair<std::string, std::string_view> cases[] = {
+      {File("JPEG-progressive"), "progressive"},
+      {File("JPEG-cmyk"), "color"},
+      {File("JPEG-three-scans"), "scans"},
+      {Patched(jpeg, "\xFF\xC0", 1, "\xC9"), "arithmetic"},
+      {Patched(jpeg, "\xFF\xC0", 11, "\x41"), "sampling"},
+      {Patched(jpeg, "\xFF\xC0", 12, "\x03"), "tables"},        // a missing quantisation table
+      {Patched(jpeg, "\xFF\xDB", 9, "\0"s), "tables"},          // a divisor of 0
+      {Patched(jpeg, "\xFF\xC4", 5, "\x03\0\x03"s), "tables"},  // three codes of one bit
+      {Patched(jpeg, "\xFF\xC4", 21, "\x10"), "tables"},        // a DC size of 16
+  };
+  for (const auto& [file, reason] : cases) {
+    const FileInfo info = Probe(file, kMaxPixels).value();
+    EXPECT_EQ(info.unusual_jpeg, reason);
+    EXPECT_FALSE(info.plain_jpeg) << reason;
+  }
 }
 
-TEST(Jpeg, TheShortestValidScanIsPlain) {
-  const Picture flat = Paint({512, 512, kRgb}, [](int, int, int) { return 128; });
-  EXPECT_TRUE(IsPlain(WriteJpeg(flat)));
-  EXPECT_TRUE(IsPlain(WriteJpeg(flat, [](auto& codec) { codec.optimize_coding = TRUE; })));
+TEST(Jpeg, MotionJpegMayLeaveTheStandardTablesOut) {
+  const std::string jpeg = File("JPEG-sampling2x2");
+  const std::string bare =
+      jpeg.substr(0, jpeg.find("\xFF\xC4")) + jpeg.substr(jpeg.find("\xFF\xDA"));
+  EXPECT_TRUE(Probe(bare, kMaxPixels).value().plain_jpeg);
+  EXPECT_TRUE(Near(Read(bare).value(), Read(jpeg).value(), 0));
 }
 
 TEST(Png, AProfileIsNotInflatedPastTheCap) {

@@ -10,6 +10,7 @@
 
 #include "server/codec/codec.h"
 #include "server/codec/handle.h"
+#include "server/codec/jpeg/segments.h"
 #include "tests/codec/expect.h"
 
 namespace gridfill {
@@ -129,15 +130,15 @@ TEST(Encode, GrayKeepsItsTonesWhenWebpMakesItRgb) {
   EXPECT_NEAR(seen.Y, std::pow(0.4, 1.8), 0.002);
 }
 
-TEST(WithIccProfile, GoesAfterJfifOrElseFirst) {
+TEST(WithMetadata, GoesAfterJfifOrElseFirst) {
   const Picture rgb = Ramps({9, 9, kRgb});
   const std::string profile = RgbProfile();
   for (const bool jfif : {true, false}) {
     const absl::Cord jpeg(WriteJpeg(rgb, [&](auto& codec) { codec.write_JFIF_header = jfif; }));
-    const std::string file(WithIccProfile(jpeg, profile));
+    const std::string file(codec::WithMetadata(jpeg, {.icc_profile = profile}));
     EXPECT_EQ(file.find("\xFF\xE2"), jfif ? 20 : 2);
     EXPECT_TRUE(Probe(file, kMaxPixels).value().icc_profile == profile);
-    EXPECT_EQ(WithIccProfile(jpeg, ""), jpeg);
+    EXPECT_EQ(codec::WithMetadata(jpeg, {}), jpeg);
   }
 }
 

@@ -91,8 +91,9 @@ void AddJpegs(std::vector<Sample>& all) {
                  kLoss, 1, "", true});
   all.push_back({"JPEG-gray-profile-on-color", WithSegments(jpeg, icc(1, 1, GrayProfile())), rgb,
                  kLoss, 1, "", true});
-  all.push_back({"JPEG-junk", WithSegments(jpeg, JpegSegment(0xFE, "") + "junk"), rgb, kLoss});
-  all.push_back({"JPEG-fill-bytes", WithSegments(jpeg, "\xFF\xFF"), rgb, kLoss});
+  all.push_back(
+      {"JPEG-junk", WithSegments(jpeg, JpegSegment(0xFE, "") + "junk"), rgb, kLoss, 1, "", true});
+  all.push_back({"JPEG-fill-bytes", WithSegments(jpeg, "\xFF\xFF"), rgb, kLoss, 1, "", true});
 
   const Picture inverted_inks = Flat(kRgba, {255, 128, 0, 200});
   const Picture ideal = Flat(kRgb, {200, 100, 0});

@@ -190,7 +190,7 @@ BOX = {"box": {"size": 3}}
             {**BOX, "regions": {"rects": [{"x": 2**31 - 1, "width": 2**32 - 1, "height": 1}]}},
         ),
         ("limit of 10000", {**BOX, "regions": {"rects": [{"width": 1, "height": 1}] * 10001}}),
-        ("limit on regions", {**BOX, "regions": {"rects": [{}] * 200_000}}),
+        ("limit of 10000", {**BOX, "regions": {"rects": [{}] * 200_000}}),
     ],
 )
 def test_a_bad_field_is_named(server, naming, fields):

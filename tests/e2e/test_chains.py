@@ -13,14 +13,9 @@ import reference
 from gridfill import Regions, Steps
 from gridfill.v1 import gridfill_pb2 as pb
 from harness import BACKEND, noise, raw_request
+from pictures import saved
 
 same = np.testing.assert_array_equal
-
-
-def saved(pixels, format, **options):
-    file = io.BytesIO()
-    Image.fromarray(pixels).save(file, format, **options)
-    return file.getvalue()
 
 
 def test_branches_go_on_from_the_shared_steps(client, rng):

@@ -7,8 +7,9 @@ import pytest
 from harness import ROOT
 
 BASE = ["kernels", "server/base"]
-BACKEND = [*BASE, "server/batching", "server/tuning", "server/backend"]
-PIPELINE = [*BACKEND, "server/codec", "server/pipeline"]
+OPS = [*BASE, "gridfill/v1", "server/codec", "server/tuning", "server/ops"]
+BACKEND = [*OPS, "server/plan", "server/batching", "server/backend"]
+PIPELINE = [*BACKEND, "server/pipeline"]
 # What a folder may include beside itself. A name stands for no back end's folder under it.
 MAY_INCLUDE = {
     "kernels": [],
@@ -17,12 +18,14 @@ MAY_INCLUDE = {
     "server/codec": BASE,
     "server/tuning": BASE,
     "server/telemetry": [*BASE, "server/batching"],
+    "server/ops": OPS,
+    "server/plan": OPS,
     "server/backend": BACKEND,
     "server/backend/cpu": BACKEND,
     "server/backend/cuda": BACKEND,
     "server/backend/cuda/trials": [*BACKEND, "server/backend/cpu", "server/backend/cuda"],
     "server/pipeline": PIPELINE,
-    "server/rpc": [*PIPELINE, "server/telemetry", "gridfill/v1"],
+    "server/rpc": [*PIPELINE, "server/telemetry"],
     "server/app": [*PIPELINE, "server/telemetry", "server/rpc"],
 }
 

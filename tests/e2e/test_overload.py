@@ -97,8 +97,14 @@ def test_what_could_never_fit_is_not_called_busy():
     with Server("--max_work_mib=8", "--max_message_mib=4") as server:
         assert any("Lowered the image limit" in line for line in server.log)
         blur = server.method("Blur")
-        too_much_work = blur.future(
-            raw_request(1000, 1000, box={"size": 201}, mask=raw_request(1000, 1000).image)
+        too_much_work = server.method("Process").future(
+            pb.ProcessRequest(
+                image=raw_request(1000, 1000).image,
+                outputs=[
+                    {"steps": [{"box": {"size": 3}}], "output": {"format": "IMAGE_FORMAT_PNG"}}
+                ]
+                * 9,
+            )
         )
         assert (
             too_much_work.code() == Code.INVALID_ARGUMENT

@@ -28,3 +28,5 @@ gridfill_fuzzer(npy SOURCES ${PROJECT_SOURCE_DIR}/client/cli/npy.cc PRIVATE grid
 gridfill_fuzzer(codec PRIVATE gridfill_codec)
 include(../codec/Samples.cmake)
 gridfill_program(codec_seeds SOURCES codec_seeds.cc PRIVATE gridfill_codec_samples)
+gridfill_fuzzer(jpeg PRIVATE gridfill_jpeg_model absl::check)
+gridfill_program(jpeg_seeds SOURCES jpeg_seeds.cc PRIVATE gridfill_codec_samples)

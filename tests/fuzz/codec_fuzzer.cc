@@ -32,11 +32,7 @@ void Fuzz(std::string_view file) {
           "the size is within the limits");
   Require(info->orientation >= 1 && info->orientation <= 8, "the orientation is EXIF's");
   Require(info->decode_scratch_bytes >= 0, "the scratch size is a size");
-  if (info->format == FileFormat::kJpeg) {
-    Require(info->jpeg_picture_bytes <= std::ssize(file) &&
-                file.substr(0, info->jpeg_picture_bytes).ends_with("\xFF\xD9"),
-            "a JPEG's picture ends with its end marker");
-  }
+  ReadMetadata(file, info->format);
   codec::RgbProfileFromGray(info->icc_profile);
   if (layout.pixels() > kMaxDecodedPixels) return;
 

@@ -1,6 +1,7 @@
 #include <vector>
 
 #include "kernels/matmul/variants.h"
+#include "server/ops/jpeg/tuning.h"
 #include "server/ops/step.h"
 #include "tests/gpu/gpu_test.h"
 
@@ -11,8 +12,10 @@ using OccupancyOnCard = GpuTest;
 
 TEST_F(OccupancyOnCard, AgreesWithCudaForEveryVariantAndOtherBlockSizes) {
   std::vector<const Variant*> variants = {&ArrangeVariant(), &SumChunksVariant()};
-  for (const TuningClass* of : AllTuningClasses())
-    std::ranges::copy(of->candidates, std::back_inserter(variants));
+  for (const TuningClasses& classes : {AllTuningClasses(), JpegTuning()}) {
+    for (const TuningClass* of : classes)
+      std::ranges::copy(of->candidates, std::back_inserter(variants));
+  }
   for (const Variant& variant : ProductVariants()) variants.push_back(&variant);
   const SmLimits sm = gpu->sm_limits();
   int compared = 0;

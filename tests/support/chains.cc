@@ -11,6 +11,8 @@
 namespace gridfill {
 namespace {
 
+bool Never() { return false; }
+
 class RequestMaker {
  public:
   explicit RequestMaker(int seed) : random_(seed) {}
@@ -156,9 +158,25 @@ absl::StatusOr<std::unique_ptr<Planned>> Planned::Make(v1::ProcessRequest reques
                                                        const PlanOptions& options) {
   std::unique_ptr<Planned> planned = Holding(std::move(request));
   ASSIGN_OR_RETURN(planned->sources, ListSources(planned->chain, options.max_pixels));
+  RETURN_IF_ERROR(ProbeAll(planned->sources, options.max_pixels));
   ASSIGN_OR_RETURN(planned->plan, MakePlan(planned->chain, planned->sources, options));
+  for (Source& source : planned->sources) {
+    const bool is_picture = &source == planned->sources.data();
+    if (!source.is_file() || (is_picture && planned->plan.scan != nullptr)) continue;
+    RETURN_IF_ERROR(DecodeOnHost(source, is_picture ? planned->plan.parts : std::nullopt, Never));
+  }
   RETURN_IF_ERROR(RunNow(std::move(planned->plan.preparation)));
   return planned;
+}
+
+std::vector<absl::Cord> Planned::Finish() {
+  std::vector<absl::Cord> finished;
+  finished.reserve(plan.outputs.size());
+  for (const PlannedOutput& output : plan.outputs) {
+    finished.push_back(
+        FinishOutput(output, work.results[output.result], sources[0].file, Never).value());
+  }
+  return finished;
 }
 
 absl::StatusOr<std::unique_ptr<Planned>> Planned::WithoutPixels(const ImageLayout& layout,
@@ -173,7 +191,7 @@ absl::StatusOr<std::unique_ptr<Planned>> Planned::WithoutPixels(const ImageLayou
 std::vector<absl::Cord> RunOnCpu(const v1::ProcessRequest& request) {
   const std::unique_ptr<Planned> planned = Planned::Make(request, {}).value();
   CHECK_OK(RunNow(GraphBands(planned->work)));
-  return std::move(planned->work.results);
+  return planned->Finish();
 }
 
 }  // namespace gridfill

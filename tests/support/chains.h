@@ -31,13 +31,16 @@ struct Planned {
                                                                 v1::ProcessRequest request,
                                                                 const PlanOptions& options);
 
+  // Once the graph has run: each output's file or raw pixels.
+  std::vector<absl::Cord> Finish();
+
   Chain chain;
   std::vector<Source> sources;
   Plan plan;
   GraphWork work;
 };
 
-// The results of the CPU back end.
+// Each output's file or raw pixels, from the CPU back end.
 std::vector<absl::Cord> RunOnCpu(const v1::ProcessRequest& request);
 
 }  // namespace gridfill

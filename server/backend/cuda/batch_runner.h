@@ -32,7 +32,7 @@ struct BatchReport {
 // Owns a stream and its staging memory. For one thread at a time.
 class BatchRunner {
  public:
-  static constexpr int64_t kStagingBytes = 6 * kTransferBandBytes;
+  static constexpr int64_t kStagingBytes = 4 * kTransferBandBytes;
 
   static absl::StatusOr<std::unique_ptr<BatchRunner>> Create(const Gpu& gpu);
 

@@ -10,9 +10,10 @@
 
 namespace gridfill {
 
-// What one batch may cost, and what one task may add to it before it queues again.
-inline constexpr int64_t kGpuBatchCostNs = 2'000'000;
-inline constexpr int64_t kGpuTurnCostNs = 1'000'000;
+// What one batch may cost, and what one task may add to it before it queues again. A JPEG
+// batch has a dozen launches that take about a millisecond however few files it holds.
+inline constexpr int64_t kGpuBatchCostNs = 6'000'000;
+inline constexpr int64_t kGpuTurnCostNs = 2'000'000;
 
 // Called on a worker when the task's turn first comes, so that it takes no GPU memory before.
 using Planner = absl::AnyInvocable<absl::StatusOr<Program>()>;

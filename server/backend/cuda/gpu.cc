@@ -10,7 +10,7 @@ namespace gridfill {
 namespace {
 
 constexpr int64_t kFirstPoolBytes = 2048 * kMiB;
-constexpr int64_t kResultArenaBytes = 64 * kMiB;
+constexpr int64_t kResultArenaBytes = 256 * kMiB;
 
 absl::Status FindDevice(int device) {
   int driver = 0;

@@ -3,9 +3,7 @@
 #include <utility>
 
 namespace gridfill {
-namespace {
 
-// The nodes of a level start together, and the next level starts when all of them have ended.
 Rounds RoundsOf(const Graph& graph, std::span<uint8_t* const> addresses) {
   Rounds rounds;
   size_t first = 0;
@@ -15,8 +13,6 @@ Rounds RoundsOf(const Graph& graph, std::span<uint8_t* const> addresses) {
   }
   return rounds;
 }
-
-}  // namespace
 
 int64_t GuessCostNs(const GraphWork& work) {
   const Graph& graph = *work.graph;

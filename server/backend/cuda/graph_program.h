@@ -18,4 +18,8 @@ absl::StatusOr<Program> PlanGraph(const Gpu& gpu, GraphWork& work);
 void AddGraph(const Gpu& gpu, std::span<uint8_t* const> addresses, GraphWork& work,
               Program& program);
 
+// The kernels alone. The nodes of a level start together, and the next level starts when all of
+// them have ended.
+Rounds RoundsOf(const Graph& graph, std::span<uint8_t* const> addresses);
+
 }  // namespace gridfill

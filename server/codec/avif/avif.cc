@@ -34,11 +34,11 @@ absl::Status Check(avifResult result, const avifDecoder& decoder) {
   return Damaged(kFormat, detail.empty() ? avifResultToString(result) : detail);
 }
 
-absl::StatusOr<Decoder> Parse(std::string_view file) {
+absl::StatusOr<Decoder> Parse(std::string_view file, bool with_metadata = false) {
   Decoder decoder(Allocated(avifDecoderCreate()));
   decoder->strictFlags = AVIF_STRICT_DISABLED;  // Older encoders break rules that viewers waive.
-  decoder->ignoreExif = AVIF_TRUE;              // Orientation is in irot and imir alone.
-  decoder->ignoreXMP = AVIF_TRUE;
+  decoder->ignoreExif = !with_metadata;         // Orientation is in irot and imir alone.
+  decoder->ignoreXMP = !with_metadata;
   decoder->imageDimensionLimit = kMaxImageSide;
   RETURN_IF_ERROR(
       Check(avifDecoderSetIOMemory(decoder.get(), Unsigned(file), file.size()), *decoder));
@@ -121,6 +121,14 @@ absl::StatusOr<FileInfo> ProbeAvif(std::string_view file, int64_t max_pixels) {
       .decode_scratch_bytes = std::ssize(file) + ScratchBytes(image, layout)};
 }
 
+Metadata ReadAvifMetadata(std::string_view file) {
+  const absl::StatusOr<Decoder> decoder = Parse(file, /*with_metadata=*/true);
+  if (!decoder.ok()) return {};
+  const avifImage& image = *(*decoder)->image;
+  return {std::string(View(image.exif.data, image.exif.size)),
+          std::string(View(image.xmp.data, image.xmp.size))};
+}
+
 absl::Status DecodeAvif(std::string_view file, const FileInfo& info, uint8_t* pixels,
                         ShouldStop should_stop) {
   ASSIGN_OR_RETURN(const Decoder decoder, Parse(file));
@@ -152,7 +160,10 @@ absl::Status DecodeAvif(std::string_view file, const FileInfo& info, uint8_t* pi
 
 }  // namespace
 
-const Codec kAvifCodec = {
-    .name = "AVIF", .recognizes = IsAvif, .probe = ProbeAvif, .decode = DecodeAvif};
+const Codec kAvifCodec = {.name = "AVIF",
+                          .recognizes = IsAvif,
+                          .probe = ProbeAvif,
+                          .decode = DecodeAvif,
+                          .read_metadata = ReadAvifMetadata};
 
 }  // namespace gridfill::codec

@@ -27,14 +27,9 @@ enum Marker : uint8_t {
   kStartOfImage = 0xD8,
   kEndOfImage = 0xD9,
   kStartOfScan = 0xDA,
-  kQuantizationTables = 0xDB,
-  kRestartInterval = 0xDD,
-  kApp0 = 0xE0,
   kApp1 = 0xE1,
   kApp2 = 0xE2,
-  kApp15 = 0xEF,
   kJpegLsFrame = 0xF7,
-  kComment = 0xFE,
   kFill = 0xFF,
 };
 
@@ -49,60 +44,69 @@ class Walker {
  public:
   Walker(std::string_view file, int64_t max_pixels) : file_(file), max_pixels_(max_pixels) {}
 
-  absl::StatusOr<JpegMarkers> Walk() && {
-    for (uint32_t marker = NextMarker(); marker != kEndOfImage; marker = NextMarker()) {
-      // Another picture that starts here would lend this one its end marker.
-      if (marker == kStuffing || marker == kStartOfImage) return CutShort(kFormat);
-      if (IsRestart(marker) || marker == kTemporary) {
-        found_.orderly = false;
-        continue;
-      }
-      // libjpeg takes a length below 2 for an empty segment.
-      if (Big16(file_, offset_) < 2) found_.orderly = false;
-      const size_t length_bytes = std::max<size_t>(Big16(file_, offset_), 2);
-      if (length_bytes > file_.size() - offset_) return CutShort(kFormat);
-      const std::string_view body = file_.substr(offset_ + 2, length_bytes - 2);
-      offset_ += length_bytes;
-      RETURN_IF_ERROR(ReadSegment(marker, body));
-    }
-    if (found_.scans == 0 || !unscanned_ids_.empty()) return CutShort(kFormat);
-    found_.picture_bytes = static_cast<int64_t>(offset_);
+  absl::StatusOr<JpegMarkers> ReadHeader() && {
+    RETURN_IF_ERROR(WalkToScan());
     JoinProfile();
     return std::move(found_);
+  }
+
+  absl::StatusOr<size_t> BytesAfterScans(bool several_scans) && {
+    RETURN_IF_ERROR(WalkToScan());
+    uint32_t marker = SkipScan();
+    while (several_scans && marker != kEndOfImage && marker != kStuffing) {
+      if (marker == kStartOfImage) return CutShort(kFormat);
+      RETURN_IF_ERROR(ReadSegment(marker));
+      marker = SkipScan();
+    }
+    if (!unscanned_ids_.empty()) return CutShort(kFormat);
+    return marker == kStuffing ? 0 : file_.size() - offset_ + 2;
   }
 
  private:
   // Steps over junk and fill bytes, as libjpeg does. Returns kStuffing at the end of the file.
   uint32_t NextMarker() {
-    const size_t expected = offset_;
     while (true) {
       const size_t at = file_.find('\xFF', offset_);
       if (at == std::string_view::npos || at + 1 == file_.size()) return kStuffing;
       const uint32_t marker = Byte(file_, at + 1);
       offset_ = at + 1;
       if (marker == kStuffing || marker == kFill) continue;
-      if (at != expected) found_.orderly = false;
       ++offset_;
       return marker;
     }
   }
 
-  absl::Status ReadSegment(uint32_t marker, std::string_view body) {
-    if (IsFrame(marker)) return ReadFrame(marker, body);
-    if (marker == kStartOfScan) return ReadScan(body);
-    const bool metadata = (marker >= kApp0 && marker <= kApp15) || marker == kComment;
-    const bool tables =
-        marker == kHuffmanTables || marker == kQuantizationTables || marker == kRestartInterval;
-    if (found_.scans > 0 || !(metadata || tables)) {
-      found_.orderly = false;
-    } else if (marker == kQuantizationTables) {
-      constexpr size_t kTableBytes = 65;
-      for (size_t at = 0; at < body.size(); at += kTableBytes) {
-        if (Byte(body, at) >> 4 != 0) found_.orderly = false;
+  // Returns the marker after the coded data, if any.
+  uint32_t SkipScan() {
+    uint32_t marker = NextMarker();
+    while (IsRestart(marker)) marker = NextMarker();
+    return marker;
+  }
+
+  absl::Status WalkToScan() {
+    while (true) {
+      const uint32_t marker = NextMarker();
+      if (marker == kStuffing || marker == kStartOfImage || marker == kEndOfImage) {
+        return CutShort(kFormat);
       }
-    } else if (marker == kApp1 && body.starts_with(kExifPrefix) && !seen_exif_) {
-      seen_exif_ = true;
-      found_.orientation = ExifOrientation(body);
+      RETURN_IF_ERROR(ReadSegment(marker));
+      if (marker == kStartOfScan) return absl::OkStatus();
+    }
+  }
+
+  absl::Status ReadSegment(uint32_t marker) {
+    if (IsRestart(marker) || marker == kTemporary) return absl::OkStatus();
+    // libjpeg takes a length below 2 for an empty segment.
+    const size_t length_bytes = std::max<size_t>(Big16(file_, offset_), 2);
+    if (length_bytes > file_.size() - offset_) return CutShort(kFormat);
+    const std::string_view body = file_.substr(offset_ + 2, length_bytes - 2);
+    offset_ += length_bytes;
+    if (IsFrame(marker)) return ReadFrame(marker, body);
+    if (marker == kStartOfScan) return ReadScanHeader(body);
+    if (marker == kApp1 && body.starts_with(kExifPrefix) && found_.exif.empty()) {
+      found_.exif = body;
+    } else if (marker == kApp1 && body.starts_with(kJpegXmpPrefix) && found_.xmp.empty()) {
+      found_.xmp = body.substr(kJpegXmpPrefix.size());
     } else if (marker == kApp2 && body.starts_with(kJpegIccPrefix)) {
       // One more than a profile can have is enough to spoil it.
       if (profile_parts_.size() < 256) profile_parts_.push_back(body.substr(kJpegIccPrefix.size()));
@@ -118,45 +122,19 @@ class Walker {
     if (marker % 4 == 3) return Invalid("lossless JPEG is not supported");
     if ((marker & 4) != 0) return Invalid("hierarchical JPEG is not supported");
     if (Byte(body, 0) != 8) return Invalid(Byte(body, 0), "-bit JPEG is not supported");
-    if (marker != kBaselineFrame) found_.orderly = false;
     for (size_t i = 0; i < Byte(body, 5); ++i) unscanned_ids_.push_back(Byte(body, 6 + 3 * i));
     return absl::OkStatus();
   }
 
-  absl::Status ReadScan(std::string_view header) {
+  absl::Status ReadScanHeader(std::string_view header) {
     if (!seen_frame_) return Damaged(kFormat, "a scan comes before the frame header");
-    if (++found_.scans > kMaxJpegScans) {
+    if (++scans_ > kMaxJpegScans) {
       return Invalid("the JPEG has more scans than the limit of ", kMaxJpegScans);
     }
     for (size_t i = 0; i < Byte(header, 0); ++i) {
       std::erase(unscanned_ids_, Byte(header, 1 + 2 * i));
     }
-    const size_t start = offset_;
-    size_t overhead_bytes = 0;
-    while (true) {
-      offset_ = file_.find('\xFF', offset_);
-      if (offset_ == std::string_view::npos || offset_ + 1 == file_.size()) {
-        return CutShort(kFormat);
-      }
-      const uint32_t marker = Byte(file_, offset_ + 1);
-      if (marker == kStuffing) {
-        overhead_bytes += 1;
-        offset_ += 2;
-      } else if (IsRestart(marker)) {
-        if (marker != kRestart0 + found_.restarts++ % 8) found_.orderly = false;
-        overhead_bytes += 2;
-        offset_ += 2;
-      } else if (marker == kFill) {
-        found_.orderly = false;
-        overhead_bytes += 1;
-        offset_ += 1;
-      } else {
-        found_.last_scan_begin = static_cast<int64_t>(start);
-        found_.last_scan_end = static_cast<int64_t>(offset_);
-        found_.entropy_bytes += static_cast<int64_t>(offset_ - start - overhead_bytes);
-        return absl::OkStatus();
-      }
-    }
+    return absl::OkStatus();
   }
 
   // Each part starts with its number, from 1, and the count of parts. They may come in any order.
@@ -173,7 +151,7 @@ class Walker {
   const int64_t max_pixels_;
   size_t offset_ = 2;  // Never past the end while markers are read.
   bool seen_frame_ = false;
-  bool seen_exif_ = false;
+  int scans_ = 0;
   std::vector<uint32_t> unscanned_ids_;
   std::vector<std::string_view> profile_parts_;
   JpegMarkers found_;
@@ -182,7 +160,11 @@ class Walker {
 }  // namespace
 
 absl::StatusOr<JpegMarkers> ReadJpegMarkers(std::string_view file, int64_t max_pixels) {
-  return Walker(file, max_pixels).Walk();
+  return Walker(file, max_pixels).ReadHeader();
+}
+
+absl::StatusOr<size_t> BytesAfterScans(std::string_view file, bool several_scans) {
+  return Walker(file, INT64_MAX).BytesAfterScans(several_scans);
 }
 
 }  // namespace gridfill::codec

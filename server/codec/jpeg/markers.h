@@ -1,4 +1,4 @@
-// Walks a JPEG's markers to the end of its main picture, which libjpeg only does by decoding it.
+// Walks a JPEG's markers, for its metadata and for what libjpeg would find out only by decoding it.
 #pragma once
 
 #include <cstdint>
@@ -14,21 +14,20 @@ inline constexpr int kMaxJpegScans = 100;
 
 inline constexpr std::string_view kJpegIccPrefix("ICC_PROFILE\0", 12);
 
+inline constexpr std::string_view kJpegXmpPrefix("http://ns.adobe.com/xap/1.0/\0", 29);
+
 struct JpegMarkers {
-  int64_t picture_bytes = 0;  // Through the end marker.
-  int scans = 0;
-  int64_t last_scan_begin = 0;  // Of its entropy-coded data.
-  int64_t last_scan_end = 0;
-  int64_t entropy_bytes = 0;  // Of all scans, without stuffed bytes and restart markers.
-  int64_t restarts = 0;
-  // A baseline frame with 8-bit quantisation tables, only well-known segments with nothing between
-  // them, and restart markers in order.
-  bool orderly = true;
-  int orientation = 1;
+  std::string_view exif;  // These two point into the file.
+  std::string_view xmp;
   std::string icc_profile;  // Of any colour space. Empty if a part is missing.
 };
 
-// Refuses a file that is past a limit, cut, or of a coding process that is not supported.
+// Reads no further than the first scan's header. Refuses a file that is past a limit, is cut before
+// that, or is of a coding process that is not supported.
 absl::StatusOr<JpegMarkers> ReadJpegMarkers(std::string_view file, int64_t max_pixels);
+
+// The size of the rest of the file from the marker that ends its scans, or 0 if they run to the end
+// of the file. Refuses a file with too many scans, or with none for some component.
+absl::StatusOr<size_t> BytesAfterScans(std::string_view file, bool several_scans);
 
 }  // namespace gridfill::codec

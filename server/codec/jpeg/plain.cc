@@ -1,107 +1,94 @@
 #include "server/codec/jpeg/plain.h"
 
 #include <algorithm>
-#include <cstdint>
 #include <optional>
 
-#include "kernels/grid/grid.h"
+#include "server/codec/jpeg/defaults.h"
 
 namespace gridfill::codec {
 namespace {
 
-// The fewest bits in which a table can code its part of a block, or nothing if it is not a valid
-// baseline table.
-std::optional<int> FewestBits(const JHUFF_TBL* table, bool dc) {
-  if (table == nullptr) return std::nullopt;
-  std::optional<int> fewest;
+bool IsValid(const HuffmanTable& table, bool dc) {
   int next_code = 0;
-  int index = 0;
+  int symbols = 0;
   for (int length = 1; length <= 16; ++length) {
-    next_code = 2 * next_code + table->bits[length];
-    if (next_code >= 1 << length) return std::nullopt;  // The code of all ones is reserved.
-    for (const int end = index + table->bits[length]; index < end; ++index) {
-      const int symbol = table->huffval[index];
-      if (dc ? symbol > 11 : symbol % 16 > 10) return std::nullopt;
-      // Without the end-of-block symbol, 0, it takes four runs to pass 63 coefficients.
-      const int bits = dc ? length + symbol : symbol == 0 ? length : 4 * length;
-      fewest = std::min(fewest.value_or(bits), bits);
-    }
+    next_code = 2 * next_code + table.counts[length - 1];
+    symbols += table.counts[length - 1];
+    if (next_code >= 1 << length) return false;  // The code of all ones is reserved.
   }
-  return fewest;
+  // libjpeg has checked that there are at most 256 symbols.
+  return !dc || std::all_of(table.symbols.begin(), table.symbols.begin() + symbols,
+                            [](int symbol) { return symbol <= 15; });
 }
 
-bool HasPlainColors(const jpeg_decompress_struct& header) {
-  if (header.jpeg_color_space == JCS_GRAYSCALE) return true;
-  // libjpeg lets a JFIF segment overrule other signs of RGB, and another decoder may not.
-  const int first_id = header.comp_info[0].component_id;
-  return header.jpeg_color_space == JCS_YCbCr &&
-         (!header.saw_Adobe_marker || header.Adobe_transform == 1) && first_id <= 1 &&
-         header.comp_info[1].component_id == first_id + 1 &&
-         header.comp_info[2].component_id == first_id + 2;
-}
-
-bool HasPlainQuantization(const jpeg_decompress_struct& header, int slot) {
-  const JQUANT_TBL* table = slot < NUM_QUANT_TBLS ? header.quant_tbl_ptrs[slot] : nullptr;
-  return table != nullptr && std::ranges::count(table->quantval, 0) == 0;
-}
-
-int64_t CountUnits(const jpeg_decompress_struct& header) {
-  return CeilDiv<int64_t>(header.image_width, DCTSIZE * header.max_h_samp_factor) *
-         CeilDiv<int64_t>(header.image_height, DCTSIZE * header.max_v_samp_factor);
-}
-
-HuffmanTable Copy(const JHUFF_TBL& table) {
-  HuffmanTable copy;
-  std::copy_n(table.bits + 1, copy.counts.size(), copy.counts.begin());
-  std::ranges::copy(table.huffval, copy.symbols.begin());
-  return copy;
-}
-
-bool IsPlain(const jpeg_decompress_struct& header, const JpegMarkers& markers) {
-  if (!markers.orderly || markers.scans != 1 || header.err->num_warnings != 0 ||
-      header.comps_in_scan != header.num_components || !HasPlainColors(header) || header.Ss != 0 ||
-      header.Se != DCTSIZE2 - 1 || header.Ah != 0 || header.Al != 0) {
-    return false;
+// Nothing if it is missing or not valid.
+std::optional<HuffmanTable> TableOf(const jpeg_decompress_struct& header, int component, bool dc) {
+  const int slot =
+      dc ? header.comp_info[component].dc_tbl_no : header.comp_info[component].ac_tbl_no;
+  if (slot >= NUM_HUFF_TBLS) return std::nullopt;
+  if (const JHUFF_TBL* table = (dc ? header.dc_huff_tbl_ptrs : header.ac_huff_tbl_ptrs)[slot]) {
+    const HuffmanTable listed = Listed(*table);
+    return IsValid(listed, dc) ? std::optional(listed) : std::nullopt;
   }
-  int fewest_unit_bits = 0;
-  for (int i = 0; i < header.num_components; ++i) {
-    const jpeg_component_info& component = header.comp_info[i];
-    // Grey, 4:4:4, 4:2:2, 4:4:0 and 4:2:0, each in its usual spelling.
-    const int max_factor = i == 0 && header.num_components == 3 ? 2 : 1;
-    if (header.cur_comp_info[i] != &component || component.h_samp_factor > max_factor ||
-        component.v_samp_factor > max_factor || component.dc_tbl_no > 1 ||
-        component.ac_tbl_no > 1 || !HasPlainQuantization(header, component.quant_tbl_no)) {
-      return false;
-    }
-    const std::optional<int> dc = FewestBits(header.dc_huff_tbl_ptrs[component.dc_tbl_no], true);
-    const std::optional<int> ac = FewestBits(header.ac_huff_tbl_ptrs[component.ac_tbl_no], false);
-    if (!dc || !ac) return false;
-    fewest_unit_bits += component.h_samp_factor * component.v_samp_factor * (*dc + *ac);
-  }
-  const int64_t units = CountUnits(header);
-  const int64_t restarts = header.restart_interval == 0 ? 0 : (units - 1) / header.restart_interval;
-  return markers.restarts == restarts && markers.entropy_bytes * 8 >= units * fewest_unit_bits;
+  // Motion JPEG leaves the default tables out.
+  if (slot < 2) return DefaultHuffmanTables()[2 * slot + (dc ? 0 : 1)];
+  return std::nullopt;
+}
+
+bool HasTables(const jpeg_decompress_struct& header, int component) {
+  const int slot = header.comp_info[component].quant_tbl_no;
+  const JQUANT_TBL* divisors = slot < NUM_QUANT_TBLS ? header.quant_tbl_ptrs[slot] : nullptr;
+  return divisors != nullptr && std::ranges::count(divisors->quantval, 0) == 0 &&
+         TableOf(header, component, true) && TableOf(header, component, false);
 }
 
 }  // namespace
 
-std::optional<JpegScan> PlainScan(const jpeg_decompress_struct& header,
-                                  const JpegMarkers& markers) {
-  if (!IsPlain(header, markers)) return std::nullopt;
+HuffmanTable Listed(const JHUFF_TBL& table) {
+  HuffmanTable listed;
+  std::copy_n(table.bits + 1, listed.counts.size(), listed.counts.begin());
+  std::ranges::copy(table.huffval, listed.symbols.begin());
+  return listed;
+}
+
+std::array<uint16_t, kBlockSamples> InZigzagOrder(const JQUANT_TBL& table) {
+  std::array<uint16_t, kBlockSamples> divisors;
+  for (int k = 0; k < kBlockSamples; ++k) divisors[k] = table.quantval[FromZigzag(k)];
+  return divisors;
+}
+
+std::string_view WhyUnusual(const jpeg_decompress_struct& header) {
+  if (header.arith_code) return "arithmetic";
+  if (header.progressive_mode) return "progressive";
+  if (header.jpeg_color_space != JCS_GRAYSCALE && header.jpeg_color_space != JCS_YCbCr) {
+    return "color";
+  }
+  for (int c = 0; c < header.num_components; ++c) {
+    const jpeg_component_info& component = header.comp_info[c];
+    if (c >= header.comps_in_scan || header.cur_comp_info[c] != &component) return "scans";
+    const int factor = std::max(component.h_samp_factor, component.v_samp_factor);
+    if (header.num_components > 1 && factor > (c == 0 ? 2 : 1)) return "sampling";
+    if (!HasTables(header, c)) return "tables";
+  }
+  return {};
+}
+
+JpegScan PlainScan(const jpeg_decompress_struct& header, int64_t begin) {
   const jpeg_component_info& luma = header.comp_info[0];
-  const jpeg_component_info& blue = header.comp_info[header.num_components / 2];
-  const jpeg_component_info& red = header.comp_info[header.num_components - 1];
-  if (blue.dc_tbl_no != red.dc_tbl_no || blue.ac_tbl_no != red.ac_tbl_no) return std::nullopt;
-  return JpegScan{.begin = markers.last_scan_begin,
-                  .end = markers.last_scan_end,
-                  .units = static_cast<int>(CountUnits(header)),
-                  .restart_interval = static_cast<int>(header.restart_interval),
-                  .luma_blocks = luma.h_samp_factor * luma.v_samp_factor,
-                  .chroma_blocks = header.num_components - 1,
-                  .tables = {Copy(*header.dc_huff_tbl_ptrs[luma.dc_tbl_no]),
-                             Copy(*header.ac_huff_tbl_ptrs[luma.ac_tbl_no]),
-                             Copy(*header.dc_huff_tbl_ptrs[red.dc_tbl_no]),
-                             Copy(*header.ac_huff_tbl_ptrs[red.ac_tbl_no])}};
+  JpegScan scan = {.begin = begin,
+                   .frame = {.size = {static_cast<int>(header.image_width),
+                                      static_cast<int>(header.image_height)},
+                             .components = header.num_components},
+                   .restart_units = static_cast<int>(header.restart_interval)};
+  if (header.num_components > 1) scan.frame.sampling = {luma.h_samp_factor, luma.v_samp_factor};
+  for (int i = 0; i < 2 * kMaxComponents; ++i) {
+    // A grey file's one component stands in for the others, so that every table is valid.
+    const int c = std::min(i / 2, header.num_components - 1);
+    scan.tables.huffman[i] = TableOf(header, c, i % 2 == 0).value_or(HuffmanTable());
+    scan.tables.quantization[i / 2] =
+        InZigzagOrder(*header.quant_tbl_ptrs[header.comp_info[c].quant_tbl_no]);
+  }
+  return scan;
 }
 
 }  // namespace gridfill::codec

@@ -1,18 +1,25 @@
-// Decides which JPEGs a GPU decoder is trusted with.
+// Decides which JPEGs the GPU decodes, and gives their headers in its terms.
 #pragma once
 
+#include <array>
 #include <cstdio>
-#include <optional>
+#include <string_view>
 
 // Needs <cstdio> first.
 #include <jpeglib.h>
 
-#include "kernels/jpeg/scan.h"
-#include "server/codec/jpeg/markers.h"
+#include "kernels/jpeg/tables.h"
 
 namespace gridfill::codec {
 
-// `header` is as jpeg_read_header left it. Giving nothing only costs speed, so any doubt does.
-std::optional<JpegScan> PlainScan(const jpeg_decompress_struct& header, const JpegMarkers& markers);
+// One word for why the GPU does not decode this file, or nothing if it does. In both functions,
+// `header` is as jpeg_read_header left it.
+std::string_view WhyUnusual(const jpeg_decompress_struct& header);
+
+// For a file that is not unusual. `begin` is where its header ends.
+JpegScan PlainScan(const jpeg_decompress_struct& header, int64_t begin);
+
+HuffmanTable Listed(const JHUFF_TBL& table);
+std::array<uint16_t, kBlockSamples> InZigzagOrder(const JQUANT_TBL& table);
 
 }  // namespace gridfill::codec

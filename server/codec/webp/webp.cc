@@ -37,17 +37,18 @@ std::string_view FindChunk(const WebPDemuxer* demuxer, const char* name) {
   return View(found.chunk.bytes, found.chunk.size);
 }
 
-WebPConfig FastConfig(const ImageLayout& layout, const EncodeOptions& options) {
+WebPConfig ConfigFor(const ImageLayout& layout, const EncodeOptions& options) {
   WebPConfig config;
   if (!WebPConfigInit(&config)) return {};  // Which WebPEncode then refuses.
-  config.method = 0;
+  config.method = options.small ? 4 : 0;
   config.lossless = options.lossless_webp;
-  config.exact = options.lossless_webp;                          // Keeps the colour under alpha 0.
-  config.quality = options.lossless_webp ? 0 : options.quality;  // If lossless, it is the effort.
+  config.exact = options.lossless_webp;  // Keeps the colour under alpha 0.
+  const int lossless_effort = options.small ? 75 : 0;
+  config.quality = options.lossless_webp ? lossless_effort : options.quality;
   // The headers of all lossy blocks must fit 512 KiB, and the fastest methods do not ration them.
   constexpr int64_t kSafePixels = 16'000'000;
   if (!options.lossless_webp && layout.pixels() > kSafePixels) {
-    config.method = 2;
+    config.method = std::max(config.method, 2);
     config.segments = 1;
     config.partition_limit = 100;
   }
@@ -71,16 +72,20 @@ absl::Status EncodeFailure(const WebPPicture& picture) {
   }
 }
 
-absl::StatusOr<absl::Cord> WithProfile(std::string_view webp, std::string_view profile) {
-  if (profile.empty()) return absl::Cord(webp);
+absl::StatusOr<absl::Cord> WithChunks(std::string_view webp, std::string_view profile,
+                                      const Metadata& metadata) {
+  if (profile.empty() && metadata.exif.empty() && metadata.xmp.empty()) return absl::Cord(webp);
   const WebPData picture = {Unsigned(webp), webp.size()};
-  const WebPData chunk = {Unsigned(profile), profile.size()};
   const Handle<WebPMux, WebPMuxDelete> mux(Allocated(WebPMuxCreate(&picture, /*copy_data=*/0)));
+  const auto add = [&](const char* name, std::string_view body) {
+    const WebPData chunk = {Unsigned(body), body.size()};
+    return body.empty() || WebPMuxSetChunk(mux.get(), name, &chunk, /*copy_data=*/0) == WEBP_MUX_OK;
+  };
   WebPData joined = {};
   const Handle<WebPData, WebPDataClear> owner(&joined);
-  if (WebPMuxSetChunk(mux.get(), "ICCP", &chunk, /*copy_data=*/0) != WEBP_MUX_OK ||
+  if (!add("ICCP", profile) || !add("EXIF", metadata.exif) || !add("XMP ", metadata.xmp) ||
       WebPMuxAssemble(mux.get(), &joined) != WEBP_MUX_OK) {
-    return absl::InternalError("could not add a profile to a WebP");
+    return absl::InternalError("could not add metadata to a WebP");
   }
   return absl::Cord(View(joined.bytes, joined.size));
 }
@@ -130,6 +135,13 @@ absl::StatusOr<FileInfo> ProbeWebp(std::string_view file, int64_t max_pixels) {
       .decode_scratch_bytes = kMiB + 128 * layout.width + held_bytes_per_pixel * layout.pixels()};
 }
 
+Metadata ReadWebpMetadata(std::string_view file) {
+  const WebPData data = {Unsigned(file), file.size()};
+  const Handle<WebPDemuxer, WebPDemuxDelete> demuxer(Allocated(WebPDemux(&data)));
+  return {std::string(FindChunk(demuxer.get(), "EXIF")),
+          std::string(FindChunk(demuxer.get(), "XMP "))};
+}
+
 absl::Status DecodeWebp(std::string_view file, const FileInfo& info, uint8_t* pixels,
                         ShouldStop should_stop) {
   constexpr size_t kBytesPerPoll = kMiB / 4;
@@ -177,18 +189,19 @@ absl::StatusOr<absl::Cord> EncodeWebp(const ImageLayout& layout, const uint8_t* 
   picture.progress_hook = [](int, const WebPPicture* encoding) -> int {
     return !(*static_cast<ShouldStop*>(encoding->user_data))();
   };
-  const WebPConfig config = FastConfig(layout, options);
+  const WebPConfig config = ConfigFor(layout, options);
   if (!WebPEncode(&config, &picture)) return EncodeFailure(picture);
   picture_owner.reset();
 
   // WebP has no grey pixels, and viewers ignore a grey profile on RGB ones.
-  const std::string_view webp = View(output.mem, output.size);
-  if (layout.channels() < 3) return WithProfile(webp, RgbProfileFromGray(options.icc_profile));
-  return WithProfile(webp, options.icc_profile);
+  const std::string profile = layout.channels() < 3 ? RgbProfileFromGray(options.icc_profile)
+                                                    : std::string(options.icc_profile);
+  return WithChunks(View(output.mem, output.size), profile, options.metadata);
 }
 
 int64_t EncodingBytes(const ImageLayout& layout, const EncodeOptions& options) {
-  return layout.pixels() * (options.lossless_webp || layout.has_alpha() ? 32 : 12);
+  return layout.pixels() * (options.lossless_webp || layout.has_alpha() ? 32 : 12) *
+         (options.small ? 3 : 1);
 }
 
 constexpr Encoder kEncoder = {WEBP_MAX_DIMENSION, EncodingBytes, EncodeWebp};
@@ -199,6 +212,7 @@ const Codec kWebpCodec = {.name = "WebP",
                           .recognizes = IsWebp,
                           .probe = ProbeWebp,
                           .decode = DecodeWebp,
-                          .encoder = &kEncoder};
+                          .encoder = &kEncoder,
+                          .read_metadata = ReadWebpMetadata};
 
 }  // namespace gridfill::codec

@@ -120,12 +120,7 @@ class FilteredRegions : public RegionOp {
     std::vector<Rect> rects;
     for (const Layer& layer : layers_) {
       const Extent halo = layer.filter->halo_pixels();
-      for (const Rect& part : layer.parts) {
-        const int x = std::max(part.x - halo.width, 0);
-        const int y = std::max(part.y - halo.height, 0);
-        rects.push_back({x, y, std::min(part.right() + halo.width, layout_.width) - x,
-                         std::min(part.bottom() + halo.height, layout_.height) - y});
-      }
+      for (const Rect& part : layer.parts) rects.push_back(Widened(part, halo, layout_.size()));
     }
     return rects;
   }

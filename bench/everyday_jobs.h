@@ -1,0 +1,23 @@
+// Ten jobs on the kinds of file that people have, all made from one photo.
+#pragma once
+
+#include <span>
+
+#include "bench/work.h"
+
+namespace gridfill {
+
+struct EverydayJob {
+  const char* row;
+  FileWork (*make)(const cv::Mat& photo);
+};
+
+std::span<const EverydayJob> EverydayJobs();
+
+// One of them: eight faces in a phone's photo.
+FileWork PhoneRedaction(const cv::Mat& photo);
+
+// Eight squares that do not touch.
+std::vector<cv::Rect> Faces(cv::Size image, int side);
+
+}  // namespace gridfill

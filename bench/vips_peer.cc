@@ -1,0 +1,112 @@
+#include "bench/vips_peer.h"
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "absl/log/check.h"
+
+// The library comes from a self-contained wheel, which has no headers. The trailing arguments are
+// names and values of options, and end with a null.
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+struct VipsImage;
+int vips_init(const char* program);
+void vips_concurrency_set(int threads);
+void vips_cache_set_max(int operations);
+const char* vips_error_buffer();
+VipsImage* vips_image_new_from_buffer(const void* file, size_t size, const char* options, ...);
+int vips_thumbnail_buffer(const void* file, size_t size, VipsImage** out, int width, ...);
+int vips_autorot(VipsImage* in, VipsImage** out, ...);
+int vips_gaussblur(VipsImage* in, VipsImage** out, double sigma, ...);
+int vips_crop(VipsImage* in, VipsImage** out, int x, int y, int width, int height, ...);
+int vips_insert(VipsImage* in, VipsImage* part, VipsImage** out, int x, int y, ...);
+int vips_ifthenelse(VipsImage* mask, VipsImage* white, VipsImage* black, VipsImage** out, ...);
+int vips_image_write_to_buffer(VipsImage* in, const char* suffix, void** file, size_t* size, ...);
+void g_object_unref(void* object);
+void g_free(void* memory);
+}
+// NOLINTEND(readability-identifier-naming)
+
+namespace gridfill {
+namespace {
+
+// Cuts the Gaussian off at three sigma, as OpenCV does.
+constexpr double kLeastAmplitude = 0.011;
+
+// The images of one file's way. libvips computes them only when the last is written.
+class Images {
+ public:
+  VipsImage* Open(const std::string& file, const char* options) {
+    return Own(vips_image_new_from_buffer(file.data(), file.size(), options, nullptr));
+  }
+
+  // `call` is given the place for its output.
+  template <typename Call>
+  VipsImage* Make(Call call) {
+    VipsImage* image = nullptr;
+    return Own(call(&image) == 0 ? image : nullptr);
+  }
+
+ private:
+  VipsImage* Own(VipsImage* image) {
+    CHECK(image != nullptr) << vips_error_buffer();
+    return owned_.emplace_back(image, g_object_unref).get();
+  }
+
+  std::vector<std::unique_ptr<VipsImage, void (*)(void*)>> owned_;
+};
+
+VipsImage* Upright(const FileWork& work, const std::string& file, Images& images) {
+  if (work.max_width > 0) {
+    return images.Make([&](VipsImage** out) {
+      return vips_thumbnail_buffer(file.data(), file.size(), out, work.max_width, "height", 65535,
+                                   nullptr);
+    });
+  }
+  // A picture that is read only once, from the top, need not be held whole.
+  const bool once = work.regions.empty() && work.mask.empty();
+  VipsImage* stored = images.Open(file, once ? "access=sequential" : "");
+  return images.Make([&](VipsImage** out) { return vips_autorot(stored, out, nullptr); });
+}
+
+void Process(const FileWork& work, const std::string& file) {
+  Images images;
+  VipsImage* original = Upright(work, file, images);
+  VipsImage* blurred = images.Make([&](VipsImage** out) {
+    return vips_gaussblur(original, out, work.sigma, "min_ampl", kLeastAmplitude, nullptr);
+  });
+  VipsImage* result = work.regions.empty() ? blurred : original;
+  for (const auto& [x, y, width, height] : work.regions) {
+    VipsImage* part = images.Make(
+        [&](VipsImage** out) { return vips_crop(blurred, out, x, y, width, height, nullptr); });
+    result =
+        images.Make([&](VipsImage** out) { return vips_insert(result, part, out, x, y, nullptr); });
+  }
+  if (!work.mask.empty()) {
+    VipsImage* mask = images.Open(work.mask, "access=sequential");
+    result = images.Make([&](VipsImage** out) {
+      return vips_ifthenelse(mask, blurred, original, out, "blend", 1, nullptr);
+    });
+  }
+  // From quality 90 on, libvips would not subsample unless told to.
+  const char* suffix = work.extension == ".jpg"   ? ".jpg[Q=90,subsample_mode=on]"
+                       : work.extension == ".png" ? ".png[compression=1]"
+                                                  : ".webp[Q=90,effort=0]";
+  void* encoded = nullptr;
+  size_t size_bytes = 0;
+  CHECK(vips_image_write_to_buffer(result, suffix, &encoded, &size_bytes, nullptr) == 0)
+      << vips_error_buffer();
+  g_free(encoded);
+}
+
+}  // namespace
+
+double VipsFilesPerS(const FileWork& work, double seconds) {
+  CHECK(vips_init("gridfill-bench") == 0) << vips_error_buffer();
+  vips_concurrency_set(1);  // an image for each core is faster than all cores on each image
+  vips_cache_set_max(0);    // or it would remember the result
+  return FilesPerS(work, seconds, [&](const std::string& file) { Process(work, file); });
+}
+
+}  // namespace gridfill

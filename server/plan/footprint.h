@@ -1,0 +1,53 @@
+// Which of the picture's pixels the steps so far have read and changed. A JPEG that is preserved
+// decodes only those, and carries the rest over.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "server/ops/regions/wrappers.h"
+#include "server/plan/sources.h"
+
+namespace gridfill {
+
+class Footprint {
+ public:
+  // What these are given outlives the footprint and its copies.
+  explicit Footprint(const Source& picture) : picture_(&picture) {}
+  void AddRegions(const RegionOp& op, bool wraps_around);
+  void AddMask(const Source& mask, Orientation to_upright);
+  void AddWholeImage() { everywhere_ = reads_everything_ = true; }
+  void AddMove() { moved_ = reads_everything_ = true; }
+
+  // The other functions are for a picture whose pixels have not moved, and speak of it as stored.
+  bool moved() const { return moved_; }
+
+  // Rectangles that may overlap, or nothing if any pixel may have been read.
+  std::optional<std::vector<Rect>> PixelsRead() const;
+
+  // Sets the flag of each unit that holds a changed pixel; they lie row by row. Call it once the
+  // masks are decoded and the steps are prepared.
+  void MarkTouched(Extent unit_pixels, std::span<uint8_t> flags) const;
+  int64_t MarkingCostNs() const;
+
+ private:
+  struct Mask {
+    const Source* source;
+    Orientation to_upright;
+  };
+
+  Rect ToStored(Rect upright) const {
+    return picture_->orientation().ToStored(upright, picture_->layout.size());
+  }
+
+  const Source* picture_;
+  std::vector<const RegionOp*> regions_;
+  std::vector<Mask> masks_;
+  bool everywhere_ = false;
+  bool reads_everything_ = false;
+  bool moved_ = false;
+};
+
+}  // namespace gridfill

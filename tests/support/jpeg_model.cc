@@ -1,0 +1,183 @@
+#include "tests/support/jpeg_model.h"
+
+#include <cstring>
+#include <memory>
+
+#include "kernels/jpeg/decode/blocks.h"
+#include "kernels/jpeg/decode/to_rgb.h"
+#include "kernels/jpeg/decode/unstuff.h"
+#include "kernels/jpeg/decode/walk.h"
+#include "kernels/jpeg/encode/best_table.h"
+#include "kernels/jpeg/encode/from_pixels.h"
+#include "kernels/jpeg/encode/quantize.h"
+#include "server/codec/jpeg/defaults.h"
+#include "server/codec/jpeg/segments.h"
+
+namespace gridfill {
+namespace {
+
+class Memory {
+ public:
+  template <typename Element = uint8_t>
+  Element* Take(int64_t count) {
+    return reinterpret_cast<Element*>(buffers_.emplace_back(count * sizeof(Element), 0xA5).data());
+  }
+
+ private:
+  std::vector<std::vector<uint8_t>> buffers_;
+};
+
+IndexParams PlaceIndex(std::string_view data, const JpegScan& scan, Memory& memory) {
+  const IndexLayout layout(scan, std::ssize(data));
+  uint8_t* input = memory.Take(PitchBytes(std::ssize(data)));
+  std::memcpy(input, data.data(), data.size());
+  IndexParams p = layout.ParamsAt(input, memory.Take(layout.index_bytes()),
+                                  memory.Take(layout.scratch_bytes()));
+  const int64_t words = reinterpret_cast<uint32_t*>(p.index.blocks) - p.index.words;
+  p.index.words = memory.Take<uint32_t>(words);
+  p.index.blocks = memory.Take<BlockStart>(scan.frame.blocks());
+  p.interval_ends = memory.Take<int>(p.interval_count());
+  p.slices = memory.Take<Slice>(int64_t{p.segment_count()} * kSegmentSlices);
+  return p;
+}
+
+void SettleSlices(const IndexParams& p, const ScanWalker& walker) {
+  for (int slice = 0; slice < walker.slice_count(); ++slice) {
+    p.slices[slice] =
+        walker.Walk(slice, slice % kSegmentSlices == 0 ? WalkState() : p.slices[slice - 1].end);
+  }
+  // From the last segment back, so that each sees its neighbour as the pass before left it.
+  for (int pass = 0; pass < kSettlePasses; ++pass) {
+    for (int segment = CeilDiv(walker.slice_count(), kSegmentSlices) - 1; segment > 0; --segment) {
+      walker.Rewalk(segment, p.slices[segment * kSegmentSlices - 1].end);
+    }
+  }
+  for (int slice = 1; slice < walker.slice_count(); ++slice) {
+    p.slices[slice].blocks += p.slices[slice - 1].blocks;
+  }
+}
+
+// Returns the report. As on the GPU, the later stages run whatever it says.
+uint64_t BuildIndex(const IndexParams& p, const JpegTables& tables) {
+  PrepareTables(tables, *p.index.tables, 0, 1);
+  uint64_t report = 0;
+  ScanCount before;
+  for (int first = 0; first < p.chunk_count() * kChunkBytes; first += kUnstuffBytes) {
+    report |= UnstuffScanBytes(p, first, before, [&](int offset, int byte) {
+      reinterpret_cast<uint8_t*>(p.index.words)[InWordOrder(offset)] = byte;
+    });
+    before = before + CountScanBytes(p, first);
+  }
+  const ScanWalker walker(p, p.index.words, p.index.tables->lookup);
+  SettleSlices(p, walker);
+  for (int slice = 0; slice < walker.slice_count(); ++slice) report |= walker.Index(slice);
+  DcSums sums;
+  for (int unit = 0; unit < p.index.frame.unit_count(); ++unit) {
+    const DcSums own = AddUnitDcs<false>(p, unit, {});
+    AddUnitDcs<true>(p, unit, sums);
+    sums = sums + own;
+  }
+  return report;
+}
+
+std::string Coded(const JpegFrame& frame, const Coefficients& coefficients,
+                  const Quantization& quantization, bool optimized) {
+  EncoderHuffmanTables tables = codec::DefaultHuffmanTables();
+  std::vector<uint32_t> counts(kAllSymbols);
+  for (int block = 0; block < frame.blocks(); ++block) {
+    ForEachSymbol(frame, coefficients, block,
+                  [&](int symbol, uint32_t, int) { ++counts.at(symbol); });
+  }
+  CodeBook book = {};
+  for (int i = 0; i < kEncoderTables; ++i) {
+    if (optimized) tables[i] = BestTable(&counts[int64_t{i} * kTableSymbols]);
+    book.Enter(i, tables[i]);
+  }
+  std::vector<uint32_t> words;
+  int64_t position = 0;
+  for (int block = 0; block < frame.blocks(); ++block) {
+    const int bits = MeasureBlock(frame, coefficients, book, block);
+    words.resize(CeilDiv<int64_t>(position + bits, 32));
+    WriteBlock(frame, coefficients, book, block, position,
+               [&](int word, uint32_t more) { words.at(word) |= more; });
+    position += bits;
+  }
+  std::string scan;
+  for (int i = 0; i < CeilDiv<int64_t>(position, 8); ++i) {
+    scan += reinterpret_cast<const char*>(words.data())[InWordOrder(i)];
+    if (scan.back() == '\xFF') scan += '\0';
+  }
+  return std::string(codec::AroundScan(frame, quantization, tables, absl::Cord(scan)));
+}
+
+}  // namespace
+
+std::optional<std::vector<uint8_t>> ModelDecode(std::string_view file, const JpegScan& scan) {
+  if (std::ssize(file) == scan.begin) return std::nullopt;
+  Memory memory;
+  const JpegFrame& frame = scan.frame;
+  const IndexParams p = PlaceIndex(file.substr(scan.begin), scan, memory);
+  bool good = BuildIndex(p, scan.tables) == kScanWhole;
+  uint8_t* planes = memory.Take(frame.PlanesBytes(frame.components));
+  BlockBuffer buffer;
+  for (int block = 0; block < frame.blocks(); ++block) {
+    const int unit = block / frame.unit_blocks();
+    good &= DecodeBlock(p.index, *p.index.tables,
+                        {unit % frame.units().width, unit / frame.units().width},
+                        block % frame.unit_blocks(), buffer, planes);
+  }
+  ImageView image = frame.Plane(planes, 0);
+  if (frame.components == 3) {
+    const ImageLayout layout = {image.width, image.height, PixelFormat::kRgb};
+    image = layout.ViewAt(memory.Take(layout.padded_bytes()));
+    for (int y = 0; y < image.height; ++y) {
+      for (int x = 0; x < image.width; x += 16) PlanesToRgb(frame, planes, {x, y}, image);
+    }
+  }
+  std::vector<uint8_t> pixels;
+  for (int y = 0; y < image.height; ++y) {
+    pixels.insert(pixels.end(), image.Row(y), image.Row(y) + image.row_bytes());
+  }
+  return good ? std::optional(std::move(pixels)) : std::nullopt;
+}
+
+std::optional<std::string> ModelCarry(std::string_view file, const JpegScan& scan) {
+  if (std::ssize(file) == scan.begin) return std::nullopt;
+  Memory memory;
+  const IndexParams p = PlaceIndex(file.substr(scan.begin), scan, memory);
+  bool good = BuildIndex(p, scan.tables) == kScanWhole;
+  const Coefficients coefficients(scan.frame, memory.Take(Coefficients::SizeBytes(scan.frame)));
+  BlockBuffer buffer;
+  for (int block = 0; block < scan.frame.blocks(); ++block) {
+    good &= CarryBlock(p.index, p.index.tables->lookup, block, buffer, coefficients);
+  }
+  std::string coded = Coded(scan.frame, coefficients, scan.tables.quantization, /*optimized=*/true);
+  return good ? std::optional(std::move(coded)) : std::nullopt;
+}
+
+std::string ModelEncode(const ImageLayout& layout, const uint8_t* pixels,
+                        const EncodeOptions& options) {
+  Memory memory;
+  const ImageView image = layout.ViewAt(memory.Take(layout.padded_bytes()));
+  for (int y = 0; y < layout.height; ++y) {
+    std::memcpy(image.Row(y), pixels + y * layout.row_bytes(), layout.row_bytes());
+  }
+  const JpegFrame frame = layout.channels() < 3
+                              ? JpegFrame{layout.size()}
+                              : JpegFrame{layout.size(), options.jpeg_sampling, 3};
+  uint8_t* planes = memory.Take(frame.PlanesBytes(frame.components));
+  for (int y = 0; y < frame.PlaneSize(1).height; ++y) {
+    for (int x = 0; x < layout.width; x += 16) {
+      PixelsToPlanes(image, layout.blue_first(), frame, x, y, planes);
+    }
+  }
+  const Quantization& quantization = codec::DefaultQuantization(options.quality);
+  const Reciprocals reciprocals = Reciprocals::Of(quantization);
+  const Coefficients coefficients(frame, memory.Take(Coefficients::SizeBytes(frame)));
+  for (int block = 0; block < frame.blocks(); ++block) {
+    TransformBlock(frame, planes, reciprocals, block, coefficients);
+  }
+  return Coded(frame, coefficients, quantization, options.small);
+}
+
+}  // namespace gridfill
