@@ -20,8 +20,8 @@ FROM ${BASE_IMAGE}
 LABEL org.opencontainers.image.title="gridfill" \
       org.opencontainers.image.description="A gRPC service that blurs images and multiplies matrices on a GPU"
 COPY --from=build /opt/gridfill /usr/local
-# nvidia-container-toolkit reads these. The hardware JPEG decoder's driver library comes with "video".
-ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility,video \
+# nvidia-container-toolkit reads these.
+ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility \
     NVIDIA_REQUIRE_CUDA="cuda>=13.0"
 USER 65532:65532
 EXPOSE 50051 9464

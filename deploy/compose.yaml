@@ -22,7 +22,7 @@ services:
       resources:
         reservations:
           devices:
-            - {driver: nvidia, count: 1, capabilities: [gpu, compute, utility, video]}
+            - {driver: nvidia, count: 1, capabilities: [gpu, compute, utility]}
 
   prometheus:
     image: prom/prometheus:v3.5.0

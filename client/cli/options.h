@@ -30,7 +30,7 @@ inline std::vector<int32_t> Numbers(const char* option, const std::string& text,
 // An option that hands its value to `set`.
 template <typename Value, typename Set>
 CLI::Option* Add(CLI::App& app, const char* name, const char* type, const char* help, Set set) {
-  return app.add_option_function<Value>(name, set, help)->type_name(type);
+  return app.add_option_function<Value>(name, std::move(set), help)->type_name(type);
 }
 
 }  // namespace gridfill

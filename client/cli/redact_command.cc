@@ -41,7 +41,7 @@ class RedactJob : public FileJob {
     absl::StatusOr<v1::ProcessResponse> response = session_.client.Process(request, session_.call);
     if (!response.ok() || response->results().empty()) return response;
     const v1::Result& result = response->results(0);
-    const absl::Status fits =
+    absl::Status fits =
         boxes::CheckSize(own, AsTheBoxesSee(result.width(), result.height(), *response));
     if (!fits.ok()) return fits;
     return response;

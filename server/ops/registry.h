@@ -23,10 +23,12 @@ namespace gridfill {
 
 // Each operation's folder defines these two. The first checks the message, and its errors start
 // with the field's name. It gives a null Op if the step would change nothing.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
 #define GRIDFILL_DECLARE_OPERATION(Message, field, Interface)                          \
   absl::StatusOr<std::unique_ptr<Interface>> Make##Message(const v1::Message& message, \
                                                            const OpContext& context);  \
   TuningClasses Message##Tuning();
+// NOLINTEND(bugprone-macro-parentheses)
 GRIDFILL_FOR_EACH_OPERATION(GRIDFILL_DECLARE_OPERATION)
 #undef GRIDFILL_DECLARE_OPERATION
 

@@ -86,7 +86,7 @@ class Planner {
   }
 
   // A null `op` changes nothing. `path` starts the message of an error in its preparation.
-  BufferId AddOp(std::shared_ptr<Op> op, BufferId input, BufferId extra = Graph::kNone,
+  BufferId AddOp(const std::shared_ptr<Op>& op, BufferId input, BufferId extra = Graph::kNone,
                  const std::string& path = "") {
     if (op == nullptr) return input;
     for (Band& band : op->Preparation()) {

@@ -50,7 +50,7 @@ absl::StatusOr<std::shared_ptr<MatMulJob>> MakeJob(v1::MatMulRequest request, Pi
   work.allow_tf32 = request.precision() == v1::PRECISION_TF32;
   RETURN_IF_ERROR(CheckShapes(work));
   RETURN_IF_ERROR(CheckListed(request.launch(), pipeline));
-  work.variant = request.launch().variant();
+  work.variant = std::move(*request.mutable_launch()->mutable_variant());
   return std::make_shared<MatMulJob>(pipeline, std::move(work));
 }
 

@@ -20,7 +20,8 @@ thread_local int countdown = 0;
 // The libraries are shared objects, so they call this in place of glibc's.
 extern "C" void* __libc_malloc(size_t size_bytes);  // NOLINT(bugprone-reserved-identifier)
 extern "C" void* malloc(size_t size_bytes) noexcept {
-  if (size_bytes < 1024 || countdown == 0 || --countdown > 0) return __libc_malloc(size_bytes);
+  if (size_bytes < 1024 || countdown == 0) return __libc_malloc(size_bytes);
+  if (--countdown > 0) return __libc_malloc(size_bytes);
   errno = ENOMEM;
   return nullptr;
 }

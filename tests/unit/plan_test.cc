@@ -100,8 +100,8 @@ TEST(Plan, TheChargeIsWhatTheCpuBackEndAllocates) {
        {"", "steps { box { size: 3 } }",
         "steps { resize { max_width: 2000 enlarge: true } } steps { turn { degrees: 90 } }",
         "steps { fill {} regions { rects { width: 999 height: 999 shape: SHAPE_ELLIPSE } } }",
-        "steps { pixelate { cell: 2 } } outputs { steps { crop { width: 900 height: 900 } } } "
-        "outputs {}"}) {
+        R"(steps { pixelate { cell: 2 } }
+           outputs { steps { crop { width: 900 height: 900 } } } outputs {})"}) {
     v1::ProcessRequest request = ParseRequest(text);
     *request.mutable_image() = image;
     const int64_t before_bytes = AllocatedBytes() - static_cast<int64_t>(image.raw().data().size());

@@ -64,7 +64,7 @@ class LaunchOrder {
     for (WorkItem& item : rounds[next_round++]) {
       auto ready = std::ranges::find(ready_, item.variant,
                                      [](const Ready& one) { return one.launch.variant; });
-      if (ready == ready_.end()) ready = ready_.insert(ready, {{item.variant}});
+      if (ready == ready_.end()) ready = ready_.insert(ready, Ready{.launch = {item.variant}});
       ready->most_rounds_left = std::max(ready->most_rounds_left, rounds.size() - next_round);
       ready->cost_ns += item.cost_ns;
       ready->pinned |= item.pinned;

@@ -19,7 +19,7 @@ absl::Status CheckFraction(double value, double most, std::string_view field) {
 
 absl::StatusOr<Shape> ReadRect(const v1::Rect& rect, int index) {
   const RealPoint corner = {static_cast<double>(rect.x()), static_cast<double>(rect.y())};
-  const Shape shape = {rect.shape() == v1::SHAPE_ELLIPSE ? Shape::kEllipse : Shape::kRectangle,
+  Shape shape = {rect.shape() == v1::SHAPE_ELLIPSE ? Shape::kEllipse : Shape::kRectangle,
                        index,
                        corner,
                        {corner.x + rect.width(), corner.y + rect.height()}};
