@@ -5,7 +5,7 @@
 #include "grpcpp/grpcpp.h"
 #include "grpcpp/impl/server_callback_handlers.h"
 #include "grpcpp/impl/service_type.h"
-#include "server/batching/read_slots.h"
+#include "server/batching/budget.h"
 
 namespace gridfill {
 namespace {
@@ -15,21 +15,20 @@ using grpc::CallbackServerContext;
 
 class GuardedEcho : public grpc::ServerReadReactor<ByteBuffer> {
  public:
-  GuardedEcho(ReadSlots& slots, const CallbackServerContext& context, ByteBuffer* reply) {
-    slots.Request(context.peer(), [this, reply](Lease slot) {
-      slot_ = std::move(slot);
-      StartRead(reply);
-    });
+  GuardedEcho(Budget& slots, const CallbackServerContext& context, ByteBuffer* reply)
+      : slot_(slots, {context.peer()}) {
+    slot_.Await(1, Clock::time_point::max(),
+                [this, reply](const absl::Status&) { StartRead(reply); });
   }
 
  private:
   void OnReadDone(bool ok) override {
-    slot_.Reset();
+    slot_.Resize(0);
     Finish(ok ? grpc::Status::OK : grpc::Status::CANCELLED);
   }
   void OnDone() override { delete this; }
 
-  Lease slot_;
+  Budget::Claim slot_;
 };
 
 class EchoService : public grpc::Service {
@@ -57,7 +56,7 @@ class EchoService : public grpc::Service {
   }
 
  private:
-  ReadSlots slots_{32, 16};
+  Budget slots_{32};
 };
 
 }  // namespace

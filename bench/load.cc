@@ -26,6 +26,7 @@ struct Caller {
     if (period == Period::kOver || !failure.ok()) return finished.count_down();
     auto context = std::make_shared<grpc::ClientContext>();
     context->set_deadline(std::chrono::system_clock::now() + std::chrono::seconds(60));
+    if (bulk) context->AddMetadata("gridfill-priority", "bulk");
     stub.UnaryCall(context.get(), "/gridfill.v1.ComputeService/Blur", {},
                    &requests[turn % requests.size()], &reply,
                    [this, context, start = Clock::now()](const grpc::Status& status) {
@@ -55,6 +56,7 @@ struct Caller {
   grpc::GenericStub stub;
   const std::vector<grpc::ByteBuffer> requests;
   size_t turn;
+  const bool bulk;
   const std::atomic<Period>& period;
   std::latch& finished;
   grpc::ByteBuffer reply;
@@ -69,7 +71,7 @@ struct Caller {
 
 absl::StatusOr<LoadReport> RunLoad(const std::string& address,
                                    std::span<const std::string> requests, int callers,
-                                   double seconds) {
+                                   double seconds, bool bulk) {
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(-1);
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);  // or all would share one connection
@@ -88,7 +90,7 @@ absl::StatusOr<LoadReport> RunLoad(const std::string& address,
   std::latch finished(callers);
   std::deque<Caller> all;
   for (int i = 0; i < callers; ++i) {
-    all.emplace_back(grpc::GenericStub(channels[i % channels.size()]), payloads, i, period,
+    all.emplace_back(grpc::GenericStub(channels[i % channels.size()]), payloads, i, bulk, period,
                      finished)
         .Call();
   }

@@ -21,6 +21,6 @@ struct LoadReport {
 // pushback of a busy one. Any other failure is an error. The warm-up takes a third as long again.
 absl::StatusOr<LoadReport> RunLoad(const std::string& address,
                                    std::span<const std::string> requests, int callers,
-                                   double seconds);
+                                   double seconds, bool bulk = false);
 
 }  // namespace gridfill

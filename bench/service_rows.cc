@@ -3,6 +3,7 @@
 #include <memory>
 #include <utility>
 
+#include <future>
 #include "absl/strings/str_format.h"
 #include "bench/blur_calls.h"
 #include "bench/everyday_jobs.h"
@@ -20,10 +21,9 @@ std::string Remark(const LoadReport& load) {
   if (!reply.ParseFromString(load.reply)) return "";
   const v1::LaunchMetrics& m = reply.metrics();
   return absl::StrFormat(
-      "p50 %.1f ms, p99 %.1f ms, %.0f busy/s; one reply: queue %.0f, decode %.0f, encode %.0f, "
-      "total %.0f us, batch %d",
-      load.p50_us / 1000, load.p99_us / 1000, load.busy_per_s, m.queue_us(), m.decode_us(),
-      m.encode_us(), m.total_us(), m.batch().size());
+      "p50 %.1f ms, p99 %.1f ms, %.0f busy/s; one reply: waited %.0f of %.0f us, batch %d",
+      load.p50_us / 1000, load.p99_us / 1000, load.busy_per_s,
+      m.read_wait_us() + m.admit_wait_us() + m.queue_us(), m.total_us(), m.batch().size());
 }
 
 class ServiceRows {
@@ -36,7 +36,8 @@ class ServiceRows {
 
   absl::Status Jpeg() {
     if (!results_.WantsAny({"jpeg_service_vs_cpu", "jpeg_service_vs_decoder",
-                            "jpeg_service_batched_vs_single", "extra_regions_vs_whole"})) {
+                            "jpeg_service_batched_vs_single", "extra_regions_vs_whole",
+                            "extra_lone_jpeg_vs_cpu"})) {
       return absl::OkStatus();
     }
     ASSIGN_OR_RETURN(const ChildServer* server, DefaultServer());
@@ -49,6 +50,12 @@ class ServiceRows {
     if (results_.Wants("jpeg_service_vs_decoder") && options_.backend == "cuda") {
       ASSIGN_OR_RETURN(const double alone, NvjpegDecodesPerS(jpeg_.files[0], options_.seconds / 3));
       results_.AddRates("jpeg_service_vs_decoder", ours.ok_per_s, alone);
+    }
+    if (results_.Wants("extra_lone_jpeg_vs_cpu")) {
+      ASSIGN_OR_RETURN(const LoadReport lone, Load(*server, jpeg_, 1));
+      ASSIGN_OR_RETURN(const auto on_cpu, StartServer("cpu"));
+      ASSIGN_OR_RETURN(const LoadReport peer, Load(*on_cpu, jpeg_, 1));
+      results_.AddTimes("extra_lone_jpeg_vs_cpu", lone.p50_us, peer.p50_us, Remark(lone));
     }
     if (results_.Wants("extra_regions_vs_whole")) {
       ASSIGN_OR_RETURN(const LoadReport faces,
@@ -111,6 +118,24 @@ class ServiceRows {
     ASSIGN_OR_RETURN(const LoadReport peak, Load(*server, jpeg_, options_.callers));
     ASSIGN_OR_RETURN(const LoadReport flooded, Load(*server, jpeg_, 4 * options_.callers));
     results_.AddRates("extra_overload_vs_peak", flooded.ok_per_s, peak.ok_per_s, Remark(flooded));
+    return absl::OkStatus();
+  }
+
+  // The p99 of one caller's small calls, alone and beside as many bulk JPEGs as the server takes.
+  absl::Status BesideBulk() {
+    if (!results_.Wants("extra_small_beside_bulk")) return absl::OkStatus();
+    ASSIGN_OR_RETURN(const ChildServer* server, DefaultServer());
+    const BlurCall small = RawCall(photo_, {64, 64}, 0, 2);
+    ASSIGN_OR_RETURN(const LoadReport alone, RunChecked(*server, small, 1, options_.seconds));
+    // It starts first and ends last, as its warm-up is longer.
+    auto flood = std::async(std::launch::async, [&, requests = FileCall(jpeg_).requests] {
+      return RunLoad(server->address(), requests, options_.callers, 1.2 * options_.seconds,
+                     /*bulk=*/true);
+    });
+    ASSIGN_OR_RETURN(const LoadReport beside, RunChecked(*server, small, 1, options_.seconds));
+    ASSIGN_OR_RETURN(const LoadReport bulk, flood.get());
+    results_.AddTimes("extra_small_beside_bulk", beside.p99_us, alone.p99_us,
+                      absl::StrFormat("bulk %.0f/s; %s", bulk.ok_per_s, Remark(beside)));
     return absl::OkStatus();
   }
 
@@ -193,6 +218,7 @@ absl::Status RunServiceRows(const ServiceOptions& options, Results& results) {
   RETURN_IF_ERROR(rows.Preserve());
   RETURN_IF_ERROR(rows.Raw());
   RETURN_IF_ERROR(rows.Local());
+  RETURN_IF_ERROR(rows.BesideBulk());
   return rows.Overload();
 }
 

@@ -1,15 +1,17 @@
 #include "gridfill/client.h"
 
 #include <algorithm>
-#include <climits>
 #include <future>
 #include <optional>
 #include <utility>
 
+#include <regex>
+#include "absl/random/random.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
 #include "google/protobuf/wrappers.pb.h"
 #include "grpcpp/alarm.h"
@@ -23,34 +25,60 @@ struct Client::Connection {
   std::shared_ptr<grpc::Channel> channel;
   absl::Duration timeout;
   std::string token;
+  bool tls;
 };
 
 namespace {
 
-// RESOURCE_EXHAUSTED is not listed: gRPC would retry it without a pushback too, and only five
-// times.
-constexpr char kServiceConfig[] = R"({
-  "loadBalancingConfig": [{"round_robin": {}}],
-  "healthCheckConfig": {"serviceName": ""},
-  "methodConfig": [{
-    "name": [{"service": "gridfill.v1.ComputeService"}],
-    "retryPolicy": {"maxAttempts": 5, "initialBackoff": "0.05s", "maxBackoff": "1s",
-                    "backoffMultiplier": 2, "retryableStatusCodes": ["UNAVAILABLE"]}}]})";
+constexpr int kMostUnavailableTries = 6;
+constexpr absl::Duration kFirstBackoff = absl::Milliseconds(50);
+constexpr char kRequestIdPayload[] = "gridfill/request-id";
 
+bool UsesTls(const ClientOptions& options) {
+  return options.tls || !options.tls_ca_pem.empty() || !options.tls_cert_pem.empty();
+}
+
+bool IsLoopback(const std::string& server) {
+  static const auto* const loopback =
+      new std::regex(R"((dns:/*|ipv[46]:)?(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\]):.*)");
+  return std::regex_match(server, *loopback);
+}
+
+// The channel does not watch health: behind a proxy, one stopping server would speak for all.
 std::shared_ptr<grpc::Channel> MakeChannel(const ClientOptions& options) {
   grpc::ChannelArguments arguments;
-  arguments.SetServiceConfigJSON(kServiceConfig);
+  arguments.SetLoadBalancingPolicyName("round_robin");
+  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);  // Exchange makes and counts all tries
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, IsLoopback(options.server) ? 0 : 1);
   arguments.SetMaxReceiveMessageSize(-1);
-  arguments.SetInt(GRPC_ARG_PER_RPC_RETRY_BUFFER_SIZE, INT_MAX);  // or no photo would be retried
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 30'000);
-  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 5'000);
-  const bool tls = options.tls || !options.tls_ca_pem.empty() || !options.tls_cert_pem.empty();
+  // A server that has restarted must be found again within a call's tries, as the next may be down.
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 800);
   const auto credentials =
-      tls ? grpc::SslCredentials({options.tls_ca_pem, options.tls_key_pem, options.tls_cert_pem})
+      UsesTls(options)
+          ? grpc::SslCredentials({options.tls_ca_pem, options.tls_key_pem, options.tls_cert_pem})
           : grpc::InsecureChannelCredentials();
   const bool list =
       absl::StrContains(options.server, ',') && absl::ascii_isdigit(options.server[0]);
   return grpc::CreateCustomChannel((list ? "ipv4:" : "") + options.server, credentials, arguments);
+}
+
+absl::InsecureBitGen& Random() {
+  thread_local absl::InsecureBitGen random;
+  return random;
+}
+
+// The likely cause of a failure that gRPC describes only by its symptom.
+std::string_view Hint(const grpc::Status& status, bool tls) {
+  const auto says = [&](const char* text) {
+    return absl::StrContains(status.error_message(), text);
+  };
+  if (says("Received message larger than max")) return "; the server's --max_message_mib sets that";
+  if (!tls && says("last error") && (says("Socket closed") || says("reset by peer"))) {
+    return "; the server may expect TLS";
+  }
+  return "";
 }
 
 // One call and its further tries.
@@ -62,7 +90,10 @@ class Exchange : public std::enable_shared_from_this<Exchange<Request, Response>
       : connection_(std::move(connection)),
         method_(method),
         request_(std::move(request)),
-        request_id_(options.request_id),
+        request_id_(options.request_id.empty()
+                        ? absl::StrFormat("%016x", absl::Uniform<uint64_t>(Random()))
+                        : options.request_id),
+        bulk_(options.bulk),
         deadline_(absl::Now() + (options.timeout == absl::ZeroDuration() ? connection_->timeout
                                                                          : options.timeout)),
         done_(std::move(done)) {}
@@ -75,7 +106,9 @@ class Exchange : public std::enable_shared_from_this<Exchange<Request, Response>
     }
     auto context = std::make_shared<grpc::ClientContext>();
     context->set_deadline(absl::ToChronoTime(deadline_));
-    if (!request_id_.empty()) context->AddMetadata("x-request-id", request_id_);
+    ++attempts_;
+    context->AddMetadata("x-request-id", request_id_);
+    if (bulk_) context->AddMetadata("gridfill-priority", "bulk");
     if (!connection_->token.empty())
       context->AddMetadata("authorization", "Bearer " + connection_->token);
     grpc::TemplatedGenericStub<Request, Response>(connection_->channel)
@@ -97,13 +130,28 @@ class Exchange : public std::enable_shared_from_this<Exchange<Request, Response>
     return absl::Milliseconds(wait_ms);
   }
 
+  // Nothing if the failure is final.
+  std::optional<absl::Duration> Wait(const grpc::ClientContext& context, grpc::StatusCode code) {
+    if (code == grpc::RESOURCE_EXHAUSTED) return Pushback(context);
+    // A server that is just closing cancels the calls that cross its goodbye.
+    const bool unavailable = code == grpc::UNAVAILABLE || code == grpc::CANCELLED;
+    if (!unavailable || ++unavailable_tries_ == kMostUnavailableTries) return std::nullopt;
+    return kFirstBackoff * (1 << (unavailable_tries_ - 1)) * absl::Uniform(Random(), 0.8, 1.2);
+  }
+
   void OnStatus(const grpc::ClientContext& context, const grpc::Status& status) {
-    if (status.ok()) return std::move(done_)(std::move(response_));
-    const auto wait =
-        status.error_code() == grpc::RESOURCE_EXHAUSTED ? Pushback(context) : std::nullopt;
+    if (status.ok()) {
+      if constexpr (requires { response_.metrics(); }) {
+        response_.mutable_metrics()->set_attempts(attempts_);
+      }
+      return std::move(done_)(std::move(response_));
+    }
+    const std::optional<absl::Duration> wait = Wait(context, status.error_code());
     if (!wait || absl::Now() + *wait >= deadline_) {
-      return std::move(done_)(
-          absl::Status(static_cast<absl::StatusCode>(status.error_code()), status.error_message()));
+      absl::Status failure(static_cast<absl::StatusCode>(status.error_code()),
+                           absl::StrCat(status.error_message(), Hint(status, connection_->tls)));
+      failure.SetPayload(kRequestIdPayload, absl::Cord(request_id_));
+      return std::move(done_)(std::move(failure));
     }
     // An alarm keeps its callback, so the callback must let go of this call itself.
     alarm_ = std::make_unique<grpc::Alarm>();
@@ -116,7 +164,10 @@ class Exchange : public std::enable_shared_from_this<Exchange<Request, Response>
   const char* const method_;
   const Request request_;
   const std::string request_id_;
+  const bool bulk_;
   const absl::Time deadline_;
+  int attempts_ = 0;
+  int unavailable_tries_ = 0;
   Client::Callback<Response> done_;
   Response response_;
   std::unique_ptr<grpc::Alarm> alarm_;
@@ -151,9 +202,13 @@ absl::StatusOr<Response> Call(const std::shared_ptr<const Client::Connection>& c
 
 }  // namespace
 
+std::string RequestIdOf(const absl::Status& status) {
+  return std::string(status.GetPayload(kRequestIdPayload).value_or(absl::Cord()));
+}
+
 Client::Client(const ClientOptions& options)
-    : connection_(
-          std::make_shared<Connection>(MakeChannel(options), options.timeout, options.token)) {}
+    : connection_(std::make_shared<Connection>(MakeChannel(options), options.timeout, options.token,
+                                               UsesTls(options))) {}
 
 absl::StatusOr<v1::ProcessResponse> Client::Process(const v1::ProcessRequest& request,
                                                     const CallOptions& options) const {

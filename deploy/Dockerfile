@@ -20,6 +20,11 @@ FROM ${BASE_IMAGE}
 LABEL org.opencontainers.image.title="gridfill" \
       org.opencontainers.image.description="A gRPC service that blurs images and multiplies matrices on a GPU"
 COPY --from=build /opt/gridfill /usr/local
+# For the command's --tls, which trusts the system's roots.
+COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
+ENV GRPC_DEFAULT_SSL_ROOTS_FILE_PATH=/etc/ssl/certs/ca-certificates.crt
+# GKE mounts the driver here, without telling the loader.
+ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64
 # nvidia-container-toolkit reads these.
 ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility \
     NVIDIA_REQUIRE_CUDA="cuda>=13.0"

@@ -29,7 +29,7 @@ dev_test() {
     [[ -f $ACCEPTANCE ]] || continue
     say "Acceptance on $backend"
     "$TOOLS/python" "$ACCEPTANCE" build/bin/gridfill-server --backend "$backend" \
-      blur matmul files redaction survival stream chain jpeg privacy
+      blur matmul files redaction survival stream chain jpeg privacy waiting
   done
   say "Packages, examples and deployment files"
   "$TOOLS/pytest" -q tests/ship
@@ -99,7 +99,7 @@ dev_sanitize() {
   enter_tools_env
   say "Cancellation, overload, faults and streams under ASan and UBSan"
   GRIDFILL_SANITIZED_SERVER=$ROOT/build-asan/tests/bin/faulty-server \
-    "$TOOLS/pytest" -q tests/e2e/test_{overload,lifecycle,stream}.py
+    "$TOOLS/pytest" -q tests/e2e/test_{overload,waiting,lifecycle,stream}.py
   say "Batching under TSan"
   # TSan needs an address space without randomisation on newer kernels.
   setarch --addr-no-randomize build-tsan/tests/bin/batching_test --gtest_brief=1

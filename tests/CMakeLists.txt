@@ -16,7 +16,7 @@ gridfill_test(unit_test
 
 # Free of gRPC and CUDA, so that it can run under TSan.
 gridfill_test(batching_test
-  SOURCES unit/batching_test.cc unit/read_slots_test.cc
+  SOURCES unit/batching_test.cc unit/budget_test.cc unit/read_watch_test.cc
   PRIVATE gridfill_batching)
 if(GRIDFILL_SANITIZE STREQUAL thread)
   target_sources(batching_test PRIVATE support/tsan_mutex.cc)

@@ -37,9 +37,9 @@ class BlurJob : public FileJob {
     return request;
   }
 
-  absl::StatusOr<v1::ProcessResponse> Call(const ImageFile& file,
-                                           const absl::Cord& image) const override {
-    auto response = session_.client.Blur(RequestFor(file, image), session_.call);
+  absl::StatusOr<v1::ProcessResponse> Call(const ImageFile& file, const absl::Cord& image,
+                                           const CallOptions& call) const override {
+    auto response = session_.client.Blur(RequestFor(file, image), call);
     if (!response.ok()) return response.status();
     return AsProcessResponse(*std::move(response));
   }

@@ -13,11 +13,11 @@ class ProcessJob : public FileJob {
   ProcessJob(const Session& session, v1::ProcessRequest request)
       : session_(session), request_(std::move(request)) {}
 
-  absl::StatusOr<v1::ProcessResponse> Call(const ImageFile& file,
-                                           const absl::Cord& image) const override {
+  absl::StatusOr<v1::ProcessResponse> Call(const ImageFile& file, const absl::Cord& image,
+                                           const CallOptions& call) const override {
     v1::ProcessRequest request = RequestFor(file);
     request.mutable_image()->set_encoded(image);
-    return session_.client.Process(request, session_.call);
+    return session_.client.Process(request, call);
   }
 
   absl::Status TryOptions(const v1::Image& image) const override {

@@ -24,8 +24,8 @@ class RedactJob : public FileJob {
             std::vector<boxes::ImageBoxes> boxes)
       : session_(session), arguments_(arguments), list_(list), boxes_(std::move(boxes)) {}
 
-  absl::StatusOr<v1::ProcessResponse> Call(const ImageFile& file,
-                                           const absl::Cord& image) const override {
+  absl::StatusOr<v1::ProcessResponse> Call(const ImageFile& file, const absl::Cord& image,
+                                           const CallOptions& call) const override {
     const boxes::ImageBoxes& own = BoxesOf(file);
     std::optional<boxes::ImageSize> size;
     if (own.in_fractions && own.count() > 0) {
@@ -38,7 +38,7 @@ class RedactJob : public FileJob {
     if (!regions.ok()) return regions.status();
     v1::ProcessRequest request = RequestFor(*std::move(regions), file.outputs.front().format);
     request.mutable_image()->set_encoded(image);
-    absl::StatusOr<v1::ProcessResponse> response = session_.client.Process(request, session_.call);
+    absl::StatusOr<v1::ProcessResponse> response = session_.client.Process(request, call);
     if (!response.ok() || response->results().empty()) return response;
     const v1::Result& result = response->results(0);
     absl::Status fits =

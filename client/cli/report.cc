@@ -6,6 +6,7 @@
 #include "absl/strings/str_format.h"
 #include "client/cli/escape.h"
 #include "client/cli/files.h"
+#include "gridfill/client.h"
 
 namespace gridfill {
 namespace {
@@ -18,9 +19,14 @@ std::string Duration(double time_us) {
 }  // namespace
 
 std::string Describe(const v1::LaunchMetrics& metrics) {
-  std::string text = absl::StrFormat("  request   %s, on %s\n  total     %s, of which queued %s\n",
-                                     metrics.request_id(), metrics.backend(),
-                                     Duration(metrics.total_us()), Duration(metrics.queue_us()));
+  std::string text = absl::StrFormat(
+      "  request   %s, on %s%s\n  total     %s, of which waiting %s, receiving %s and computing "
+      "%s\n",
+      metrics.request_id(), metrics.backend(),
+      metrics.attempts() > 1 ? absl::StrCat(", after ", metrics.attempts(), " attempts") : "",
+      Duration(metrics.total_us()),
+      Duration(metrics.read_wait_us() + metrics.admit_wait_us() + metrics.queue_us()),
+      Duration(metrics.read_us()), Duration(metrics.compute_us()));
   if (!metrics.decoder().empty()) {
     absl::StrAppendFormat(&text, "  decode    %s (%s)\n", Duration(metrics.decode_us()),
                           metrics.decoder());
@@ -82,20 +88,21 @@ std::ostream& ReportStream(const std::string& result_path) {
 }
 
 absl::Status Explain(const absl::Status& status, const std::string& server) {
+  if (status.ok()) return status;
+  std::string text(status.message());
   if (absl::IsUnavailable(status)) {
-    const std::string_view text = status.message();
     const size_t cause = text.rfind(": ");  // gRPC's own reports nest several layers deep
-    return absl::UnavailableError(absl::StrCat(
-        "the server at ", server,
-        " is unavailable: ", cause == std::string_view::npos ? text : text.substr(cause + 2)));
+    text =
+        absl::StrCat("the server at ", server,
+                     " is unavailable: ", text.substr(cause == std::string::npos ? 0 : cause + 2));
+  } else if (absl::IsUnimplemented(status)) {
+    text =
+        absl::StrCat("the server at ", server, " is too old for this command, or is not gridfill");
+  } else if (absl::IsDeadlineExceeded(status)) {
+    text = absl::StrCat("the call to ", server, " timed out: ", text);
   }
-  if (absl::IsUnimplemented(status)) {
-    return absl::UnimplementedError(
-        absl::StrCat("the server at ", server, " is too old for this command, or is not gridfill"));
-  }
-  if (!absl::IsDeadlineExceeded(status)) return status;
-  return absl::DeadlineExceededError(
-      absl::StrCat("the call to ", server, " timed out: ", status.message()));
+  const std::string id = RequestIdOf(status);
+  return {status.code(), id.empty() ? text : absl::StrCat(text, " (request ", id, ")")};
 }
 
 void Complain(const absl::Status& status) {

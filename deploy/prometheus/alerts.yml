@@ -35,7 +35,16 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: More than 5% of calls find the server busy. Add servers, or send less.
+          summary: More than 5% of calls wait in vain for their turn, or are too large. The log says which.
+
+      - alert: GridfillLongWaits
+        expr: >-
+          max by (instance) (histogram_quantile(0.99, sum by (instance, stage, le) (
+            rate(gridfill_stage_seconds_bucket{stage=~"read_wait|admit_wait"}[5m])))) > 5
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: One request in a hundred waits more than 5 s for memory. Add servers, or send less.
 
       - alert: GridfillSlowQueue
         expr: >-

@@ -95,7 +95,11 @@ ServerFlags ParseServerFlags(int argc, char** argv) {
   AddSeconds(times, "--io_timeout_s", flags.rpc.io_timeout, 0.1,
              "To send a request or receive a reply");
   AddSeconds(times, "--contended_read_timeout_s", flags.rpc.contended_read_timeout, 0.1,
-             "To send a request while others wait for a read slot");
+             "For a read to keep its slot while others wait. It then goes on without one");
+  AddSeconds(times, "--max_wait_s", flags.rpc.max_wait, 0,
+             "For a call to wait for its turn, before it is refused as busy");
+  AddSeconds(times, "--slow_call_s", flags.rpc.slow_call, 0,
+             "For a request, before it is logged with the times of its stages");
   AddSeconds(times, "--hang_timeout_s", flags.backend_options.hang_timeout, 0.1,
              "For a GPU batch, before the server exits as hung");
   AddSeconds(times, "--drain_delay_s", flags.drain_delay, 0,

@@ -12,6 +12,7 @@
 #include "absl/log/initialize.h"
 #include "absl/log/log.h"
 #include "absl/strings/str_join.h"
+#include "grpc/grpc.h"
 #include "server/base/bytes.h"
 #include "server/base/machine.h"
 
@@ -20,7 +21,6 @@ namespace {
 
 constexpr int kCannotStart = 1;
 constexpr int kBackendFailed = 3;
-constexpr auto kTick = std::chrono::milliseconds(50);
 // What leaving may take, beyond the grace period, before the process just exits.
 constexpr auto kExitSlack = std::chrono::seconds(3);
 
@@ -73,10 +73,11 @@ void Supervise(RpcServer& server, Pipeline& pipeline, Telemetry& telemetry,
       server.Close(absl::StrCat("the server has failed: ", health.message()));
       _exit(kBackendFailed);  // workers may never return, so nothing can be destroyed
     }
-    server.EndStalledCalls();
-    telemetry.SetLevels({pipeline.admission.admitted_bytes(), pipeline.limits.work_bytes,
-                         pipeline.backend->ReservedDeviceBytes(), server.open_calls()});
-    std::this_thread::sleep_for(kTick);
+    server.ReviewCalls();
+    telemetry.SetLevels({pipeline.work.held_bytes(), pipeline.limits.work_bytes,
+                         pipeline.backend->ReservedDeviceBytes(), server.open_calls(),
+                         server.calls_waiting_to_be_read(), pipeline.work.waiting_claims()});
+    std::this_thread::sleep_for(kReviewInterval);
   } while (keep_going());
 }
 
@@ -119,6 +120,9 @@ absl::Status Run(ServerFlags& flags, BackendFactory make_backend) {
 
 int Serve(ServerFlags flags, BackendFactory make_backend) {
   absl::InitializeLog();
+  // gRPC shares Abseil's log, and on its first start lets GRPC_VERBOSITY silence all of it.
+  grpc_init();
+  absl::SetMinLogLevel(absl::LogSeverityAtLeast::kInfo);
   absl::SetStderrThreshold(flags.log_level == "info"      ? absl::LogSeverityAtLeast::kInfo
                            : flags.log_level == "warning" ? absl::LogSeverityAtLeast::kWarning
                                                           : absl::LogSeverityAtLeast::kError);

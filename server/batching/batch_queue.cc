@@ -6,27 +6,39 @@
 namespace gridfill {
 
 void BatchQueue::Push(std::unique_ptr<Task> task) {
-  Lane& lane = lanes_[task->lane()];
+  Lane& lane = (task->job().bulk() ? bulk_ : usual_).lanes[task->lane()];
   const int64_t cost_ns = task->NextCostNs();
   lane.cost_ns += cost_ns;
   lane.tasks.push_back({std::move(task), cost_ns});
 }
 
 bool BatchQueue::HasFullBatch() const {
-  return std::ranges::any_of(lanes_, [this](const auto& entry) {
+  const auto full = [this](const auto& entry) {
     const Lane& lane = entry.second;
     return std::ssize(lane.tasks) >= limits_.max_tasks || lane.cost_ns >= limits_.max_cost_ns;
-  });
+  };
+  return std::ranges::any_of(usual_.lanes, full) || std::ranges::any_of(bulk_.lanes, full);
 }
 
-int BatchQueue::NextLane() const {
-  const auto after = lanes_.upper_bound(last_lane_);
-  return (after == lanes_.end() ? lanes_.begin() : after)->first;
+int BatchQueue::Lanes::Next() const {
+  const auto after = lanes.upper_bound(last);
+  return (after == lanes.end() ? lanes.begin() : after)->first;
+}
+
+bool BatchQueue::IsBulksTurn() const {
+  return !bulk_.lanes.empty() && (usual_.lanes.empty() || bulk_passed_over_ + 1 >= kBulkTurns);
+}
+
+const Task& BatchQueue::Next() const {
+  const Lanes& from = IsBulksTurn() ? bulk_ : usual_;
+  return *from.lanes.at(from.Next()).tasks.front().task;
 }
 
 BatchQueue::Taken BatchQueue::Take() {
-  last_lane_ = NextLane();
-  Lane& lane = lanes_.at(last_lane_);
+  Lanes& from = IsBulksTurn() ? bulk_ : usual_;
+  bulk_passed_over_ = &from == &bulk_ || bulk_.lanes.empty() ? 0 : bulk_passed_over_ + 1;
+  from.last = from.Next();
+  Lane& lane = from.lanes.at(from.last);
   Taken taken;
   int64_t cost_ns = 0;
   while (!lane.tasks.empty() && std::ssize(taken.batch) < limits_.max_tasks) {
@@ -41,7 +53,7 @@ BatchQueue::Taken BatchQueue::Take() {
     lane.cost_ns -= next.cost_ns;
     lane.tasks.pop_front();
   }
-  if (lane.tasks.empty()) lanes_.erase(last_lane_);
+  if (lane.tasks.empty()) from.lanes.erase(from.last);
   return taken;
 }
 

@@ -7,6 +7,7 @@
 #include <memory>
 #include <vector>
 
+#include "server/batching/caller.h"
 #include "server/batching/job.h"
 
 namespace gridfill {
@@ -27,11 +28,11 @@ class BatchQueue {
 
   void Push(std::unique_ptr<Task> task);
 
-  bool empty() const { return lanes_.empty(); }
+  bool empty() const { return usual_.lanes.empty() && bulk_.lanes.empty(); }
   // Whether some lane holds all that a batch can take.
   bool HasFullBatch() const;
   // The task that has waited longest in the lane whose turn it is. The queue is not empty.
-  const Task& Next() const { return *lanes_.at(NextLane()).tasks.front().task; }
+  const Task& Next() const;
 
   // Takes what has piled up in that lane, oldest first, as far as the limits allow.
   Taken Take();
@@ -46,11 +47,20 @@ class BatchQueue {
     int64_t cost_ns = 0;
   };
 
-  int NextLane() const;
+  // The lanes of one priority, which take turns.
+  struct Lanes {
+    int Next() const;
+
+    std::map<int, Lane> lanes;  // none is empty
+    int last = -1;
+  };
+
+  bool IsBulksTurn() const;
 
   const BatchLimits limits_;
-  std::map<int, Lane> lanes_;  // none is empty
-  int last_lane_ = -1;
+  Lanes usual_;
+  Lanes bulk_;
+  int bulk_passed_over_ = 0;  // since its last turn
 };
 
 }  // namespace gridfill

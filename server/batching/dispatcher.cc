@@ -30,6 +30,7 @@ Dispatcher::~Dispatcher() {
 }
 
 void Dispatcher::Submit(std::unique_ptr<Task> task) {
+  task->job().metrics().clock.Enter(StageClock::kQueue);
   const Clock::time_point now = task->queued_at_ = Clock::now();
   absl::MutexLock lock(mutex_);
   queue_.Push(std::move(task));
@@ -83,7 +84,7 @@ void Dispatcher::RunBatch(Thread& thread, std::span<const std::unique_ptr<Task>>
   const absl::Status status = CatchExceptions([&] {
     std::vector<Task*> batch;
     for (const auto& task : tasks) {
-      task->job().metrics().queue_us += MicrosSince(task->queued_at_);
+      task->job().metrics().clock.Enter(task->job().work_name_);
       task->had_turn_ = true;
       batch.push_back(task.get());
     }

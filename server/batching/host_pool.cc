@@ -56,7 +56,7 @@ class HostWorker : public Worker {
 
 class OneStageJob : public Job {
  public:
-  explicit OneStageJob(std::unique_ptr<Task> task) : task_(std::move(task)) {}
+  OneStageJob(std::unique_ptr<Task> task, bool bulk) : Job(bulk), task_(std::move(task)) {}
 
  private:
   Stage NextStage() override { return std::move(task_); }
@@ -89,11 +89,12 @@ std::unique_ptr<Task> HostPool::MakeBatchedTask(int lane, Bands bands) {
   return std::make_unique<HostTask>(dispatcher_, lane, std::move(bands), true);
 }
 
-void HostPool::Post(absl::AnyInvocable<void()> run) {
-  std::make_shared<OneStageJob>(MakeTask([run = std::move(run)]() mutable {
+void HostPool::Post(absl::AnyInvocable<void()> run, bool bulk) {
+  std::unique_ptr<Task> task = MakeTask([run = std::move(run)]() mutable {
     run();
     return absl::OkStatus();
-  }))->Start([](const absl::Status&) {});
+  });
+  std::make_shared<OneStageJob>(std::move(task), bulk)->Start([](const absl::Status&) {});
 }
 
 }  // namespace gridfill

@@ -25,7 +25,7 @@ class HostPool {
   std::unique_ptr<Task> MakeBatchedTask(int lane, Bands bands);
 
   // Runs a function that belongs to no job, and that nothing cancels.
-  void Post(absl::AnyInvocable<void()> run);
+  void Post(absl::AnyInvocable<void()> run, bool bulk = false);
 
   const Dispatcher& dispatcher() const { return dispatcher_; }
 

@@ -28,6 +28,11 @@ class Task {
   // A guess at how long the next band takes.
   virtual int64_t NextCostNs() const { return 0; }
 
+  // The task is not queued until `wait` calls its argument, on any thread. For a stage that first
+  // waits for something, with no thread held meanwhile.
+  using Release = absl::AnyInvocable<void() &&>;
+  void HoldBack(absl::AnyInvocable<void(Release) &&> wait) { wait_ = std::move(wait); }
+
   // For the worker: the stage needs no further band.
   void End(absl::Status status) { outcome_ = std::move(status); }
   bool ended() const { return outcome_.has_value(); }
@@ -42,6 +47,7 @@ class Task {
   Dispatcher& dispatcher_;
   const int lane_;
   std::shared_ptr<Job> job_;
+  absl::AnyInvocable<void(Release) &&> wait_;
   std::optional<absl::Status> outcome_;
   Clock::time_point queued_at_;
   bool had_turn_ = false;
@@ -55,15 +61,17 @@ class Job : public std::enable_shared_from_this<Job> {
  public:
   using Done = absl::AnyInvocable<void(absl::Status) &&>;
 
+  explicit Job(bool bulk = false) : bulk_(bulk) {}
   virtual ~Job() = default;
 
   // `done` is called once, on any thread, perhaps before this returns. It must be quick.
-  // After it, a job may be started again if its class says so.
   void Start(Done done);
 
   // Queued work is dropped, and running work stops at the end of its band.
-  void Cancel() { cancelled_.store(true, std::memory_order_relaxed); }
-  bool cancelled() const { return cancelled_.load(std::memory_order_relaxed); }
+  virtual void Cancel() { cancelled_ = true; }
+  bool cancelled() const { return cancelled_; }
+  // Whether it yields to other jobs.
+  bool bulk() const { return bulk_; }
 
   JobMetrics& metrics() { return metrics_; }
 
@@ -71,12 +79,17 @@ class Job : public std::enable_shared_from_this<Job> {
   // Called at the start, and when a stage has ended well. It must be quick.
   virtual Stage NextStage() = 0;
 
+  // What the time of the stages from here on counts as.
+  void CountWorkAs(StageClock::Name name) { work_name_ = name; }
+
  private:
   friend class Dispatcher;
 
   static void AfterStage(std::unique_ptr<Task> task);
   void Advance(const absl::Status& outcome);
 
+  const bool bulk_;
+  StageClock::Name work_name_ = StageClock::kPlan;
   std::atomic<bool> cancelled_ = false;
   JobMetrics metrics_;
   Done done_;

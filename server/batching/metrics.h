@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "server/base/clock.h"
+#include "server/batching/stage_clock.h"
 
 namespace gridfill {
 
@@ -37,9 +38,7 @@ struct JobMetrics {
   std::string decoder;
   std::string encoder;
   std::string_view jpeg_fallback;  // as the plan's, and never freed
-  double queue_us = 0;
-  double decode_us = 0;
-  double encode_us = 0;
+  StageClock clock;
   BatchRecord batch;
   std::vector<LaunchRecord> launches;  // up to kMaxListedLaunches
 };

@@ -32,7 +32,7 @@ absl::Status CheckSize(FileFormat format, int64_t width, int64_t height, int64_t
   }
   if (width * height > max_pixels) {
     return Invalid("the ", Name(format), " is ", width, "x", height, ", past the limit of ",
-                   max_pixels, " pixels");
+                   max_pixels, " pixels (--max_megapixels)");
   }
   return absl::OkStatus();
 }

@@ -73,23 +73,19 @@ absl::Status ImageJob::Replan() {
   return CheckResultSize(raw_bytes, limits);
 }
 
-// The job has done part of its work, so it is not sent back to wait. Its new charge may pass the
-// budget for a moment, and other jobs are then refused until it has ended.
 absl::Status ImageJob::ReplanAdmitted() {
   RETURN_IF_ERROR(Replan());
-  RETURN_IF_ERROR(pipeline().admission.CheckFits(plan_.memory_bytes));
-  Recharge(plan_.memory_bytes);
-  return absl::OkStatus();
+  return Recharge(plan_.memory_bytes);
 }
 
 Stage ImageJob::SeekAdmission() {
-  RETURN_IF_ERROR(Admit(plan_.memory_bytes));
   next_ = &ImageJob::ReadPixels;
-  return nullptr;
+  return Admit(plan_.memory_bytes);
 }
 
 Stage ImageJob::ReadPixels() {
   next_ = &ImageJob::Prepare;
+  CountWorkAs(StageClock::kDecode);
   int64_t pixels = 0;
   Bands bands;
   for (Source& source : sources_) {
@@ -115,10 +111,8 @@ Stage ImageJob::ReadPixels() {
 absl::Status ImageJob::ReadPixelsOf(Source& source) {
   const bool is_picture = &source == &sources_[0];
   if (source.header && source.pixels.bytes.empty()) {
-    const Clock::time_point start = Clock::now();
     RETURN_IF_ERROR(DecodeOnHost(source, is_picture ? plan_.parts : std::nullopt,
                                  [this] { return cancelled(); }));
-    metrics().decode_us += MicrosSince(start);
   }
   if (!is_picture && LargestValueIsOne(source.layout, source.pixels)) {
     return Invalid("its largest value is 1, which would change almost nothing: scale it to 0..255");
@@ -128,6 +122,7 @@ absl::Status ImageJob::ReadPixelsOf(Source& source) {
 
 Stage ImageJob::Prepare() {
   next_ = &ImageJob::Compute;
+  CountWorkAs(StageClock::kCompute);
   const int64_t cost_ns = CostNs(plan_.preparation);
   if (cost_ns > kMostInlineNs) return pipeline().small_codec.MakeTask(std::move(plan_.preparation));
   RETURN_IF_ERROR(RunNow(std::move(plan_.preparation)));
@@ -152,6 +147,7 @@ Stage ImageJob::CheckGraph() {
 
 Stage ImageJob::Encode() {
   next_ = &ImageJob::Conclude;
+  CountWorkAs(StageClock::kEncode);
   for (Source& source : sources_) source.pixels = {};
   if (sources_[0].is_file()) metrics().decoder = plan_.scan != nullptr ? "cuda" : "host";
   metrics().jpeg_fallback = plan_.jpeg_fallback;
@@ -174,11 +170,9 @@ Stage ImageJob::Encode() {
 }
 
 absl::Status ImageJob::Finish(const PlannedOutput& output, ImageResult& result) {
-  const Clock::time_point start = Clock::now();
   ASSIGN_OR_RETURN(result.bytes, FinishOutput(output, std::move(result.bytes), sources_[0].file,
                                               [this] { return cancelled(); }));
   if (output.encoding) metrics().encoder = output.gpu_style ? "cuda" : "host";
-  if (output.encodes_on_host()) metrics().encode_us += MicrosSince(start);
   return absl::OkStatus();
 }
 
@@ -190,7 +184,7 @@ Stage ImageJob::Conclude() {
   int64_t size_bytes = 0;
   for (const ImageResult& result : results_)
     size_bytes += static_cast<int64_t>(result.bytes.size());
-  Recharge(size_bytes);
+  ChargeForReply(size_bytes);
   RETURN_IF_ERROR(CheckResultSize(size_bytes, pipeline().limits, metrics().launches.size()));
   return nullptr;
 }

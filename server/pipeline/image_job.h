@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "server/pipeline/pipeline.h"
+#include "server/pipeline/admitted_job.h"
 #include "server/plan/plan.h"
 
 namespace gridfill {
@@ -18,7 +18,8 @@ struct ImageResult {
 
 class ImageJob : public AdmittedJob {
  public:
-  ImageJob(Pipeline& pipeline, Chain chain) : AdmittedJob(pipeline), chain_(std::move(chain)) {}
+  ImageJob(Pipeline& pipeline, Arrival arrival, Chain chain)
+      : AdmittedJob(pipeline, std::move(arrival)), chain_(std::move(chain)) {}
 
   // Once the job has ended well.
   const std::vector<ImageResult>& results() const { return results_; }

@@ -34,6 +34,13 @@ std::vector<std::string> SettleLimits(MachineMemory memory, Limits& limits) {
   if (limits.cost_ns == 0)
     limits.cost_ns = memory.device_bytes > 0 ? kDefaultGpuCostNs : kDefaultCpuCostNs;
   std::vector<std::string> notes;
+  for (const auto& [name, bytes] :
+       {std::pair{"host", memory.host_bytes}, {"GPU", memory.device_bytes}}) {
+    if (bytes == 0 || limits.work_bytes <= bytes) continue;
+    notes.push_back(absl::StrCat("--max_work_mib=", limits.work_bytes / kMiB, " is more than the ",
+                                 name, "'s ", bytes / kMiB,
+                                 " MiB, so a peak can run out of memory"));
+  }
   const auto settle = [&](int64_t& limit, int64_t usual, int64_t affordable, int64_t unit,
                           const char* name, const char* unit_name) {
     if (limit != 0) return;
@@ -52,7 +59,8 @@ std::vector<std::string> SettleLimits(MachineMemory memory, Limits& limits) {
     limits.read_slots =
         static_cast<int>(std::clamp<int64_t>(spare_bytes / limits.message_bytes, 8, 256));
   }
-  limits.unasked_bytes = std::min(limits.work_bytes, (memory.host_bytes - limits.work_bytes) / 8);
+  limits.prefetch_budget_bytes =
+      std::min(limits.work_bytes, (memory.host_bytes - limits.work_bytes) / 8);
   return notes;
 }
 
@@ -63,7 +71,7 @@ absl::Status CheckResultSize(int64_t size_bytes, const Limits& limits, size_t la
   if (size_bytes + metrics_bytes <= limits.message_bytes) return absl::OkStatus();
   return Invalid("the result of ", size_bytes,
                  " bytes and its metrics do not fit the message limit of ",
-                 limits.message_bytes / kMiB, " MiB");
+                 limits.message_bytes / kMiB, " MiB (--max_message_mib)");
 }
 
 }  // namespace gridfill

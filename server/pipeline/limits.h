@@ -10,6 +10,9 @@
 namespace gridfill {
 
 inline constexpr int kMaxMatrixSide = 1 << 24;
+// The bounds on what one call may send before it is read.
+inline constexpr int64_t kLeastPrefetchBytes = 64 << 10;
+inline constexpr int64_t kMostPrefetchBytes = 4 << 20;
 
 // Before SettleLimits, 0 asks for the default.
 struct Limits {
@@ -18,8 +21,8 @@ struct Limits {
   int64_t work_bytes = 0;
   int64_t cost_ns = 0;  // the estimated computing time of one request
   int read_slots = 0;
-  // What all open calls together may send before they are read. Never given.
-  int64_t unasked_bytes = 0;
+  // What all open calls together may send before they are read. Computed, not a flag.
+  int64_t prefetch_budget_bytes = 0;
 };
 
 struct MachineMemory {
@@ -28,7 +31,8 @@ struct MachineMemory {
 };
 
 // Fills in the defaults, lowering those that the work budget could not honour, and returns a
-// sentence for each one lowered. Limits that were given stay as they are.
+// warning for each one lowered, and for a budget past the machine's memory. Limits that were given
+// stay as they are.
 std::vector<std::string> SettleLimits(MachineMemory memory, Limits& limits);
 
 // Refuses a result that would not fit a message, with its metrics.

@@ -1,4 +1,5 @@
 #include "server/pipeline/matmul_job.h"
+#include <utility>
 
 namespace gridfill {
 namespace {
@@ -23,15 +24,19 @@ int64_t MemoryBytes(const MatMulWork& work) {
 }
 
 Stage MatMulJob::NextStage() {
-  if (computing_) {
+  if (next_ == Next::kConclude) {
     work_.a.data.Clear();
     work_.b.data.Clear();
-    Recharge(static_cast<int64_t>(work_.result.size()));
+    ChargeForReply(static_cast<int64_t>(work_.result.size()));
     return nullptr;
   }
-  RETURN_IF_ERROR(CheckResultSize(int64_t{4} * work_.m() * work_.n(), pipeline().limits));
-  RETURN_IF_ERROR(Admit(MemoryBytes(work_)));
-  computing_ = true;
+  if (std::exchange(next_, Next::kCompute) == Next::kAdmit) {
+    RETURN_IF_ERROR(CheckResultSize(int64_t{4} * work_.m() * work_.n(), pipeline().limits));
+    Stage waiting = Admit(MemoryBytes(work_));
+    if (!waiting.ok() || *waiting != nullptr) return waiting;
+  }
+  next_ = Next::kConclude;
+  CountWorkAs(StageClock::kCompute);
   return pipeline().backend->MatMul(work_);
 }
 

@@ -3,13 +3,14 @@
 
 #include <utility>
 
-#include "server/pipeline/pipeline.h"
+#include "server/pipeline/admitted_job.h"
 
 namespace gridfill {
 
 class MatMulJob : public AdmittedJob {
  public:
-  MatMulJob(Pipeline& pipeline, MatMulWork work) : AdmittedJob(pipeline), work_(std::move(work)) {}
+  MatMulJob(Pipeline& pipeline, Arrival arrival, MatMulWork work)
+      : AdmittedJob(pipeline, std::move(arrival)), work_(std::move(work)) {}
 
   // Once the job has ended well.
   const MatMulWork& result() const { return work_; }
@@ -18,7 +19,7 @@ class MatMulJob : public AdmittedJob {
   Stage NextStage() override;
 
   MatMulWork work_;
-  bool computing_ = false;
+  enum class Next { kAdmit, kCompute, kConclude } next_ = Next::kAdmit;
 };
 
 // The most that a product holds at once, on either back end.

@@ -8,6 +8,7 @@
 #include "absl/random/random.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "server/telemetry/log_limiter.h"
 
@@ -34,8 +35,21 @@ std::string RequestId(const grpc::CallbackServerContext& context) {
                                                          : absl::CHexEscape(given);
 }
 
+MessageReader MakeReader(Services& services, const grpc::CallbackServerContext& context) {
+  const std::string peer = context.peer();
+  const bool bulk = absl::EqualsIgnoreCase(Header(context, "gridfill-priority"), "bulk");
+  return {services.read_slots,
+          services.pipeline.limits.message_bytes,
+          {peer, bulk},
+          services.inflows->Find(peer)};
+}
+
 std::string Quoted(std::string_view text) {
   return absl::StrCat("\"", absl::CHexEscape(text), "\"");
+}
+
+std::string NotLogged(int64_t count) {
+  return count == 0 ? "" : absl::StrCat(" (after ", count, " that were not logged)");
 }
 
 }  // namespace
@@ -44,27 +58,48 @@ Call::Call(Services& services, grpc::CallbackServerContext& context, const char*
     : services_(services),
       context_(context),
       method_(method),
-      connection_(context.peer()),
-      request_id_(RequestId(context)) {}
+      request_id_(RequestId(context)),
+      reader_(MakeReader(services, context)) {}
 
 std::string Call::QuotedRequestId() const { return Quoted(request_id_); }
 
 absl::Status Call::Open() {
   const int64_t open_calls = services_.calls.Add(*this);
   RETURN_IF_ERROR(services_.token.Check(Header(context_, "authorization")));
-  if (open_calls <= services_.max_calls) return absl::OkStatus();
-  return absl::ResourceExhaustedError("the server is busy: it has as many calls open as it takes");
+  if (open_calls <= services_.options.max_calls) return absl::OkStatus();
+  return absl::ResourceExhaustedError(
+      "the server is busy: it has as many calls open as it takes (--max_calls)");
+}
+
+absl::Status Call::ReadFailure() const {
+  if (!reader_.MessageWasTooLarge()) {
+    return absl::CancelledError("the call ended before its request was read whole");
+  }
+  return absl::OutOfRangeError(absl::StrCat("the message is past the limit of ",
+                                            services_.pipeline.limits.message_bytes / kMiB,
+                                            " MiB (--max_message_mib)"));
+}
+
+Clock::time_point Call::GiveUpAt(double waited_us) const {
+  using Micros = std::chrono::duration<double, std::micro>;
+  // The refusal comes at the next review, and should still reach the caller.
+  const Micros left = context_.deadline() - std::chrono::system_clock::now();
+  const Micros to_deadline = left - std::min<Micros>(2 * kReviewInterval, left / 8);
+  const Micros allowed = services_.options.max_wait - Micros(waited_us);
+  return Clock::now() + std::chrono::round<Clock::duration>(std::min(to_deadline, allowed));
 }
 
 grpc::Status Call::Conclude(const absl::Status& status) {
-  outcome_ = status;
+  // gRPC has answered an oversized message itself, so that status is for the log and the counters.
+  const bool too_large = absl::IsOutOfRange(status);
+  outcome_ = too_large ? absl::ResourceExhaustedError(status.message()) : status;
   SetWriting(true);
   if (absl::IsResourceExhausted(status)) {
     // A refusal costs a whole read, so callers stay away a while, and come back spread out.
     context_.AddTrailingMetadata("grpc-retry-pushback-ms",
                                  absl::StrCat(absl::Uniform(Random(), 200, 800)));
   }
-  return {static_cast<grpc::StatusCode>(status.code()), std::string(status.message())};
+  return {static_cast<grpc::StatusCode>(outcome_.code()), std::string(status.message())};
 }
 
 void Call::Close() {
@@ -91,16 +126,32 @@ void Call::LogFailure(const absl::Status& status) const {
   LOG(LEVEL(own ? absl::LogSeverity::kError : absl::LogSeverity::kWarning))
       << method_ << " " << QuotedRequestId() << " failed with "
       << absl::StatusCodeToString(status.code()) << ": " << Quoted(status.message())
-      << (*skipped == 0 ? "" : absl::StrCat(" (after ", *skipped, " that were not logged)"));
+      << NotLogged(*skipped);
 }
 
-void Call::Report(const JobMetrics& metrics, Clock::time_point read_at,
-                  v1::LaunchMetrics& out) const {
+void Call::Report(JobMetrics& metrics, v1::LaunchMetrics& out) const {
+  metrics.clock.Enter(StageClock::kQueue);
   FillMetrics(metrics, out);
   out.set_request_id(request_id_);
   out.set_backend(services_.pipeline.backend->info().name);
-  out.set_total_us(MicrosSince(read_at));
-  services_.telemetry.ObserveJob(metrics, out.total_us());
+  services_.telemetry.ObserveJob(metrics);
+  if (std::chrono::duration<double, std::micro>(out.total_us()) > services_.options.slow_call) {
+    LogSlow(metrics);
+  }
+}
+
+void Call::LogSlow(const JobMetrics& metrics) const {
+  static LogLimiter limiter;
+  const std::optional<int64_t> skipped = limiter.Allow(Clock::now());
+  if (!skipped) return;
+  std::string stages;
+  for (int stage = 0; stage < StageClock::kCount; ++stage) {
+    absl::StrAppendFormat(&stages, "%s %s %.1f", stage == 0 ? ":" : ",", StageClock::kNames[stage],
+                          metrics.clock.time_us(stage) / 1000);
+  }
+  LOG(WARNING) << method_ << " " << QuotedRequestId()
+               << absl::StrFormat(" took %.1f ms", metrics.clock.total_us() / 1000) << stages
+               << NotLogged(*skipped);
 }
 
 }  // namespace gridfill

@@ -1,4 +1,4 @@
-// What every open call has: an id, a place in the register, and clocks on its reads and writes.
+// What every open call has: an id, a place in the register, a reader, and a clock on its writes.
 #pragma once
 
 #include <atomic>
@@ -6,10 +6,13 @@
 #include <string>
 
 #include "grpcpp/server_context.h"
-#include "server/batching/read_slots.h"
+#include "server/batching/budget.h"
 #include "server/pipeline/pipeline.h"
 #include "server/rpc/call_register.h"
+#include "server/rpc/inflow.h"
+#include "server/rpc/message_reader.h"
 #include "server/rpc/messages.h"
+#include "server/rpc/rpc_server.h"
 #include "server/rpc/security.h"
 #include "server/telemetry/telemetry.h"
 
@@ -20,10 +23,10 @@ struct Services {
   Pipeline& pipeline;
   Telemetry& telemetry;
   const BearerToken token;
-  const int max_calls;
-  // An idle stream keeps a read open, so streams have slots of their own.
-  ReadSlots unary_slots;
-  ReadSlots stream_slots;
+  const RpcOptions options;
+  // For the messages that are being read, or wait to be admitted.
+  Budget read_slots{pipeline.limits.read_slots * pipeline.limits.message_bytes};
+  const std::shared_ptr<Inflows> inflows = std::make_shared<Inflows>();
   CallRegister calls;
   std::atomic<bool> draining = false;
 };
@@ -37,11 +40,11 @@ class Call {
   virtual bool is_stream() const { return false; }
   // Whether ending it now would lose a request that has been read.
   virtual bool owes_answers() const { return false; }
-  const std::string& connection() const { return connection_; }
+  MessageReader& reader() { return reader_; }
+  const MessageReader& reader() const { return reader_; }
   // Escaped for a log.
   std::string QuotedRequestId() const;
-  // Since when it has waited for the caller to send, or to receive.
-  Clock::time_point reading_since() const { return reading_since_.load(); }
+  // Since when it has waited for the caller to receive.
   Clock::time_point writing_since() const { return writing_since_.load(); }
 
  protected:
@@ -55,14 +58,17 @@ class Call {
   void Close();
 
   void LogFailure(const absl::Status& status) const;
-  void SetReading(bool reading) { reading_since_ = reading ? Clock::now() : kNotWaiting; }
+  // Why a read gave no message: CANCELLED, or OUT_OF_RANGE for one past the limit.
+  absl::Status ReadFailure() const;
+  // When a call that has waited this long already must stop waiting, to be refused in time.
+  Clock::time_point GiveUpAt(double waited_us) const;
   void SetWriting(bool writing) { writing_since_ = writing ? Clock::now() : kNotWaiting; }
 
   // For a job that ended well.
   template <typename SomeJob, typename Response>
-  void FillResponse(SomeJob& job, Clock::time_point read_at, Response& response) const {
+  void FillResponse(SomeJob& job, Response& response) const {
     FillResult(job, response);
-    Report(job.metrics(), read_at, *response.mutable_metrics());
+    Report(job.metrics(), *response.mutable_metrics());
   }
 
   Services& services() const { return services_; }
@@ -70,14 +76,14 @@ class Call {
  private:
   friend class CallRegister;
 
-  void Report(const JobMetrics& metrics, Clock::time_point read_at, v1::LaunchMetrics& out) const;
+  void Report(JobMetrics& metrics, v1::LaunchMetrics& out) const;
+  void LogSlow(const JobMetrics& metrics) const;
 
   Services& services_;
   grpc::CallbackServerContext& context_;
   const char* const method_;
-  const std::string connection_;
   const std::string request_id_;
-  std::atomic<Clock::time_point> reading_since_ = kNotWaiting;
+  MessageReader reader_;
   std::atomic<Clock::time_point> writing_since_ = kNotWaiting;
   absl::Status outcome_;
   absl::Status aborted_with_;  // guarded by the register's lock

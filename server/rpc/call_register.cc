@@ -26,9 +26,9 @@ void CallRegister::Abort(absl::FunctionRef<absl::Status(const Call&)> verdict) {
   }
 }
 
-void CallRegister::ForEach(absl::FunctionRef<void(const Call&)> visit) const {
+void CallRegister::ForEach(absl::FunctionRef<void(Call&)> visit) const {
   absl::MutexLock lock(mutex_);
-  for (const Call* call : calls_) visit(*call);
+  for (Call* call : calls_) visit(*call);
 }
 
 std::vector<std::string> CallRegister::RequestIds() const {

@@ -20,7 +20,7 @@ class CallRegister {
  public:
   // Ends each call for which `verdict` gives an error, with that status.
   void Abort(absl::FunctionRef<absl::Status(const Call&)> verdict) ABSL_LOCKS_EXCLUDED(mutex_);
-  void ForEach(absl::FunctionRef<void(const Call&)> visit) const ABSL_LOCKS_EXCLUDED(mutex_);
+  void ForEach(absl::FunctionRef<void(Call&)> visit) const ABSL_LOCKS_EXCLUDED(mutex_);
   // Escaped for a log.
   std::vector<std::string> RequestIds() const ABSL_LOCKS_EXCLUDED(mutex_);
   int64_t size() const ABSL_LOCKS_EXCLUDED(mutex_);

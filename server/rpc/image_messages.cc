@@ -46,10 +46,11 @@ absl::StatusOr<v1::ProcessRequest> AsChain(v1::BlurRequest& blur) {
   return request;
 }
 
-absl::StatusOr<std::shared_ptr<ImageJob>> MakeImageJob(Chain chain, Pipeline& pipeline) {
+absl::StatusOr<std::shared_ptr<ImageJob>> MakeImageJob(Chain chain, Pipeline& pipeline,
+                                                       Arrival arrival) {
   RETURN_IF_ERROR(CheckListed(chain.request.launch(), pipeline));
   if (chain.request.outputs().empty()) chain.request.add_outputs();
-  return std::make_shared<ImageJob>(pipeline, std::move(chain));
+  return std::make_shared<ImageJob>(pipeline, std::move(arrival), std::move(chain));
 }
 
 // `Message` is a Result, or a BlurResponse, which has the same fields.
@@ -72,13 +73,15 @@ void Fill(const ImageResult& result, Message& message) {
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<ImageJob>> MakeJob(v1::ProcessRequest request, Pipeline& pipeline) {
-  return MakeImageJob({std::move(request)}, pipeline);
+absl::StatusOr<std::shared_ptr<ImageJob>> MakeJob(v1::ProcessRequest request, Pipeline& pipeline,
+                                                  Arrival arrival) {
+  return MakeImageJob({std::move(request)}, pipeline, std::move(arrival));
 }
 
-absl::StatusOr<std::shared_ptr<ImageJob>> MakeJob(v1::BlurRequest request, Pipeline& pipeline) {
+absl::StatusOr<std::shared_ptr<ImageJob>> MakeJob(v1::BlurRequest request, Pipeline& pipeline,
+                                                  Arrival arrival) {
   ASSIGN_OR_RETURN(v1::ProcessRequest chain, AsChain(request));
-  return MakeImageJob({std::move(chain), /*from_blur=*/true}, pipeline);
+  return MakeImageJob({std::move(chain), /*from_blur=*/true}, pipeline, std::move(arrival));
 }
 
 void FillResult(const ImageJob& job, v1::ProcessResponse& response) {

@@ -40,7 +40,8 @@ absl::Status CheckShapes(const MatMulWork& work) {
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<MatMulJob>> MakeJob(v1::MatMulRequest request, Pipeline& pipeline) {
+absl::StatusOr<std::shared_ptr<MatMulJob>> MakeJob(v1::MatMulRequest request, Pipeline& pipeline,
+                                                   Arrival arrival) {
   MatMulWork work;
   ASSIGN_OR_RETURN(work.a, ReadOperand(request.a(), request.transpose_a(), "a"));
   ASSIGN_OR_RETURN(work.b, ReadOperand(request.b(), request.transpose_b(), "b"));
@@ -51,7 +52,7 @@ absl::StatusOr<std::shared_ptr<MatMulJob>> MakeJob(v1::MatMulRequest request, Pi
   RETURN_IF_ERROR(CheckShapes(work));
   RETURN_IF_ERROR(CheckListed(request.launch(), pipeline));
   work.variant = std::move(*request.mutable_launch()->mutable_variant());
-  return std::make_shared<MatMulJob>(pipeline, std::move(work));
+  return std::make_shared<MatMulJob>(pipeline, std::move(arrival), std::move(work));
 }
 
 void FillResult(const MatMulJob& job, v1::MatMulResponse& response) {

@@ -11,16 +11,19 @@
 namespace gridfill {
 
 // The job shares the request's payload, and is not yet started.
-absl::StatusOr<std::shared_ptr<ImageJob>> MakeJob(v1::ProcessRequest request, Pipeline& pipeline);
-absl::StatusOr<std::shared_ptr<ImageJob>> MakeJob(v1::BlurRequest request, Pipeline& pipeline);
-absl::StatusOr<std::shared_ptr<MatMulJob>> MakeJob(v1::MatMulRequest request, Pipeline& pipeline);
+absl::StatusOr<std::shared_ptr<ImageJob>> MakeJob(v1::ProcessRequest request, Pipeline& pipeline,
+                                                  Arrival arrival);
+absl::StatusOr<std::shared_ptr<ImageJob>> MakeJob(v1::BlurRequest request, Pipeline& pipeline,
+                                                  Arrival arrival);
+absl::StatusOr<std::shared_ptr<MatMulJob>> MakeJob(v1::MatMulRequest request, Pipeline& pipeline,
+                                                   Arrival arrival);
 
 // All but the metrics.
 void FillResult(const ImageJob& job, v1::ProcessResponse& response);
 void FillResult(const ImageJob& job, v1::BlurResponse& response);
 void FillResult(const MatMulJob& job, v1::MatMulResponse& response);
 
-// All but the request's id, the back end and the total time.
+// All but the request's id and the back end.
 void FillMetrics(const JobMetrics& metrics, v1::LaunchMetrics& out);
 
 // All but the totals.

@@ -7,9 +7,16 @@ namespace gridfill {
 void FillMetrics(const JobMetrics& metrics, v1::LaunchMetrics& out) {
   out.set_decoder(metrics.decoder);
   out.set_encoder(metrics.encoder);
-  out.set_queue_us(metrics.queue_us);
-  out.set_decode_us(metrics.decode_us);
-  out.set_encode_us(metrics.encode_us);
+  const StageClock& clock = metrics.clock;
+  out.set_read_wait_us(clock.time_us(StageClock::kReadWait));
+  out.set_read_us(clock.time_us(StageClock::kRead));
+  out.set_plan_us(clock.time_us(StageClock::kPlan));
+  out.set_admit_wait_us(clock.time_us(StageClock::kAdmitWait));
+  out.set_queue_us(clock.time_us(StageClock::kQueue));
+  out.set_decode_us(clock.time_us(StageClock::kDecode));
+  out.set_compute_us(clock.time_us(StageClock::kCompute));
+  out.set_encode_us(clock.time_us(StageClock::kEncode));
+  out.set_total_us(clock.total_us());
   v1::Batch& batch = *out.mutable_batch();
   batch.set_id(metrics.batch.id);
   batch.set_size(metrics.batch.size);

@@ -14,7 +14,7 @@
 #include "server/base/bytes.h"
 #include "server/base/machine.h"
 #include "server/rpc/reactors.h"
-#include "server/rpc/stalled_calls.h"
+#include "server/rpc/review_calls.h"
 
 namespace gridfill {
 namespace {
@@ -87,8 +87,8 @@ void Configure(grpc::ServerBuilder& builder, const RpcOptions& options, const Li
   builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
   // What a call may send unasked. A request within it costs no round trip for its slot. It is also
   // a connection's window, so it bounds the rate of small calls.
-  const int64_t lookahead_bytes =
-      std::clamp<int64_t>(limits.unasked_bytes / options.max_calls, 64 << 10, 4 * kMiB);
+  const int64_t lookahead_bytes = std::clamp<int64_t>(
+      limits.prefetch_budget_bytes / options.max_calls, kLeastPrefetchBytes, kMostPrefetchBytes);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES,
                              static_cast<int>(lookahead_bytes));
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_FRAME_SIZE, static_cast<int>(kMiB));
@@ -100,12 +100,14 @@ void Configure(grpc::ServerBuilder& builder, const RpcOptions& options, const Li
   // gRPC inflates a message without any bound.
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
-  // A message past the limit is buffered whole before it is refused; only a quota cuts it off. It
-  // kills calls at random, so it stands well above all that calls within the limits can hold.
+  // Only a quota bounds the reads that have no slot, and cuts off a message past the limit. It ends
+  // calls at random, so it stands well above what calls usually hold.
+  constexpr int kReadsWithoutSlots = 256;
   grpc::ResourceQuota quota;
-  const int64_t held_bytes = limits.work_bytes + 2 * limits.read_slots * limits.message_bytes +
+  const int64_t held_bytes = limits.work_bytes + limits.read_slots * limits.message_bytes +
                              options.max_calls * lookahead_bytes;
-  quota.Resize(std::min(2 * held_bytes, HostMemoryBytes() / 8 * 7));
+  quota.Resize(std::min(2 * held_bytes + kReadsWithoutSlots * limits.message_bytes,
+                        HostMemoryBytes() / 8 * 7));
   builder.SetResourceQuota(quota);
 }
 
@@ -113,27 +115,22 @@ class GrpcServer : public RpcServer {
  public:
   GrpcServer(const RpcOptions& options, BearerToken token, int max_batch, Pipeline& pipeline,
              Telemetry& telemetry)
-      : options_(options),
-        services_{
-            pipeline, telemetry, token, options.max_calls,
-            ReadSlots(pipeline.limits.read_slots, CeilDiv(pipeline.limits.read_slots, 2)),
-
-            // Unlimited, so that streams count as waiting even when their own connection holds all.
-            ReadSlots(pipeline.limits.read_slots, INT32_MAX)},
+      : services_{pipeline, telemetry, token, options},
         service_(services_, DescribeServer(pipeline, max_batch)) {}
 
   absl::Status Listen() {
-    ASSIGN_OR_RETURN(auto credentials, MakeCredentials(options_.security));
+    ASSIGN_OR_RETURN(auto credentials, MakeCredentials(services_.options.security));
     grpc::EnableDefaultHealthCheckService(true);
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::ServerBuilder builder;
-    Configure(builder, options_, services_.pipeline.limits);
-    builder.AddListeningPort(options_.listen, std::move(credentials), &port_);
+    Configure(builder, services_.options, services_.pipeline.limits);
+    builder.SetEventEngine(services_.inflows->CountingEngine());
+    builder.AddListeningPort(services_.options.listen, std::move(credentials), &port_);
     builder.RegisterService(&service_);
     server_ = builder.BuildAndStart();
     if (server_ == nullptr) {
       return absl::FailedPreconditionError(
-          absl::StrCat("cannot listen on ", options_.listen,
+          absl::StrCat("cannot listen on ", services_.options.listen,
                        ": the port is taken, or the address is not this machine's"));
     }
     for (const char* name : {kServiceName, kLiveness}) health().SetServingStatus(name, true);
@@ -142,11 +139,12 @@ class GrpcServer : public RpcServer {
 
   int port() const override { return port_; }
   int64_t open_calls() const override { return services_.calls.size(); }
+  int64_t calls_waiting_to_be_read() const override {
+    return services_.read_slots.waiting_claims();
+  }
   std::vector<std::string> OpenRequestIds() const override { return services_.calls.RequestIds(); }
 
-  void EndStalledCalls() override {
-    gridfill::EndStalledCalls(services_, options_.io_timeout, options_.contended_read_timeout);
-  }
+  void ReviewCalls() override { gridfill::ReviewCalls(services_); }
 
   void BecomeUnready() override {
     for (const char* name : {"", kServiceName}) health().SetServingStatus(name, false);
@@ -174,7 +172,6 @@ class GrpcServer : public RpcServer {
  private:
   grpc::HealthCheckServiceInterface& health() const { return *server_->GetHealthCheckService(); }
 
-  const RpcOptions options_;
   Services services_;
   ComputeService service_;
   int port_ = 0;

@@ -12,14 +12,20 @@
 
 namespace gridfill {
 
+inline constexpr auto kReviewInterval = std::chrono::milliseconds(50);
+
 struct RpcOptions {
   std::string listen = "127.0.0.1:50051";
   SecurityOptions security;
   int max_calls = 4096;
-  // How long a caller may take to send a request or to receive a reply, and to send a request
-  // while others wait for its slot.
+  // How long a caller may take to send a request or to receive a reply.
   Clock::duration io_timeout = std::chrono::seconds(60);
+  // How long a read may keep its slot while others wait for one.
   Clock::duration contended_read_timeout = std::chrono::seconds(5);
+  // How long a unary call may wait to be read and admitted, in all.
+  Clock::duration max_wait = std::chrono::seconds(30);
+  // A request that takes longer is logged.
+  Clock::duration slow_call = std::chrono::seconds(2);
 };
 
 // For one controlling thread.
@@ -32,10 +38,11 @@ class RpcServer {
 
   virtual int port() const = 0;
   virtual int64_t open_calls() const = 0;
+  virtual int64_t calls_waiting_to_be_read() const = 0;
   virtual std::vector<std::string> OpenRequestIds() const = 0;
 
-  // Ends the calls whose callers have stalled. Call it several times a second.
-  virtual void EndStalledCalls() = 0;
+  // Looks after the calls that wait. Call it every kReviewInterval.
+  virtual void ReviewCalls() = 0;
   // Turns health to NOT_SERVING, but for the name "liveness", and goes on serving.
   virtual void BecomeUnready() = 0;
   // Refuses new connections and calls, and lets open calls go on.

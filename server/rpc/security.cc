@@ -7,6 +7,7 @@
 #include <fstream>
 #include <sstream>
 
+#include <openssl/ssl.h>
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "grpcpp/security/server_credentials.h"
@@ -32,6 +33,16 @@ absl::StatusOr<std::string> ReadText(const std::string& path, std::string_view w
   return stripped;
 }
 
+// gRPC would start with a key of another certificate, and then fail every handshake.
+bool KeyMatchesCertificate(const SecurityOptions& options) {
+  const std::unique_ptr<SSL_CTX, decltype(&SSL_CTX_free)> context(SSL_CTX_new(TLS_server_method()),
+                                                                  SSL_CTX_free);
+  return SSL_CTX_use_certificate_chain_file(context.get(), options.tls_cert.c_str()) == 1 &&
+         SSL_CTX_use_PrivateKey_file(context.get(), options.tls_key.c_str(), SSL_FILETYPE_PEM) ==
+             1 &&
+         SSL_CTX_check_private_key(context.get()) == 1;
+}
+
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> MakeCredentials(
@@ -51,6 +62,10 @@ absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> MakeCredentials(
       options.tls_key, options.tls_cert, options.tls_client_ca, /*refresh_interval_sec=*/1);
   if (const absl::Status status = files->ValidateCredentials(); !status.ok()) {
     return Invalid("the TLS files are not valid: ", status.message());
+  }
+  if (!KeyMatchesCertificate(options)) {
+    return Invalid("the TLS key ", options.tls_key, " is not that of the certificate ",
+                   options.tls_cert);
   }
   ASSIGN_OR_RETURN(auto tls_options, tls::TlsServerCredentialsOptions::Create(files));
   if (mutual) {

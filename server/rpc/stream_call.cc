@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
-#include "grpcpp/alarm.h"
 #include "server/base/exceptions.h"
 #include "server/rpc/reactors.h"
 #include "server/rpc/wire.h"
@@ -16,9 +15,13 @@ namespace {
 // Read and not yet answered, on one stream.
 constexpr int kMaxOpenItems = 256;
 constexpr size_t kMaxUnsentAnswers = 32;
-constexpr auto kAdmissionRetry = std::chrono::milliseconds(10);
+// A stream reads no more while its items hold this part of the work budget.
+constexpr int kBudgetShare = 4;
+// An item that waited this long to be admitted shows that the server is full.
+constexpr double kFullAfterUs = 10'000;
 
 // Reads the next request only once the last has been admitted, so a full budget slows the sender.
+// Only then, and for its first request, does a read wait for a slot: an idle stream holds none.
 // Every event changes the state under the lock and then calls Pump, which alone starts operations.
 template <typename Request, typename Response>
 class StreamCall final : public StreamReactor<Response>,
@@ -38,15 +41,10 @@ class StreamCall final : public StreamReactor<Response>,
  private:
   using std::enable_shared_from_this<StreamCall>::shared_from_this;
 
-  enum class Intake { kIdle, kWaitingForSlot, kHasSlot, kReading, kAdmitting, kEnded };
+  enum class Intake { kIdle, kWaitingForSlot, kMayRead, kReading, kAdmitting, kEnded };
   struct Answer {
     Response message;
-    std::shared_ptr<Job> job;  // keeps the result charged to the budget until it is written
-  };
-  struct Item {
-    uint64_t id;
-    Clock::time_point read_at;
-    std::shared_ptr<ImageJob> job;
+    std::shared_ptr<ImageJob> job;  // keeps the result charged to the budget until it is written
   };
 
   bool is_stream() const override { return true; }
@@ -55,7 +53,7 @@ class StreamCall final : public StreamReactor<Response>,
   template <typename Change>
   void Pump(Change change) ABSL_LOCKS_EXCLUDED(mutex_) {
     const auto self = shared_from_this();
-    bool ask_for_slot = false, read = false;
+    bool begin = false, needs_slot = false, read = false;
     const Response* write = nullptr;
     std::optional<absl::Status> finish;
     {
@@ -67,10 +65,10 @@ class StreamCall final : public StreamReactor<Response>,
       }
       if (finished_) return;
       if (failure_.ok()) {
-        ask_for_slot = intake_ == Intake::kIdle && open_items_ < kMaxOpenItems &&
-                       answers_.size() < kMaxUnsentAnswers && !services().draining;
-        read = intake_ == Intake::kHasSlot;
-        if (ask_for_slot) intake_ = Intake::kWaitingForSlot;
+        begin = intake_ == Intake::kIdle && HasRoom() && !services().draining;
+        needs_slot = needs_slot_;
+        read = intake_ == Intake::kMayRead;
+        if (begin) intake_ = Intake::kWaitingForSlot;
         if (read) intake_ = Intake::kReading;
         if (!writing_ && !answers_.empty()) write = &answers_.front().message;
         writing_ |= write != nullptr;
@@ -83,29 +81,33 @@ class StreamCall final : public StreamReactor<Response>,
       SetWriting(true);
       this->StartWrite(write);
     }
-    if (read) {
-      SetReading(true);
-      this->StartRead(&wire_);
-    }
-    if (ask_for_slot) AskForSlot();
+    if (read) this->StartRead(&wire_);
+    if (begin) BeginRead(needs_slot);
     if (finish) this->Finish(Conclude(*finish));
   }
 
-  void AskForSlot() {
-    ticket_ =
-        services().stream_slots.Request(connection(), [self = shared_from_this()](Lease slot) {
-          self->Pump([&] {
-            if (!self->failure_.ok()) return;
-            self->slot_ = std::move(slot);
-            self->intake_ = Intake::kHasSlot;
-          });
-        });
+  bool HasRoom() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    if (open_items_ >= kMaxOpenItems || answers_.size() >= kMaxUnsentAnswers) return false;
+    int64_t held_bytes = 0;
+    for (const auto& job : running_) held_bytes += job->charged_bytes();
+    for (const Answer& answer : answers_)
+      held_bytes += answer.job ? answer.job->charged_bytes() : 0;
+    return held_bytes < services().pipeline.limits.work_bytes / kBudgetShare;
+  }
+
+  void BeginRead(bool needs_slot) {
+    const auto may_read = [self = shared_from_this()](const absl::Status& turn) {
+      if (turn.ok()) self->Pump([&] { self->intake_ = Intake::kMayRead; });
+    };
+    if (needs_slot) return reader().Ask(Clock::time_point::max(), may_read);
+    reader().GoAhead();
+    may_read(absl::OkStatus());
   }
 
   void OnReadDone(bool ok) override {
-    SetReading(false);
-    const Clock::time_point read_at = Clock::now();
-    Lease slot = std::move(slot_);
+    const absl::Status failed = ok ? absl::OkStatus() : ReadFailure();
+    Arrival arrival = reader().End(static_cast<int64_t>(wire_.Length()));
+    arrival.clock.Forget(StageClock::kRead);
     Request message;
     const absl::Status parsed = ok ? ParseRequest(wire_, message) : absl::OkStatus();
     const bool good = ok && parsed.ok();
@@ -114,53 +116,43 @@ class StreamCall final : public StreamReactor<Response>,
       intake_ = good ? Intake::kAdmitting : Intake::kEnded;
       open_items_ += good ? 1 : 0;
       ending_ = parsed;
+      if (absl::IsOutOfRange(failed)) failure_ = failed;
     });
-    if (!good) return;
-
-    Lease intake([self = shared_from_this(), slot = std::move(slot)]() mutable {
-      slot.Reset();
-      self->Pump([&] { self->intake_ = Intake::kIdle; });
-    });
-    const auto job = CatchExceptions([&]() -> absl::StatusOr<std::shared_ptr<ImageJob>> {
-      RETURN_IF_ERROR(RefuseUnknownFields(message));
-      return MakeJob(std::move(*message.mutable_request()), services().pipeline);
-    });
-    if (!job.ok()) return Reply({message.id(), read_at}, job.status());
-    (*job)->Hold(std::move(intake));
-    Pump([&] { running_.insert(*job); });
-    Run({message.id(), read_at, *job});
+    good ? StartItem(message, std::move(arrival)) : reader().Close();
   }
 
-  void Run(const Item& item) {
-    item.job->Start([self = shared_from_this(), item](const absl::Status& status) {
-      self->services().pipeline.quick.Post([self, item, status] {
-        if (item.job->refused_as_busy() && !item.job->cancelled()) return self->RunLater(item);
-        item.job->ReleaseSlot();
-        self->Reply(item, status);
+  void StartItem(Request& message, Arrival arrival) {
+    arrival.payload = Lease([self = shared_from_this(), payload = std::move(arrival.payload),
+                             read_at = Clock::now()]() mutable {
+      payload.Reset();
+      self->Pump([&] {
+        self->intake_ = Intake::kIdle;
+        self->needs_slot_ = MicrosSince(read_at) > kFullAfterUs;
       });
     });
-  }
-
-  // An alarm keeps its callback, so the callback must let go of the call itself.
-  void RunLater(const Item& item) {
-    auto alarm = std::make_unique<grpc::Alarm>();
-    Pump([&] {
-      alarm_.swap(alarm);
-      alarm_->Set(
-          std::chrono::system_clock::now() + kAdmissionRetry,
-          [self = shared_from_this(), item = Item(item)](bool) mutable {
-            HostPool& quick = self->services().pipeline.quick;
-            quick.Post([self = std::move(self), item = std::move(item)] { self->Run(item); });
-          });
+    const auto made = CatchExceptions([&]() -> absl::StatusOr<std::shared_ptr<ImageJob>> {
+      RETURN_IF_ERROR(RefuseUnknownFields(message));
+      return MakeJob(std::move(*message.mutable_request()), services().pipeline,
+                     std::move(arrival));
+    });
+    if (!made.ok()) return Reply(message.id(), nullptr, made.status());
+    const std::shared_ptr<ImageJob>& job = *made;
+    Pump([&] { running_.insert(job); });
+    job->Start([self = shared_from_this(), id = message.id(), job](const absl::Status& status) {
+      job->metrics().clock.Enter(StageClock::kQueue);
+      const auto reply = [=] {
+        job->ReleasePayload();
+        self->Reply(id, job, status);
+      };
+      self->services().pipeline.quick.Post(reply, job->bulk());
     });
   }
 
-  void Reply(const Item& item, const absl::Status& status) {
-    const auto& [id, read_at, job] = item;
+  void Reply(uint64_t id, const std::shared_ptr<ImageJob>& job, const absl::Status& status) {
     Answer answer = {.job = job};
     answer.message.set_id(id);
     if (status.ok()) {
-      FillResponse(*job, read_at, *answer.message.mutable_response());
+      FillResponse(*job, *answer.message.mutable_response());
     } else {
       // An item has no pushback to carry, and without one RESOURCE_EXHAUSTED means not to retry.
       answer.message.mutable_error()->set_code(
@@ -192,28 +184,26 @@ class StreamCall final : public StreamReactor<Response>,
   }
 
   void OnDone() override {
-    services().stream_slots.Withdraw(connection(), ticket_);
+    reader().Cancel();
     Close();
     const auto last = std::move(self_);
   }
 
   std::shared_ptr<StreamCall> self_;  // gRPC's share
-  std::atomic<uint64_t> ticket_ = 0;
   std::atomic<bool> owes_answers_ = false;
   grpc::ByteBuffer wire_;
-  Lease slot_;
 
   // These change only inside Pump.
   absl::Mutex mutex_;
   Intake intake_ ABSL_GUARDED_BY(mutex_) = Intake::kIdle;
   int open_items_ ABSL_GUARDED_BY(mutex_) = 0;
+  bool needs_slot_ ABSL_GUARDED_BY(mutex_) = true;
   bool writing_ ABSL_GUARDED_BY(mutex_) = false;
   bool finished_ ABSL_GUARDED_BY(mutex_) = false;
   absl::Status failure_ ABSL_GUARDED_BY(mutex_);  // ends the call now
   absl::Status ending_ ABSL_GUARDED_BY(mutex_);   // ends it after the last answer
   absl::flat_hash_set<std::shared_ptr<ImageJob>> running_ ABSL_GUARDED_BY(mutex_);
   std::deque<Answer> answers_ ABSL_GUARDED_BY(mutex_);
-  std::unique_ptr<grpc::Alarm> alarm_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace

@@ -22,8 +22,7 @@ class JobCall final : public UnaryReactor,
   UnaryReactor* Start() {
     self_ = this->shared_from_this();
     if (const absl::Status status = Open(); status.ok()) {
-      ticket_ = services().unary_slots.Request(
-          connection(), [self = self_](Lease slot) { self->Read(std::move(slot)); });
+      reader().Ask(GiveUpAt(0), [self = self_](const absl::Status& turn) { self->Read(turn); });
     } else {
       Fail(status);
     }
@@ -31,66 +30,61 @@ class JobCall final : public UnaryReactor,
   }
 
  private:
-  void Read(Lease slot) {
+  void Read(absl::Status turn) {
     {
       absl::MutexLock lock(mutex_);
-      if (finished_ || cancelled_) return;
-      reading_ = true;
+      if (cancelled_) turn.Update(absl::CancelledError("the call was cancelled"));
     }
-    slot_ = std::move(slot);
-    SetReading(true);
-    StartRead(&wire_);
+    if (turn.ok()) return StartRead(&wire_);
+    reader().End(0);
+    Fail(turn);
   }
 
   void OnReadDone(bool ok) override {
-    SetReading(false);
-    Lease slot = std::move(slot_);
-    bool cancelled;
-    {
-      absl::MutexLock lock(mutex_);
-      reading_ = false;
-      cancelled = cancelled_;
-    }
-    const absl::Status status =
-        ok && !cancelled ? CatchExceptions([&] { return StartJob(slot); })
-                         : absl::CancelledError("the call ended before its request was read whole");
+    absl::Status status = ok ? absl::OkStatus() : ReadFailure();
+    Arrival arrival = reader().End(static_cast<int64_t>(wire_.Length()));
+    reader().Close();
+    arrival.give_up_at = GiveUpAt(arrival.clock.time_us(StageClock::kReadWait));
+    if (ok) status = CatchExceptions([&] { return StartJob(std::move(arrival)); });
     if (!status.ok()) Fail(status);
   }
 
-  absl::Status StartJob(Lease& slot) {
-    const Clock::time_point read_at = Clock::now();
+  absl::Status StartJob(Arrival arrival) {
     Request request;
     RETURN_IF_ERROR(ParseRequest(wire_, request));
     RETURN_IF_ERROR(RefuseUnknownFields(request));
-    ASSIGN_OR_RETURN(auto job, MakeJob(std::move(request), services().pipeline));
+    ASSIGN_OR_RETURN(auto job,
+                     MakeJob(std::move(request), services().pipeline, std::move(arrival)));
     {
       absl::MutexLock lock(mutex_);
-      if (finished_) return absl::OkStatus();
+      if (cancelled_) return absl::CancelledError("the call was cancelled");
       job_ = job;
     }
-    job->Hold(std::move(slot));
-    job->Start([self = this->shared_from_this(), job, read_at](const absl::Status& status) {
-      auto reply = [self, job, read_at, status] {
+    job->Start([self = this->shared_from_this(), job](const absl::Status& status) {
+      job->metrics().clock.Enter(StageClock::kQueue);
+      auto reply = [self, job, status] {
         if (!status.ok()) return self->Fail(status);
         if (!self->ClaimFinish()) return;
-        self->FillResponse(*job, read_at, self->response_);
+        self->FillResponse(*job, self->response_);
         self->Finish(self->Conclude(status));
       };
-      // Finish serializes and writes, which a worker has time for only when nobody else is here.
-      self->services().calls.size() <= 1 ? reply()
-                                         : self->services().pipeline.quick.Post(std::move(reply));
+      // Finish serializes and writes, so a worker does it only if no other call is open.
+      self->services().calls.size() <= 1
+          ? reply()
+          : self->services().pipeline.quick.Post(std::move(reply), job->bulk());
     });
     return absl::OkStatus();
   }
 
+  // No read may start after Finish, so until there is a job, the wait or the read ends the call.
   void OnCancel() override {
-    services().unary_slots.Withdraw(connection(), ticket_);
+    bool has_job;
     {
       absl::MutexLock lock(mutex_);
       cancelled_ = true;
-      if (reading_) return;  // no read may start after Finish, so OnReadDone finishes
+      has_job = job_ != nullptr;
     }
-    Fail(absl::CancelledError("the call was cancelled"));
+    has_job ? Fail(absl::CancelledError("the call was cancelled")) : reader().Cancel();
   }
 
   void OnDone() override {
@@ -107,8 +101,8 @@ class JobCall final : public UnaryReactor,
 
   void Fail(const absl::Status& status) {
     if (!ClaimFinish()) return;
-    std::shared_ptr<Job>
-        failed;  // lets go of its slot and payload, whether or not the caller listens
+    // Lets go of its payload and its charge, whether or not the caller listens.
+    std::shared_ptr<Job> failed;
     {
       absl::MutexLock lock(mutex_);
       failed = std::move(job_);
@@ -118,11 +112,8 @@ class JobCall final : public UnaryReactor,
 
   Response& response_;
   std::shared_ptr<JobCall> self_;  // gRPC's share
-  uint64_t ticket_ = 0;
-  Lease slot_;
   grpc::ByteBuffer wire_;
   absl::Mutex mutex_;
-  bool reading_ ABSL_GUARDED_BY(mutex_) = false;
   bool cancelled_ ABSL_GUARDED_BY(mutex_) = false;
   bool finished_ ABSL_GUARDED_BY(mutex_) = false;
   // Kept to the end, so that a reply stays charged to the budget until the caller has taken it.
@@ -133,6 +124,7 @@ class InfoCall final : public UnaryReactor, public Call {
  public:
   InfoCall(Services& services, grpc::CallbackServerContext& context)
       : Call(services, context, "GetServerInfo") {
+    reader().Close();
     Finish(Conclude(Open()));
   }
 

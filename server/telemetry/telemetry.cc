@@ -3,6 +3,7 @@
 #include <exception>
 #include <vector>
 
+#include <array>
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "prometheus/counter.h"
@@ -48,10 +49,12 @@ struct Telemetry::Families {
                           .Add({});
   Family<Histogram>& stages =
       Histograms("gridfill_stage_seconds", "Time that successful requests spent, by stage.");
-  Histogram& queue = StageSeconds("queue");
-  Histogram& decode = StageSeconds("decode");
+  const std::array<Histogram*, StageClock::kCount> by_stage = [this] {
+    std::array<Histogram*, StageClock::kCount> all;
+    for (int i = 0; i < StageClock::kCount; ++i) all[i] = &StageSeconds(StageClock::kNames[i]);
+    return all;
+  }();
   Histogram& kernel = StageSeconds("kernel");
-  Histogram& encode = StageSeconds("encode");
   Histogram& total = StageSeconds("total");
   Histogram& batch_size = Histograms("gridfill_batch_size", "Requests in each batch.")
                               .Add({}, std::vector{1., 2., 4., 8., 16., 32., 64., 128., 256.});
@@ -59,6 +62,10 @@ struct Telemetry::Families {
   Gauge& budget = Level("gridfill_work_budget_bytes", "The most that can be charged.");
   Gauge& gpu_memory = Level("gridfill_gpu_memory_bytes", "GPU memory in the server's pool.");
   Gauge& open_calls = Level("gridfill_open_calls", "Calls that have started and not ended.");
+  Family<Gauge>& waiting = prometheus::BuildGauge()
+                               .Name("gridfill_waiting_requests")
+                               .Help("Requests that wait for their turn, by what they wait for.")
+                               .Register(*registry);
   std::unique_ptr<prometheus::Exposer> exposer;
 };
 
@@ -87,15 +94,15 @@ void Telemetry::CountStreamItem(absl::StatusCode code) {
   families_->stream_items.Add({{"code", absl::StatusCodeToString(code)}}).Increment();
 }
 
-void Telemetry::ObserveJob(const JobMetrics& metrics, double total_us) {
+void Telemetry::ObserveJob(const JobMetrics& metrics) {
   Families& f = *families_;
-  f.queue.Observe(metrics.queue_us / 1e6);
-  f.total.Observe(total_us / 1e6);
-  if (!metrics.decoder.empty()) {
-    f.decode.Observe(metrics.decode_us / 1e6);
-    f.images.Add({{"decoder", metrics.decoder}}).Increment();
+  for (int stage = 0; stage < StageClock::kCount; ++stage) {
+    if (stage == StageClock::kDecode && metrics.decoder.empty()) continue;
+    if (stage == StageClock::kEncode && metrics.encoder.empty()) continue;
+    f.by_stage[stage]->Observe(metrics.clock.time_us(stage) / 1e6);
   }
-  if (!metrics.encoder.empty()) f.encode.Observe(metrics.encode_us / 1e6);
+  f.total.Observe(metrics.clock.total_us() / 1e6);
+  if (!metrics.decoder.empty()) f.images.Add({{"decoder", metrics.decoder}}).Increment();
   if (!metrics.jpeg_fallback.empty()) {
     f.jpeg_fallbacks.Add({{"reason", std::string(metrics.jpeg_fallback)}}).Increment();
   }
@@ -113,6 +120,8 @@ void Telemetry::SetLevels(const Levels& levels) {
   families_->budget.Set(static_cast<double>(levels.work_budget_bytes));
   families_->gpu_memory.Set(static_cast<double>(levels.gpu_memory_bytes));
   families_->open_calls.Set(static_cast<double>(levels.open_calls));
+  families_->waiting.Add({{"for", "read"}}).Set(static_cast<double>(levels.waiting_to_be_read));
+  families_->waiting.Add({{"for", "admit"}}).Set(static_cast<double>(levels.waiting_for_admission));
 }
 
 Telemetry::Totals Telemetry::totals() const {

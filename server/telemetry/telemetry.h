@@ -19,6 +19,8 @@ class Telemetry {
     int64_t work_budget_bytes;
     int64_t gpu_memory_bytes;
     int64_t open_calls;
+    int64_t waiting_to_be_read;
+    int64_t waiting_for_admission;
   };
   struct Totals {
     uint64_t requests;
@@ -34,7 +36,7 @@ class Telemetry {
   void CountCall(std::string_view method, absl::StatusCode code);
   void CountStreamItem(absl::StatusCode code);
   // For a job that ended well.
-  void ObserveJob(const JobMetrics& metrics, double total_us);
+  void ObserveJob(const JobMetrics& metrics);
   void ObserveBatch(int size);
   void AddGpuBusyTime(double busy_us);
   void SetLevels(const Levels& levels);

@@ -1,8 +1,10 @@
+import threading
+
 import numpy as np
 import pytest
 from PIL import Image
 
-from harness import Server, command, noise
+from harness import SERVICE, Server, command, noise
 
 
 @pytest.fixture(scope="session")
@@ -50,3 +52,16 @@ def photos(picture, tmp_path):
     for i in range(30):
         (folder / f"{i:02}.png").write_bytes((tmp_path / "in.png").read_bytes())
     return folder
+
+
+@pytest.fixture
+def stall():
+    """Opens a call that sends its headers and nothing more."""
+    over = threading.Event()
+
+    def silence():
+        over.wait()
+        yield from ()
+
+    yield lambda channel, name="Blur": channel.stream_stream(SERVICE + name)(silence())
+    over.set()

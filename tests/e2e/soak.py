@@ -13,18 +13,30 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import grpc
 import numpy as np
+from PIL import Image
 
 import reference
-from gridfill import GridfillError
+from gridfill import GridfillError, Steps
 from gridfill.v1 import gridfill_pb2 as pb
 from harness import BACKEND, Server, eventually, noise, raw_request
+from pictures import saved, viewed
 
 
 def one_call(server, rng):
     image = noise(rng, *rng.integers(16, 500, 2))
     sigma = rng.uniform(0.5, 12)
     kind = rng.choice(
-        ["raw", "jpeg", "regions", "matmul", "stream", "cut file", "bad field", "cancelled"]
+        [
+            "raw",
+            "jpeg",
+            "chain",
+            "regions",
+            "matmul",
+            "stream",
+            "cut file",
+            "bad field",
+            "cancelled",
+        ]
     )
     if kind == "raw":
         assert (
@@ -35,6 +47,17 @@ def one_call(server, rng):
         reply = np.frombuffer(server.client.blur(file.tobytes(), sigma=sigma + 1).data, "u1")
         want = cv2.GaussianBlur(cv2.imdecode(file, cv2.IMREAD_COLOR), (0, 0), sigma + 1)
         assert cv2.absdiff(cv2.imdecode(reply, cv2.IMREAD_COLOR), want).mean() < 5
+    elif kind == "chain":
+        file = saved(image, "JPEG", progressive=rng.random() < 0.2)
+        small, kept = server.client.process(
+            file,
+            Steps().resize(15, 9, fit="exact").gaussian(sigma),
+            Steps().fill(regions=[(0, 0, 5, 5)]).output(preserve=True),
+            bulk=rng.random() < 0.5,
+        )
+        want = np.array(Image.fromarray(viewed(file)).resize((15, 9), Image.Resampling.LANCZOS))
+        assert small.data == saved(cv2.GaussianBlur(want, (0, 0), sigma), "JPEG", quality=90)
+        assert (viewed(kept.data)[17:] == viewed(file)[17:]).all()
     elif kind == "regions":
         options = {"box": (5, 3), "regions": [(*rng.integers(0, 16, 2), 70, 40)]}
         assert (
@@ -49,7 +72,9 @@ def one_call(server, rng):
         assert sorted((r.id, r.response.width) for r in replies) == [(i, i + 1) for i in range(9)]
     elif kind == "cancelled":
         with contextlib.suppress(grpc.RpcError):
-            server.method("Blur")(raw_request(700, 700), timeout=rng.uniform(0, 0.01))
+            steps = [{"turn": {"degrees": 90}}, {"gaussian": {"sigma": sigma}}] * 3
+            request = pb.ProcessRequest(image={"encoded": saved(image, "JPEG")}, steps=steps)
+            server.method("Process")(request, timeout=rng.uniform(0, 0.01))
     else:
         file = cv2.imencode(".jpg", image)[1].tobytes()
         try:
@@ -65,7 +90,9 @@ def one_call(server, rng):
 
 
 def main(seconds):
-    with Server() as server, ThreadPoolExecutor(16) as pool:
+    # The budget is small, so that calls also wait, and are cancelled while they do.
+    limits = "--max_work_mib=16", "--max_message_mib=4", "--max_megapixels=1"
+    with Server(*limits) as server, ThreadPoolExecutor(16) as pool:
         deadline = time.monotonic() + seconds
 
         def caller(seed):

@@ -23,6 +23,7 @@ from harness import (
     Server,
     command,
     eventually,
+    free_address,
     raw_request,
 )
 
@@ -69,6 +70,29 @@ def test_a_taken_port_is_named(server):
         "--backend=cpu", f"--listen={server.address}"
     )
     assert "cannot serve metrics" in failure_to_start(f"--metrics_listen={server.metrics_address}")
+
+
+@pytest.mark.parametrize("verbosity", ["ERROR", "NONE"])
+def test_grpcs_verbosity_does_not_silence_the_log(monkeypatch, verbosity):
+    monkeypatch.setenv("GRPC_VERBOSITY", verbosity)
+    with Server() as server:
+        assert "cannot listen" in failure_to_start("--backend=cpu", f"--listen={server.address}")
+
+
+def test_a_budget_past_the_machines_memory_gets_a_warning():
+    with Server("--max_work_mib=16000000") as server:
+        assert any("--max_work_mib=16000000 is more than the host" in line for line in server.log)
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+def test_loopback_calls_pass_a_proxy_by(server, monkeypatch, host):
+    for name in "http_proxy", "https_proxy":
+        monkeypatch.setenv(name, f"http://{free_address()}")
+    for name in "no_proxy", "NO_PROXY":
+        monkeypatch.delenv(name, raising=False)
+    assert command("health", "--server", f"{host}:{server.port}").returncode == 0
+    with gridfill.Client(f"{host}:{server.port}") as client:
+        assert client.is_serving()
 
 
 def test_the_cpu_is_never_chosen_silently(monkeypatch):

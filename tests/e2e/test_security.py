@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import gridfill
-from harness import Server, command, eventually, raw_request
+from harness import SERVER, Server, command, eventually, raw_request
 
 Code = grpc.StatusCode
 PIXELS = np.full((4, 4), 77, "u1")
@@ -41,6 +41,28 @@ def test_tls_certificates_are_reloaded(tmp_path):
         for fresh, served in zip(new, old, strict=True):
             fresh.replace(served)
         eventually(lambda: serves(server, tls_ca=new_ca))
+
+
+def test_a_key_of_another_certificate_stops_the_start(tmp_path):
+    cert, key = certify(tmp_path, "one")[0], certify(tmp_path, "other")[1]
+    line = [
+        SERVER,
+        "--backend=cpu",
+        "--listen=127.0.0.1:0",
+        f"--tls_cert={cert}",
+        f"--tls_key={key}",
+    ]
+    done = subprocess.run(line, capture_output=True, text=True, timeout=60)
+    assert done.returncode == 1 and "is not that of the certificate" in done.stderr
+
+
+def test_plain_text_to_a_tls_server_gets_the_likely_cause(tmp_path):
+    cert, key = certify(tmp_path, "server")
+    with Server(f"--tls_cert={cert}", f"--tls_key={key}") as server:
+        done = command("info", "--server", server.address, "--request-id=mine")
+        assert "may expect TLS (request mine)" in done.stderr
+        with pytest.raises(gridfill.GridfillError, match="may expect TLS"):
+            server.client.info()
 
 
 def test_mutual_tls_with_a_token_works_in_every_client(tmp_path):

@@ -1,10 +1,12 @@
 import io
 
 import numpy as np
+import pytest
 from PIL import Image
 
 from gridfill.v1 import gridfill_pb2 as pb
 from harness import BACKEND, Server, eventually, raw_request
+from pictures import saved, smooth
 
 
 def test_the_page_counts_what_happened():
@@ -46,3 +48,19 @@ def test_failures_are_logged_as_text_and_thinned_out():
         for _ in range(500):
             blur.future(pb.BlurRequest(image={"encoded": b"private bytes"}, box={"size": 3})).code()
     assert len(server.log) < 250 and "private" not in "".join(server.log)
+
+
+STAGES = "read_wait", "read", "plan", "admit_wait", "queue", "decode", "compute", "encode"
+
+
+@pytest.mark.parametrize("kind", ["PNG", "JPEG"])
+def test_the_stages_add_up_and_a_slow_call_is_logged_with_them(rng, kind):
+    file = saved(smooth(rng, 900, 1200), kind)
+    with Server("--slow_call_s=0") as server:
+        metrics = server.client.blur(file, sigma=40, request_id="slow").metrics
+        times_us = {stage: getattr(metrics, stage + "_us") for stage in STAGES}
+        assert sum(times_us.values()) == pytest.approx(metrics.total_us)
+        assert min(times_us.values()) >= 0 and times_us["admit_wait"] == 0
+        assert all(times_us[stage] > 10 for stage in ("decode", "compute", "encode"))
+        stages = ", ".join(f"{stage} {times_us[stage] / 1000:.1f}" for stage in STAGES)
+        server.wait_for_log(f'Blur "slow" took {metrics.total_us / 1000:.1f} ms: {stages}')

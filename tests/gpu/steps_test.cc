@@ -34,6 +34,19 @@ TEST_F(Steps, EveryVariantGivesTheCpusBytesInRandomChains) {
   }
 }
 
+TEST_F(Steps, RunOnACardWithoutMemoryPools) {
+  runner.reset();
+  ASSERT_OK_AND_ASSIGN(gpu, Gpu::Open(0, /*use_pool=*/false));
+  ASSERT_OK_AND_ASSIGN(runner, BatchRunner::Create(*gpu));
+  const int64_t idle_bytes = gpu->PoolBytes();
+  const TuningTable untuned;
+  const std::unique_ptr<Planned> planned[] = {
+      Planned::Make(RandomRequest(3), {.gpu_tuning = &untuned}).value()};
+  RunOnPoisonedMemory(planned);
+  EXPECT_TRUE(planned[0]->work.results == RunOnCpu(RandomRequest(3)));
+  EXPECT_EQ(gpu->PoolBytes(), idle_bytes);
+}
+
 TEST_F(Steps, ExtremeRatiosGiveTheCpusBytes) {
   const TuningTable untuned;
   for (const ImageLayout& layout : {ImageLayout{3001, 37, PixelFormat::kRgb},

@@ -35,6 +35,18 @@ tests:
         values: 0+100x20
       - series: 'gridfill_stage_seconds_bucket{job="gridfill",instance="sick",stage="queue",le="+Inf"}'
         values: 0+100x20
+      - series: 'gridfill_stage_seconds_bucket{job="gridfill",instance="sound",stage="admit_wait",le="2.5"}'
+        values: 0+100x20
+      - series: 'gridfill_stage_seconds_bucket{job="gridfill",instance="sound",stage="admit_wait",le="10"}'
+        values: 0+100x20
+      - series: 'gridfill_stage_seconds_bucket{job="gridfill",instance="sound",stage="admit_wait",le="+Inf"}'
+        values: 0+100x20
+      - series: 'gridfill_stage_seconds_bucket{job="gridfill",instance="sick",stage="admit_wait",le="2.5"}'
+        values: 0+50x20
+      - series: 'gridfill_stage_seconds_bucket{job="gridfill",instance="sick",stage="admit_wait",le="10"}'
+        values: 0+100x20
+      - series: 'gridfill_stage_seconds_bucket{job="gridfill",instance="sick",stage="admit_wait",le="+Inf"}'
+        values: 0+100x20
       - series: 'gridfill_queued_bytes{job="gridfill",instance="sound"}'
         values: 10x20
       - series: 'gridfill_queued_bytes{job="gridfill",instance="sick"}'
@@ -51,5 +63,6 @@ tests:
           - {labels: '{alertname="GridfillRestarting",instance="sick"}', value: 1}
           - {labels: '{alertname="GridfillInternalErrors",instance="sick"}', value: 1}
           - {labels: '{alertname="GridfillRefusingCalls",instance="sick"}', value: 1}
+          - {labels: '{alertname="GridfillLongWaits",instance="sick"}', value: 1}
           - {labels: '{alertname="GridfillSlowQueue",instance="sick"}', value: 1}
           - {labels: '{alertname="GridfillBudgetNearlyFull",instance="sick"}', value: 1}

@@ -6,3 +6,4 @@ channels:
 dependencies:
   - go-nocgo>=1.25
   - kustomize
+  - nginx

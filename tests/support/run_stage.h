@@ -11,8 +11,10 @@ namespace gridfill {
 
 class StageJob : public Job {
  public:
-  static std::shared_ptr<StageJob> Run(Stage stage) {
-    auto job = std::make_shared<StageJob>();
+  using Job::Job;
+
+  static std::shared_ptr<StageJob> Run(Stage stage, bool bulk = false) {
+    auto job = std::make_shared<StageJob>(bulk);
     job->stage_ = std::move(stage);
     job->Start([job](absl::Status status) { job->promise_.set_value(std::move(status)); });
     return job;

@@ -5,7 +5,7 @@
 #include <thread>
 #include <vector>
 
-#include "server/batching/admission.h"
+#include "server/batching/budget.h"
 #include "server/batching/host_pool.h"
 #include "tests/support/run_stage.h"
 #include "tests/support/status_matchers.h"
@@ -27,7 +27,8 @@ class HeldPool {
   }
 
   // Each band appends `name` to the log.
-  std::shared_ptr<StageJob> Add(char name, int lane, int bands = 1, int64_t cost_ns = kMs) {
+  std::shared_ptr<StageJob> Add(char name, int lane, int bands = 1, int64_t cost_ns = kMs,
+                                bool bulk = false) {
     Bands list;
     for (int i = 0; i < bands; ++i) {
       list.push_back({cost_ns, [this, name] {
@@ -36,7 +37,7 @@ class HeldPool {
                         return name == 'x' ? absl::InternalError("failed") : absl::OkStatus();
                       }});
     }
-    return jobs_.emplace_back(StageJob::Run(pool_.MakeBatchedTask(lane, std::move(list))));
+    return jobs_.emplace_back(StageJob::Run(pool_.MakeBatchedTask(lane, std::move(list)), bulk));
   }
 
   std::string Drain() {
@@ -72,6 +73,13 @@ TEST(Batching, AFloodInOneLaneDoesNotStarveAnother) {
   for (int i = 0; i < 6; ++i) pool.Add('a', 1);
   for (int i = 0; i < 3; ++i) pool.Add('b', 2);
   EXPECT_EQ(pool.Drain(), "aabbaabaa");
+}
+
+TEST(Batching, BulkWorkYieldsButNeverStops) {
+  HeldPool pool({});
+  for (int i = 0; i < 4; ++i) pool.Add('B', 0, 1, kMs, /*bulk=*/true);
+  for (int i = 0; i < 16; ++i) pool.Add('a', 0);
+  EXPECT_EQ(pool.Drain(), "aaaaaaaBaaaaaaaBaaBB");
 }
 
 TEST(Batching, ALongJobYieldsBetweenBands) {
@@ -146,7 +154,7 @@ TEST(Batching, APollingWorkerNeitherMissesATaskNorKeepsOthersAsleep) {
 
 // A second end would throw from the job's promise.
 TEST(Batching, EveryJobEndsOnceAndReturnsItsMemoryWhileCancelsRace) {
-  Admission admission(1000);
+  Budget budget(1000);
   std::atomic<int> ended = 0;
   {
     HostPool pool(
@@ -155,12 +163,19 @@ TEST(Batching, EveryJobEndsOnceAndReturnsItsMemoryWhileCancelsRace) {
     for (unsigned seed = 0; std::jthread& caller : callers) {
       caller = std::jthread([&, random = std::mt19937(++seed)]() mutable {
         for (int i = 0; i < 1000; ++i) {
-          absl::StatusOr<Lease> lease = admission.Admit(1 + random() % 400);
-          EXPECT_LE(admission.admitted_bytes(), 1000);
+          const auto claim = std::make_shared<Budget::Claim>(budget, Caller{"", i % 3 == 0});
           Bands bands;
           bands.push_back({kMs, [] { return absl::OkStatus(); }});
-          bands.push_back({kMs, [lease = std::move(lease)] { return lease.status(); }});
-          const auto job = StageJob::Run(pool.MakeBatchedTask(i % 2, std::move(bands)));
+          bands.push_back({kMs, [claim] { return absl::OkStatus(); }});
+          std::unique_ptr<Task> task = pool.MakeBatchedTask(i % 2, std::move(bands));
+          task->HoldBack([&](Task::Release release) {
+            claim->Await(1 + random() % 400, Clock::time_point::max(),
+                         [release = std::move(release)](const absl::Status&) mutable {
+                           std::move(release)();
+                         });
+          });
+          EXPECT_LE(budget.held_bytes(), 1000);
+          const auto job = StageJob::Run(std::move(task));
           if (random() % 2 == 0) job->Cancel();
           job->Wait().IgnoreError();
           ++ended;
@@ -169,16 +184,7 @@ TEST(Batching, EveryJobEndsOnceAndReturnsItsMemoryWhileCancelsRace) {
     }
   }
   EXPECT_EQ(ended, 4000);
-  EXPECT_EQ(admission.admitted_bytes(), 0);
-}
-
-TEST(Admission, TellsBusyFromImpossible) {
-  Admission admission(100);
-  ASSERT_OK_AND_ASSIGN(Lease lease, admission.Admit(100));
-  EXPECT_TRUE(absl::IsResourceExhausted(admission.Admit(1).status()));
-  EXPECT_TRUE(absl::IsInvalidArgument(admission.Admit(101).status()));
-  lease = admission.Charge(10);
-  EXPECT_OK(admission.Admit(90).status());
+  EXPECT_EQ(budget.held_bytes(), 0);
 }
 
 }  // namespace

@@ -34,9 +34,9 @@ TEST(SettleLimits, TheCostliestRequestsWithinThemFitTheBudgetAndTheBudgetFitsThe
   for (const int64_t host_bytes : {kGiB, 2 * kGiB, 7 * kGiB, 24 * kGiB, 512 * kGiB}) {
     Limits limits;
     SettleLimits({host_bytes, 0}, limits);
-    EXPECT_LT(
-        limits.work_bytes + limits.unasked_bytes + 2 * limits.read_slots * limits.message_bytes,
-        host_bytes);
+    EXPECT_LT(limits.work_bytes + limits.prefetch_budget_bytes +
+                  2 * limits.read_slots * limits.message_bytes,
+              host_bytes);
 
     const int64_t rows = std::min<int64_t>(limits.message_bytes / 4, kMaxMatrixSide);
     const Operand column = Matrix(rows, 1, ElementType::kF16, false);

@@ -5,6 +5,7 @@
 
 #include "client/cli/json.h"
 #include "client/cli/run/file_list.h"
+#include "gridfill/client.h"
 
 namespace gridfill {
 
@@ -14,8 +15,8 @@ class FileJob {
   virtual ~FileJob() = default;
 
   // Has the server make one result for each of the file's outputs. Blocks.
-  virtual absl::StatusOr<v1::ProcessResponse> Call(const ImageFile& file,
-                                                   const absl::Cord& image) const = 0;
+  virtual absl::StatusOr<v1::ProcessResponse> Call(const ImageFile& file, const absl::Cord& image,
+                                                   const CallOptions& call) const = 0;
 
   // What the server says when `image` is sent with the options that all files share.
   virtual absl::Status TryOptions(const v1::Image& image) const = 0;

@@ -39,6 +39,7 @@ class Run {
         arguments_(arguments),
         list_(list),
         job_(job),
+        call_{session.call.timeout, session.call.request_id, /*bulk=*/list.into_folders},
         window_(arguments.jobs, session.call.timeout),
         report_(list, job, session.json) {}
 
@@ -83,7 +84,7 @@ class Run {
     absl::StatusOr<v1::ProcessResponse> response = Call(file, image);
     if (!response.ok()) {
       const absl::Status status = Explain(response.status(), session_.server);
-      const bool stops_run = WouldFailEveryFile(status);
+      const bool stops_run = WouldFailEveryFile(response.status());
       return end(Failed(stops_run ? status : About(file.input, status), stops_run));
     }
 
@@ -103,7 +104,7 @@ class Run {
     {
       const absl::ReaderMutexLock in_company(server_);
       const absl::Time start = absl::Now();
-      absl::StatusOr<v1::ProcessResponse> response = job_.Call(file, image);
+      absl::StatusOr<v1::ProcessResponse> response = job_.Call(file, image, call_);
       const bool crowded_out = absl::IsDeadlineExceeded(response.status()) ||
                                absl::IsResourceExhausted(response.status());
       // A quick refusal says nothing about how long the work takes.
@@ -114,7 +115,7 @@ class Run {
       if (!crowded_out || list_.images.size() == 1) return response;
     }
     const absl::WriterMutexLock alone(server_);
-    return job_.Call(file, image);
+    return job_.Call(file, image, call_);
   }
 
   bool WouldFailEveryFile(const absl::Status& status) {
@@ -127,21 +128,23 @@ class Run {
     // spares the command a copy of its rules.
     std::call_once(tried_options_, [this] {
       const absl::Status first = job_.TryOptions(BlackSquare(1));
-      if (!first.ok() && first == job_.TryOptions(BlackSquare(2))) mistake_in_options_ = first;
+      if (!first.ok() && first.message() == job_.TryOptions(BlackSquare(2)).message())
+        mistake_in_options_ = first.message();
     });
-    return status == mistake_in_options_;
+    return status.message() == mistake_in_options_;
   }
 
   const Session& session_;
   const RunArguments& arguments_;
   const FileList& list_;
   const FileJob& job_;
+  const CallOptions call_;
   CallWindow window_;
   RunReport report_;
   Journal journal_;
   absl::Mutex server_;  // first tries share it, and a second try has it alone
   std::once_flag tried_options_;
-  absl::Status mistake_in_options_;
+  std::string mistake_in_options_;
 };
 
 }  // namespace

@@ -13,7 +13,7 @@ namespace gridfill {
 
 struct ClientOptions {
   // HOST:PORT, a comma-separated list of IPv4 ADDRESS:PORT, or any gRPC target. Calls go round
-  // robin to the healthy servers among all the addresses that it resolves to.
+  // robin to the servers that answer, among all the addresses that it resolves to.
   std::string server = "127.0.0.1:50051";
   // For a whole call, its retries included.
   absl::Duration timeout = absl::Seconds(120);
@@ -29,14 +29,21 @@ struct ClientOptions {
 struct CallOptions {
   // Zero takes the client's.
   absl::Duration timeout;
-  // Printable ASCII. It comes back in the metrics, and the server logs failures with it.
+  // Printable ASCII. It comes back in the metrics, and the server logs failures with it. By default
+  // it is a fresh one.
   std::string request_id;
+  // Yields to the server's other calls. It is for work that nobody is waiting for.
+  bool bulk = false;
 };
+
+// The id of the call that failed with this status, to look for in the server's log.
+std::string RequestIdOf(const absl::Status& status);
 
 // Thread-safe, and cheap to copy: copies share their connections. Messages may be of any size.
 //
 // A call that finds the server busy is sent again after the wait that the server asks for, until
-// its timeout. One that gets UNAVAILABLE is tried five times within about a second.
+// its timeout. One that gets UNAVAILABLE is tried six times within two seconds. A reply's
+// `metrics.attempts` counts the tries.
 class Client {
  public:
   // Called once, on one of gRPC's threads or the caller's. It must not block.

@@ -40,8 +40,10 @@ void Record(uint64_t batch_id, const BatchReport& report, std::span<ComputeTask*
       const int own_blocks = std::exchange(blocks[owner], 0);
       if (own_blocks == 0) continue;  // an earlier item of this launch counted them
       JobMetrics& metrics = tasks[owner]->job().metrics();
-      if (stage == Variant::kDecode) metrics.decode_us += record.kernel_us;
-      if (stage == Variant::kEncode) metrics.encode_us += record.kernel_us;
+      if (stage != Variant::kCompute) {
+        metrics.clock.Move(record.kernel_us, StageClock::kCompute,
+                           stage == Variant::kDecode ? StageClock::kDecode : StageClock::kEncode);
+      }
       if (metrics.launches.size() < kMaxListedLaunches)
         metrics.launches.emplace_back(record).request_blocks = own_blocks;
     }

@@ -49,19 +49,19 @@ void ReturnToPool::operator()(uint8_t* data) const {
   gpu->used_bytes_ -= size_bytes;
   if (from_arena) return gpu->arena_->GiveBack(data, size_bytes);
   LogIfNotReleased(cudaSetDevice(gpu->device_));
-  LogIfNotReleased(cudaFreeAsync(data, gpu->pool_stream_.get()));
+  LogIfNotReleased(gpu->pool_ ? cudaFreeAsync(data, gpu->pool_stream_.get()) : cudaFree(data));
 }
 
-absl::StatusOr<std::unique_ptr<Gpu>> Gpu::Open(int device) {
+absl::StatusOr<std::unique_ptr<Gpu>> Gpu::Open(int device, bool use_pool) {
   // Streams that share one of the default eight hardware queues wait for each other's work.
   setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", /*overwrite=*/0);
   RETURN_IF_ERROR(FindDevice(device));
   std::unique_ptr<Gpu> gpu(new Gpu(device));
-  RETURN_IF_ERROR(gpu->Initialize());
+  RETURN_IF_ERROR(gpu->Initialize(use_pool));
   return gpu;
 }
 
-absl::Status Gpu::Initialize() {
+absl::Status Gpu::Initialize(bool use_pool) {
   RETURN_IF_ERROR(MakeCurrent());
   // Waiting threads spin, for latency, but give way to any thread with work to do.
   RETURN_IF_CUDA_ERROR(cudaSetDeviceFlags(cudaDeviceScheduleYield));
@@ -78,6 +78,11 @@ absl::Status Gpu::Initialize() {
   RETURN_IF_CUDA_ERROR(cudaMemGetInfo(&free_bytes, &total_bytes));
   free_bytes_at_start_ = static_cast<int64_t>(free_bytes);
 
+  ASSIGN_OR_RETURN(pool_stream_, MakeStream());
+  return use_pool && properties_.memoryPoolsSupported ? CreatePool() : absl::OkStatus();
+}
+
+absl::Status Gpu::CreatePool() {
   cudaMemPoolProps pool_properties = {};
   pool_properties.allocType = cudaMemAllocationTypePinned;
   pool_properties.location = {cudaMemLocationTypeDevice, device_};
@@ -86,7 +91,6 @@ absl::Status Gpu::Initialize() {
   pool_.reset(pool);
   uint64_t keep_bytes = UINT64_MAX;
   RETURN_IF_CUDA_ERROR(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_bytes));
-  ASSIGN_OR_RETURN(pool_stream_, MakeStream());
   return Allocate(std::min(kFirstPoolBytes, free_bytes_at_start_ / 4)).status();
 }
 
@@ -153,7 +157,12 @@ absl::StatusOr<DeviceBuffer> Gpu::Allocate(int64_t size_bytes) const {
     return DeviceBuffer(part, {this, size_bytes, /*from_arena=*/true});
   }
   void* data = nullptr;
-  RETURN_IF_CUDA_ERROR(cudaMallocFromPoolAsync(&data, size_bytes, pool_.get(), pool_stream_.get()));
+  if (pool_ == nullptr) {
+    RETURN_IF_CUDA_ERROR(cudaMalloc(&data, size_bytes));
+  } else {
+    RETURN_IF_CUDA_ERROR(
+        cudaMallocFromPoolAsync(&data, size_bytes, pool_.get(), pool_stream_.get()));
+  }
   used_bytes_ += size_bytes;
   DeviceBuffer buffer(static_cast<uint8_t*>(data), {this, size_bytes});
   RETURN_IF_CUDA_ERROR(cudaStreamSynchronize(pool_stream_.get()));
@@ -170,6 +179,7 @@ HostBuffer Gpu::AllocateResult(int64_t size_bytes) const {
 }
 
 int64_t Gpu::PoolBytes() const {
+  if (pool_ == nullptr) return used_bytes_ + arena_memory_.get_deleter().size_bytes;
   uint64_t bytes = 0;
   const cudaError_t error =
       cudaMemPoolGetAttribute(pool_.get(), cudaMemPoolAttrReservedMemCurrent, &bytes);

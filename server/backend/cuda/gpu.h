@@ -22,7 +22,7 @@ struct ReturnToPool {
   void operator()(uint8_t* data) const;
   const Gpu* gpu = nullptr;
   int64_t size_bytes = 0;
-  bool from_arena = false;  // rather than from the driver's pool
+  bool from_arena = false;  // rather than from the driver
 };
 // Usable on any stream at once. It must outlive the work that uses it.
 using DeviceBuffer = std::unique_ptr<uint8_t, ReturnToPool>;
@@ -38,7 +38,8 @@ struct KernelFacts {
 class Gpu {
  public:
   // An error names the cause: no driver, an old one, no device, or no kernels for the card.
-  static absl::StatusOr<std::unique_ptr<Gpu>> Open(int device);
+  // Without `use_pool` it takes memory as it must on cards that have no pools, such as some vGPUs.
+  static absl::StatusOr<std::unique_ptr<Gpu>> Open(int device, bool use_pool = true);
 
   // Each thread calls this before other CUDA calls.
   absl::Status MakeCurrent() const;
@@ -70,12 +71,13 @@ class Gpu {
   struct ResultArena;
 
   explicit Gpu(int device) : device_(device) {}
-  absl::Status Initialize();
+  absl::Status Initialize(bool use_pool);
+  absl::Status CreatePool();
 
   const int device_;
   cudaDeviceProp properties_ = {};
   int64_t free_bytes_at_start_ = 0;
-  Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
+  Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;  // null if the card has none
   // Orders the pool's allocations and frees. It runs no work, so they take effect at once.
   Stream pool_stream_;
   mutable std::atomic<int64_t> used_bytes_ = 0;

@@ -1,67 +1,97 @@
 """What the blocking and the asyncio client share: channel settings, headers and retries."""
 
-import json
+import random
+import re
+import secrets
 import time
-from dataclasses import dataclass
 from typing import Any
 
 import grpc
 
-# RESOURCE_EXHAUSTED is not listed: gRPC would retry it without a pushback too, and only five times.
-_SERVICE_CONFIG = {
-    "loadBalancingConfig": [{"round_robin": {}}],
-    "healthCheckConfig": {"serviceName": ""},
-    "methodConfig": [
-        {
-            "name": [{"service": "gridfill.v1.ComputeService"}],
-            "retryPolicy": {
-                "maxAttempts": 5,
-                "initialBackoff": "0.05s",
-                "maxBackoff": "1s",
-                "backoffMultiplier": 2,
-                "retryableStatusCodes": ["UNAVAILABLE"],
-            },
-        }
-    ],
-}
+_LOOPBACK = re.compile(r"(dns:/*|ipv[46]:)?(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\]):")
+_MOST_UNAVAILABLE_TRIES = 6
+_FIRST_BACKOFF_S = 0.05
+# A server that is just closing cancels the calls that cross its goodbye.
+_UNAVAILABLE = grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED
 
-CHANNEL_OPTIONS: list[tuple[str, int | str]] = [
-    ("grpc.service_config", json.dumps(_SERVICE_CONFIG)),
-    ("grpc.max_receive_message_length", -1),
-    ("grpc.per_rpc_retry_buffer_size", 2**31 - 1),  # or no photo would be retried
-    ("grpc.keepalive_time_ms", 30_000),
-    ("grpc.max_reconnect_backoff_ms", 5_000),
-]
+
+def channel_options(target: str) -> list[tuple[str, int | str]]:
+    """They do not watch health: behind a proxy, one stopping server would speak for all."""
+    return [
+        ("grpc.lb_policy_name", "round_robin"),
+        ("grpc.enable_retries", 0),  # Attempts makes and counts all tries
+        ("grpc.enable_http_proxy", int(not _LOOPBACK.match(target))),
+        ("grpc.max_receive_message_length", -1),
+        ("grpc.keepalive_time_ms", 30_000),
+        # A restarted server must be found again within a call's tries, as the next may be down.
+        ("grpc.initial_reconnect_backoff_ms", 100),
+        ("grpc.max_reconnect_backoff_ms", 800),
+    ]
 
 
 class GridfillError(Exception):
-    """A call failed. `code` is its gRPC status."""
+    """A call failed. `code` is its gRPC status, and `request_id` names it in the server's log."""
 
-    def __init__(self, code: grpc.StatusCode, message: str) -> None:
-        super().__init__(code, message)
+    def __init__(self, code: grpc.StatusCode, message: str, request_id: str = "") -> None:
+        super().__init__(code, message, request_id)
         self.code = code
         self.message = message
+        self.request_id = request_id
 
     def __str__(self) -> str:
-        return f"{self.code.name}: {self.message}"
+        suffix = f" (request {self.request_id})" if self.request_id else ""
+        return f"{self.code.name}: {self.message}{suffix}"
 
 
-@dataclass(frozen=True)
 class Attempts:
-    """The tries of one call, which share its deadline."""
+    """The tries of one call, which share its deadline and its id."""
 
-    deadline_s: float
-    headers: tuple[tuple[str, str], ...]
+    def __init__(
+        self, timeout_s: float, request_id: str | None, token: str | None, bulk: bool, tls: bool
+    ) -> None:
+        self._deadline_s = time.monotonic() + timeout_s
+        self._request_id = request_id or secrets.token_hex(8)
+        headers = {
+            "x-request-id": self._request_id,
+            "authorization": token and f"Bearer {token.strip()}",
+            "gridfill-priority": "bulk" if bulk else None,
+        }
+        self._headers = tuple((key, value) for key, value in headers.items() if value)
+        self._tls = tls
+        self._count = 0
+        self._unavailable_tries = 0
 
-    def arguments(self) -> dict[str, Any]:
-        return {"timeout": self.deadline_s - time.monotonic(), "metadata": self.headers}
+    def start(self) -> dict[str, Any]:
+        """The arguments for the next try."""
+        self._count += 1
+        return {"timeout": self._deadline_s - time.monotonic(), "metadata": self._headers}
+
+    def record_in(self, reply: Any) -> None:
+        if hasattr(reply, "metrics"):
+            reply.metrics.attempts = self._count
 
     def wait_s_or_raise(self, error: Any) -> float:
-        """How long a busy server asks to be left alone. Raises for any other failure."""
-        trailers = {key: value for key, value in error.trailing_metadata() or ()}
-        pushback = trailers.get("grpc-retry-pushback-ms", "")
-        if error.code() == grpc.StatusCode.RESOURCE_EXHAUSTED and pushback.isdecimal():
-            wait_s = int(pushback) / 1000
-            if time.monotonic() + wait_s < self.deadline_s:
-                return wait_s
-        raise GridfillError(error.code(), error.details()) from None
+        """How long to wait before the next try. Raises if the failure is final."""
+        wait_s = self._wait_s(error)
+        if wait_s is not None and time.monotonic() + wait_s < self._deadline_s:
+            return wait_s
+        details = error.details() or ""
+        raise GridfillError(error.code(), details + self._hint(details), self._request_id) from None
+
+    def _wait_s(self, error: Any) -> float | None:
+        if error.code() == grpc.StatusCode.RESOURCE_EXHAUSTED:
+            trailers = {key: value for key, value in error.trailing_metadata() or ()}
+            pushback = trailers.get("grpc-retry-pushback-ms", "")
+            return int(pushback) / 1000 if pushback.isdecimal() else None
+        self._unavailable_tries += 1
+        if error.code() not in _UNAVAILABLE or self._unavailable_tries == _MOST_UNAVAILABLE_TRIES:
+            return None
+        return _FIRST_BACKOFF_S * (1 << self._unavailable_tries - 1) * random.uniform(0.8, 1.2)
+
+    def _hint(self, details: str) -> str:
+        """The likely cause of a failure that gRPC describes only by its symptom."""
+        if "Received message larger than max" in details:
+            return "; the server's --max_message_mib sets that"
+        if not self._tls and re.search("last error.*(Socket closed|reset by peer)", details):
+            return "; the server may expect TLS"
+        return ""

@@ -51,7 +51,7 @@ class _Connection:
         """Connects on the first call.
 
         `server` is HOST:PORT, a comma-separated list of IPv4 ADDRESS:PORT, or any gRPC target.
-        Calls go round robin to the healthy servers behind it. `timeout` is in seconds, for a whole
+        Calls go round robin to the live servers behind it. `timeout` is in seconds, for a whole
         call: one that finds the server busy is sent again until then. A CA or a certificate, as
         PEM bytes or a path, turns TLS on too.
         """
@@ -60,22 +60,23 @@ class _Connection:
         self._timeout_s = timeout
         self._token = token
         target = _endpoint.target_of(server)
-        if tls or tls_ca is not None or tls_cert is not None:
+        settings = _calls.channel_options(target)
+        self._tls = tls or tls_ca is not None or tls_cert is not None
+        if self._tls:
             credentials = _endpoint.tls_credentials(tls_ca, tls_cert, tls_key)
-            self._channel = self._grpc.secure_channel(target, credentials, _calls.CHANNEL_OPTIONS)
+            self._channel = self._grpc.secure_channel(target, credentials, settings)
         else:
-            self._channel = self._grpc.insecure_channel(target, _calls.CHANNEL_OPTIONS)
+            self._channel = self._grpc.insecure_channel(target, settings)
 
     def _prepare(
         self, response: type[Message], options: CallOptions
     ) -> tuple[Any, _calls.Attempts]:
-        headers = {
-            "x-request-id": options.get("request_id"),
-            "authorization": self._token and f"Bearer {self._token.strip()}",
-        }
         attempts = _calls.Attempts(
-            time.monotonic() + options.get("timeout", self._timeout_s),
-            tuple((key, value) for key, value in headers.items() if value),
+            options.get("timeout", self._timeout_s),
+            options.get("request_id"),
+            self._token,
+            options.get("bulk", False),
+            self._tls,
         )
         return self._channel.unary_unary(_METHODS[response], None, response.FromString), attempts
 
@@ -107,6 +108,7 @@ class Client(_Connection):
         bgr: An array's channels are in OpenCV's order.
         timeout: In seconds, in place of the client's.
         request_id: Names the call in the server's log.
+        bulk: Yields to the server's other calls. It is for work that nobody is waiting for.
         variant: Pins a kernel variant that `info` lists.
         """
         options = _messages.given(options, CallOptions)
@@ -183,7 +185,8 @@ class Client(_Connection):
         payload = request.SerializeToString()
         while True:
             try:
-                reply: _Response = method(payload, **attempts.arguments())
+                reply: _Response = method(payload, **attempts.start())
+                attempts.record_in(reply)
                 return reply
             except grpc.RpcError as error:
                 time.sleep(attempts.wait_s_or_raise(error))
@@ -268,7 +271,8 @@ class AsyncClient(_Connection):
         payload = request.SerializeToString()
         while True:
             try:
-                reply: _Response = await method(payload, **attempts.arguments())
+                reply: _Response = await method(payload, **attempts.start())
+                attempts.record_in(reply)
                 return reply
             except grpc.RpcError as error:
                 await asyncio.sleep(attempts.wait_s_or_raise(error))

@@ -28,6 +28,7 @@ _Options = TypeVar("_Options", bound=Mapping[str, Any])
 class CallOptions(TypedDict, total=False):
     timeout: float
     request_id: str
+    bulk: bool
     variant: str
 
 

@@ -539,28 +539,40 @@ class Matrix(_message.Message):
     def __init__(self, rows: _Optional[int] = ..., cols: _Optional[int] = ..., element_type: _Optional[_Union[ElementType, str]] = ..., data: _Optional[bytes] = ...) -> None: ...
 
 class LaunchMetrics(_message.Message):
-    __slots__ = ("request_id", "backend", "decoder", "encoder", "queue_us", "decode_us", "encode_us", "total_us", "batch", "launches")
+    __slots__ = ("request_id", "backend", "decoder", "encoder", "total_us", "read_wait_us", "read_us", "plan_us", "admit_wait_us", "queue_us", "decode_us", "encode_us", "compute_us", "attempts", "batch", "launches")
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     BACKEND_FIELD_NUMBER: _ClassVar[int]
     DECODER_FIELD_NUMBER: _ClassVar[int]
     ENCODER_FIELD_NUMBER: _ClassVar[int]
+    TOTAL_US_FIELD_NUMBER: _ClassVar[int]
+    READ_WAIT_US_FIELD_NUMBER: _ClassVar[int]
+    READ_US_FIELD_NUMBER: _ClassVar[int]
+    PLAN_US_FIELD_NUMBER: _ClassVar[int]
+    ADMIT_WAIT_US_FIELD_NUMBER: _ClassVar[int]
     QUEUE_US_FIELD_NUMBER: _ClassVar[int]
     DECODE_US_FIELD_NUMBER: _ClassVar[int]
     ENCODE_US_FIELD_NUMBER: _ClassVar[int]
-    TOTAL_US_FIELD_NUMBER: _ClassVar[int]
+    COMPUTE_US_FIELD_NUMBER: _ClassVar[int]
+    ATTEMPTS_FIELD_NUMBER: _ClassVar[int]
     BATCH_FIELD_NUMBER: _ClassVar[int]
     LAUNCHES_FIELD_NUMBER: _ClassVar[int]
     request_id: str
     backend: str
     decoder: str
     encoder: str
+    total_us: float
+    read_wait_us: float
+    read_us: float
+    plan_us: float
+    admit_wait_us: float
     queue_us: float
     decode_us: float
     encode_us: float
-    total_us: float
+    compute_us: float
+    attempts: int
     batch: Batch
     launches: _containers.RepeatedCompositeFieldContainer[Launch]
-    def __init__(self, request_id: _Optional[str] = ..., backend: _Optional[str] = ..., decoder: _Optional[str] = ..., encoder: _Optional[str] = ..., queue_us: _Optional[float] = ..., decode_us: _Optional[float] = ..., encode_us: _Optional[float] = ..., total_us: _Optional[float] = ..., batch: _Optional[_Union[Batch, _Mapping]] = ..., launches: _Optional[_Iterable[_Union[Launch, _Mapping]]] = ...) -> None: ...
+    def __init__(self, request_id: _Optional[str] = ..., backend: _Optional[str] = ..., decoder: _Optional[str] = ..., encoder: _Optional[str] = ..., total_us: _Optional[float] = ..., read_wait_us: _Optional[float] = ..., read_us: _Optional[float] = ..., plan_us: _Optional[float] = ..., admit_wait_us: _Optional[float] = ..., queue_us: _Optional[float] = ..., decode_us: _Optional[float] = ..., encode_us: _Optional[float] = ..., compute_us: _Optional[float] = ..., attempts: _Optional[int] = ..., batch: _Optional[_Union[Batch, _Mapping]] = ..., launches: _Optional[_Iterable[_Union[Launch, _Mapping]]] = ...) -> None: ...
 
 class Batch(_message.Message):
     __slots__ = ("id", "size", "upload_us", "download_us")

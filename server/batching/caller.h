@@ -1,0 +1,16 @@
+// Whom a request is from, as far as the queues care.
+#pragma once
+
+#include <string>
+
+namespace gridfill {
+
+// While others wait too, bulk work gets one turn in this many.
+inline constexpr int kBulkTurns = 8;
+
+struct Caller {
+  std::string connection;
+  bool bulk = false;
+};
+
+}  // namespace gridfill

@@ -1,0 +1,77 @@
+#include "server/pipeline/admitted_job.h"
+
+#include <memory>
+#include <utility>
+
+#include "server/base/bytes.h"
+#include "server/base/status.h"
+
+namespace gridfill {
+namespace {
+
+constexpr int64_t kBookkeepingBytes = 32 << 10;
+
+}  // namespace
+
+AdmittedJob::AdmittedJob(Pipeline& pipeline, Arrival arrival)
+    : Job(arrival.caller.bulk),
+      pipeline_(pipeline),
+      alive_([&pipeline] { --pipeline.live_jobs; }),
+      give_up_at_(arrival.give_up_at),
+      payload_(std::move(arrival.payload)),
+      claim_(pipeline.work, std::move(arrival.caller)) {
+  ++pipeline.live_jobs;
+  metrics().clock = arrival.clock;
+}
+
+void AdmittedJob::Cancel() {
+  Job::Cancel();
+  if (charged_bytes_ == 0) claim_.Withdraw();
+}
+
+absl::Status AdmittedJob::CheckFits(int64_t bytes) const {
+  if (bytes <= pipeline_.limits.work_bytes) return absl::OkStatus();
+  return Invalid("the request needs ", CeilDiv(bytes, kMiB),
+                 " MiB of memory, past the server's work limit of ",
+                 pipeline_.limits.work_bytes / kMiB, " MiB (--max_work_mib)");
+}
+
+Stage AdmittedJob::Admit(int64_t bytes) {
+  bytes += kBookkeepingBytes;
+  RETURN_IF_ERROR(CheckFits(bytes));
+  if (claim_.TryTake(bytes)) {
+    OnAdmitted(bytes);
+    return nullptr;
+  }
+  std::unique_ptr<Task> task = pipeline_.quick.MakeTask([this, bytes] {
+    if (verdict_.ok()) OnAdmitted(bytes);
+    return verdict_;
+  });
+  task->HoldBack([this, bytes](Task::Release release) {
+    metrics().clock.Enter(StageClock::kAdmitWait);
+    claim_.Await(bytes, give_up_at_,
+                 [this, release = std::move(release)](absl::Status verdict) mutable {
+                   verdict_ = std::move(verdict);
+                   std::move(release)();
+                 });
+    if (cancelled()) claim_.Withdraw();  // Cancel may have come just too early to do so
+  });
+  return task;
+}
+
+void AdmittedJob::OnAdmitted(int64_t bytes) {
+  charged_bytes_ = bytes;
+  payload_.Reset();
+}
+
+absl::Status AdmittedJob::Recharge(int64_t bytes) {
+  RETURN_IF_ERROR(CheckFits(bytes));
+  claim_.Resize(charged_bytes_ = bytes + kBookkeepingBytes);
+  return absl::OkStatus();
+}
+
+void AdmittedJob::ChargeForReply(int64_t bytes) {
+  claim_.Resize(charged_bytes_ = bytes + kBookkeepingBytes, /*waits_for_caller=*/true);
+}
+
+}  // namespace gridfill
