@@ -13,7 +13,7 @@ file(GLOB VIPS_LIBRARY ${PEERS_INCLUDE_DIR}/../../../lib/python3.12/site-package
 if(VIPS_LIBRARY AND PEERS_INCLUDE_DIR AND CUBLAS_LIBRARY AND NPP_FILTER_LIBRARY AND NVJPEG_LIBRARY)
   gridfill_program(gridfill-bench
     SOURCES
-      blur_calls.cc child_server.cc curves.cc echo_server.cc everyday_jobs.cc jpeg_rows.cc load.cc
+      blur_calls.cc child_server.cc cliffs.cc curves.cc echo_server.cc everyday_jobs.cc jpeg_rows.cc load.cc
       main.cc matmul_rows.cc nvjpeg_handles.cc nvjpeg_peer.cc opencv_peer.cc photo.cc service_rows.cc
       step_rows.cc vips_peer.cc work.cc
     PRIVATE

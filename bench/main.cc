@@ -3,6 +3,7 @@
 
 #include "CLI/CLI.hpp"
 #include "absl/log/initialize.h"
+#include "bench/cliffs.h"
 #include "bench/curves.h"
 #include "bench/echo_server.h"
 #include "bench/kernel_rows.h"
@@ -45,6 +46,10 @@ int Main(int argc, char** argv) {
                  "In place of the rows, chart latency from 1 to 512 callers there")
       ->type_name("FOLDER")
       ->excludes(rows, ratios);
+  bool cliffs = false;
+  app.add_flag("--cliffs", cliffs,
+               "In place of the rows, time each step over sizes, shapes and windows")
+      ->excludes(rows, ratios);
   app.add_option("--photo", service.photo,
                  "The photo for the JPEG and service rows; by default, a drawn one")
       ->check(CLI::ExistingFile);
@@ -64,8 +69,9 @@ int Main(int argc, char** argv) {
   absl::InitializeLog();
   if (!echo.empty()) return RunEchoServer(listen, echo == "guarded");
 
-  const absl::Status status =
-      curves.empty() ? RunRows(Results(only), service, json) : RunCurves(service, curves);
+  const absl::Status status = cliffs           ? RunCliffs(service.backend)
+                              : curves.empty() ? RunRows(Results(only), service, json)
+                                               : RunCurves(service, curves);
   if (!status.ok()) std::cerr << "gridfill-bench: " << status.message() << "\n";
   return status.ok() ? 0 : 1;
 }

@@ -16,6 +16,15 @@ namespace {
 
 std::string Gaussian(int size) { return absl::StrCat("gaussian { size: ", size, " }"); }
 
+std::string RandomConvolve(int side) {
+  std::mt19937 random(5);
+  std::string step = absl::StrCat("convolve { divisor: 64 width: ", side, " height: ", side);
+  for (int i = 0; i < side * side; ++i) {
+    absl::StrAppend(&step, " weights: ", std::uniform_int_distribution(-99, 99)(random));
+  }
+  return step + " }";
+}
+
 std::vector<OpSample> RaggedSamples() {
   constexpr int kSizes[] = {3, 7, 15, 31};
   std::mt19937 random(2024);
@@ -108,7 +117,7 @@ absl::Status RunCase(GpuTimer& timer, const Case& of, Results& results) {
   const bool wanted = std::ranges::any_of(
       of.peers, [&](const auto& peer) { return results.Wants(of.name + peer); });
   if (!wanted && !results.Wants("tuned_vs_best")) return absl::OkStatus();
-  const size_t checked = of.samples[0].layout == kFullHd ? 1 : 32;
+  const size_t checked = of.samples[0].layout.size() == kFullHd.size() ? 1 : 32;
   ASSIGN_OR_RETURN(const auto images,
                    StepSamples::Create(timer.gpu(), timer.runner(), of.samples, checked));
   if (results.Wants("tuned_vs_best")) {
@@ -154,8 +163,26 @@ absl::Status RunStepRows(GpuTimer& timer, Results& results) {
       {"gauss121", {"_vs_copy"}, full_hd(64, Gaussian(121))},
       {"gauss1501", {"_vs_npp"}, full_hd(8, "gaussian { sigma: 250 }")},
       {"box31", {"_vs_copy"}, full_hd(64, "box { size: 31 }")},
+      {"rgba31",
+       {"_vs_copy"},
+       std::vector(64, Sample({1920, 1080, PixelFormat::kRgba}, Gaussian(31)))},
+      {"mask91",
+       {"_vs_copy"},
+       std::vector(64, Sample(kFullHd, "gaussian { sigma: 15 }", /*masked=*/true))},
+      {"deep31",
+       {"_vs_copy"},
+       std::vector(32, Sample({1920, 1080, PixelFormat::kRgb, 2}, Gaussian(31)))},
+      {"box301", {"_vs_copy"}, full_hd(64, "box { size: 301 }")},
       {"area", {"_vs_copy"}, full_hd(64, "resize { max_width: 640 filter: RESIZE_FILTER_AREA }")},
       {"lanczos", {"_vs_copy"}, full_hd(64, "resize { max_width: 640 }")},
+      {"median3", {"_vs_copy"}, full_hd(64, "median { size: 3 }")},
+      {"median5", {"_vs_copy"}, full_hd(64, "median { size: 5 }")},
+      {"median15", {"_vs_copy"}, full_hd(64, "median { size: 15 }")},
+      {"bilateral9",
+       {"_vs_copy"},
+       full_hd(64, "bilateral { size: 9 sigma_color: 50 sigma_space: 3 }")},
+      {"sharpen", {"_vs_copy"}, full_hd(64, "sharpen { sigma: 1 }")},
+      {"convolve5", {"_vs_copy"}, full_hd(64, RandomConvolve(5))},
       {"ragged", {"_vs_copy", "_batched_vs_single"}, RaggedSamples()},
   };
   for (const Case& of : cases) RETURN_IF_ERROR(RunCase(timer, of, results));

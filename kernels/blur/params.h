@@ -5,6 +5,8 @@
 
 #include "kernels/blur/filter.h"
 #include "kernels/grid/image_view.h"
+#include "kernels/window/divider.h"
+#include "kernels/window/surroundings.h"
 
 namespace gridfill {
 
@@ -66,6 +68,37 @@ struct WideParams {
 // A warp's results are this many rows, so its taps run this far past each end of the window.
 inline constexpr int kWideWarpRows = 64;
 inline constexpr int kWideTapMargin = kWideWarpRows + 32;
+
+// For the kernels that work on planes of bytes. Extents are in pixels. Their constants are the tap
+// words across and then down, for each byte of a tap: word i holds the four taps from
+// i - kPlanesTapMargin after the start of the window, which across is widened to PlanesHalo.
+struct PlanesParams {
+  Surroundings input;
+  uint8_t* output;  // laid out as the input
+  ImageView mask;   // no data if there is none
+  uint64_t divisor;
+  int radius_x;
+  int radius_y;
+  bool weigh_by_alpha;
+  Point origin;
+};
+inline constexpr int kPlanesMaxRadius = 256;  // across
+inline constexpr int kPlanesTapMargin = 32;
+GRIDFILL_HD constexpr int PlanesHalo(int radius) { return RoundUp(radius, 4); }
+GRIDFILL_HD constexpr int PlanesTapWords(int halo) { return kPlanesTapMargin + 2 * halo + 48; }
+
+// For the box of running sums. Extents are in pixels.
+struct RunningParams {
+  Surroundings input;
+  uint8_t* output;  // laid out as the input
+  int radius_x;
+  int radius_y;
+  uint32_t half_divisor;
+  Divider divider;
+  Point origin;
+};
+// A window's sum is the difference from the prefix just before it.
+GRIDFILL_HD constexpr int RunningHalo(int radius) { return RoundUp(radius + 1, 4); }
 
 // The shared-memory kernel's constants are the weights across, then the weights down.
 inline constexpr int kSharedMaxRadius = 16;

@@ -49,4 +49,20 @@ std::vector<uint32_t> WideTapWords(const Taps& fitted) {
   return words;
 }
 
+std::vector<uint32_t> PlanesWords(const Filter& filter, int tap_bytes) {
+  std::vector<uint32_t> words;
+  for (const Taps* taps : {&filter.x, &filter.y}) {
+    const int halo = taps == &filter.x ? PlanesHalo(taps->radius()) : taps->radius();
+    for (int byte = 0; byte < tap_bytes; ++byte) {
+      for (int i = 0; i < PlanesTapWords(halo); ++i) {
+        uint32_t& word = words.emplace_back();
+        for (int k = 0; k < 4; ++k) {
+          word |= (taps->At(i + k - kPlanesTapMargin - halo) >> 8 * byte & 255) << 8 * k;
+        }
+      }
+    }
+  }
+  return words;
+}
+
 }  // namespace gridfill

@@ -25,4 +25,7 @@ std::vector<uint32_t> TensorTapWords(const Filter& fitted, int channels, int rea
 // after the window's start.
 std::vector<uint32_t> WideTapWords(const Taps& fitted);
 
+// For the kernels that work on planes of bytes, as PlanesParams describes.
+std::vector<uint32_t> PlanesWords(const Filter& filter, int tap_bytes);
+
 }  // namespace gridfill

@@ -8,11 +8,23 @@
 
 namespace gridfill {
 
-enum class BlurFamily { kTensor, kShared, kWide, kTwoPass, kWeighted };
+enum class BlurFamily {
+  kTensor,
+  kShared,
+  kWide,
+  kRunning,
+  kPlanesOneWeight,   // 8 bits, by alpha or a mask
+  kPlanesTwoWeights,  // 8 bits, by both
+  kPlanesDeep,        // 16 bits
+  kTwoPass,
+  kWeighted,
+};
 
 struct BlurVariant : Variant {
   BlurFamily family;
-  int reach = 0;  // tensor only: it takes radii of 16 * reach rows and 64 * reach bytes
+  // A tensor variant takes radii of 16 * reach rows and 64 * reach bytes. For a running one, this
+  // is the largest radius across.
+  int reach = 0;
 };
 
 std::span<const BlurVariant> BlurVariants();
@@ -21,6 +33,8 @@ std::span<const BlurVariant> BlurVariants();
 void AddTensorVariants(std::vector<BlurVariant>& variants);
 void AddSharedVariants(std::vector<BlurVariant>& variants);
 void AddWideVariants(std::vector<BlurVariant>& variants);
+void AddRunningVariants(std::vector<BlurVariant>& variants);
+void AddPlanesVariants(std::vector<BlurVariant>& variants);
 void AddTwoPassVariants(std::vector<BlurVariant>& variants);
 void AddWeightedVariants(std::vector<BlurVariant>& variants);
 

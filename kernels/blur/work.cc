@@ -5,6 +5,7 @@
 
 #include "kernels/blur/params.h"
 #include "kernels/blur/tensor_taps.h"
+#include "kernels/blur/tile_work.h"
 
 namespace gridfill {
 namespace {
@@ -234,6 +235,8 @@ std::span<const BlurVariant> BlurVariants() {
     AddTensorVariants(*list);
     AddSharedVariants(*list);
     AddWideVariants(*list);
+    AddRunningVariants(*list);
+    AddPlanesVariants(*list);
     AddTwoPassVariants(*list);
     AddWeightedVariants(*list);
     return list;
@@ -241,8 +244,17 @@ std::span<const BlurVariant> BlurVariants() {
   return *variants;
 }
 
+BlurKind KindOf(const Filter& filter, int channels, int sample_bytes, int weights) {
+  const auto flat = [](const Taps& taps) {
+    return std::ranges::count(taps.weights, 1) == std::ssize(taps.weights);
+  };
+  return {filter.x.radius(), filter.y.radius(), channels,       sample_bytes,
+          weights,           filter.x.sum(),    filter.y.sum(), flat(filter.x) && flat(filter.y)};
+}
+
 bool CanServe(const BlurVariant& variant, const BlurKind& kind) {
-  if (kind.weighted || variant.family == BlurFamily::kWeighted)
+  if (WorksInTiles(variant)) return TilesCanServe(variant, kind);
+  if (kind.weights > 0 || variant.family == BlurFamily::kWeighted)
     return variant.family == BlurFamily::kWeighted;
   if (variant.family == BlurFamily::kTwoPass) return true;
   if (kind.sample_bytes != 1) return false;
@@ -255,7 +267,7 @@ bool CanServe(const BlurVariant& variant, const BlurKind& kind) {
 }
 
 int64_t BlurScratchBytes(const BlurVariant& variant, const BlurProblem& problem) {
-  if (IsFused(variant)) return 0;
+  if (IsFused(variant) || WorksInTiles(variant)) return 0;
   int64_t bytes = 0;
   for (const Rect& rect : problem.rects)
     bytes += SumsShape(variant, problem, rect).Bytes(rect.height);
@@ -263,6 +275,7 @@ int64_t BlurScratchBytes(const BlurVariant& variant, const BlurProblem& problem)
 }
 
 int64_t BlurCostNs(const BlurVariant& variant, const BlurProblem& problem) {
+  if (WorksInTiles(variant)) return TilesCostNs(variant, problem);
   const Filter& filter = problem.filter;
   const bool wide = variant.family == BlurFamily::kWide;
   const auto taps = [wide](const Taps& axis) {
@@ -282,6 +295,7 @@ int64_t BlurCostNs(const BlurVariant& variant, const BlurProblem& problem) {
 }
 
 Rounds BlurRounds(const BlurVariant& variant, const BlurProblem& problem, uint8_t* scratch) {
+  if (WorksInTiles(variant)) return TilesRounds(variant, problem);
   if (IsFused(variant)) return FusedWork(variant, problem);
   return (variant.family == BlurFamily::kWide ? WideWork : PlainTwoPassWork)(variant, problem,
                                                                              scratch);

@@ -17,13 +17,13 @@ struct BlurKind {
   int radius_y = 0;
   int channels = 0;
   int sample_bytes = 1;
-  bool weighted = false;  // by alpha, a mask or both
+  int weights = 0;  // one each for alpha and a mask
+  uint32_t sum_x = 256;
   uint32_t sum_y = 256;
+  bool box = false;
 };
 
-inline BlurKind KindOf(const Filter& filter, int channels, int sample_bytes, bool weighted) {
-  return {filter.x.radius(), filter.y.radius(), channels, sample_bytes, weighted, filter.y.sum()};
-}
+BlurKind KindOf(const Filter& filter, int channels, int sample_bytes, int weights);
 
 bool CanServe(const BlurVariant& variant, const BlurKind& kind);
 
@@ -39,7 +39,7 @@ struct BlurProblem {
 
   BlurKind kind() const {
     return KindOf(filter, input.channels, input.sample_bytes,
-                  weigh_by_alpha || mask.data != nullptr);
+                  int{weigh_by_alpha} + int{mask.data != nullptr});
   }
 };
 

@@ -40,6 +40,16 @@ __device__ __forceinline__ void FillShared16(uint32_t to, uint32_t word) {
   asm volatile("st.shared.v4.b32 [%0], {%1, %1, %1, %1};" ::"r"(to), "r"(word) : "memory");
 }
 
+// Word b of the result holds byte b of each of the four words.
+__device__ __forceinline__ uint4 TransposedBytes(const uint32_t (&words)[4]) {
+  const uint32_t low[] = {__byte_perm(words[0], words[1], 0x5140),
+                          __byte_perm(words[2], words[3], 0x5140)};
+  const uint32_t high[] = {__byte_perm(words[0], words[1], 0x7362),
+                           __byte_perm(words[2], words[3], 0x7362)};
+  return {__byte_perm(low[0], low[1], 0x5410), __byte_perm(low[0], low[1], 0x7632),
+          __byte_perm(high[0], high[1], 0x5410), __byte_perm(high[0], high[1], 0x7632)};
+}
+
 // sum + the dot product of four unsigned bytes with four signed ones.
 __device__ __forceinline__ int DotBytes(uint32_t unsigned_bytes, uint32_t signed_bytes, int sum) {
   asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(unsigned_bytes), "r"(signed_bytes));

@@ -5,13 +5,7 @@
 #include <cstdint>
 
 #include "kernels/grid/grid.h"
-
-// An array stays in a GPU's registers only if every loop over it is unrolled.
-#ifdef __CUDA_ARCH__
-#define GRIDFILL_UNROLL _Pragma("unroll")
-#else
-#define GRIDFILL_UNROLL
-#endif
+#include "kernels/grid/unroll.h"
 
 namespace gridfill {
 

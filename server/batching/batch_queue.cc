@@ -17,7 +17,8 @@ bool BatchQueue::HasFullBatch() const {
     const Lane& lane = entry.second;
     return std::ssize(lane.tasks) >= limits_.max_tasks || lane.cost_ns >= limits_.max_cost_ns;
   };
-  return std::ranges::any_of(usual_.lanes, full) || std::ranges::any_of(bulk_.lanes, full);
+  return std::ranges::any_of(usual_.lanes, full) ||
+         (!bulk_held_ && std::ranges::any_of(bulk_.lanes, full));
 }
 
 int BatchQueue::Lanes::Next() const {
@@ -26,7 +27,8 @@ int BatchQueue::Lanes::Next() const {
 }
 
 bool BatchQueue::IsBulksTurn() const {
-  return !bulk_.lanes.empty() && (usual_.lanes.empty() || bulk_passed_over_ + 1 >= kBulkTurns);
+  return !bulk_held_ && !bulk_.lanes.empty() &&
+         (usual_.lanes.empty() || bulk_passed_over_ + 1 >= kBulkTurns);
 }
 
 const Task& BatchQueue::Next() const {

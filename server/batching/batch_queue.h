@@ -28,10 +28,12 @@ class BatchQueue {
 
   void Push(std::unique_ptr<Task> task);
 
-  bool empty() const { return usual_.lanes.empty() && bulk_.lanes.empty(); }
+  // While bulk tasks are held back, the functions below do not see them.
+  void HoldBackBulk(bool held) { bulk_held_ = held; }
+  bool HasTask() const { return !usual_.lanes.empty() || IsBulksTurn(); }
   // Whether some lane holds all that a batch can take.
   bool HasFullBatch() const;
-  // The task that has waited longest in the lane whose turn it is. The queue is not empty.
+  // The task that has waited longest in the lane whose turn it is. There is one.
   const Task& Next() const;
 
   // Takes what has piled up in that lane, oldest first, as far as the limits allow.
@@ -60,6 +62,7 @@ class BatchQueue {
   const BatchLimits limits_;
   Lanes usual_;
   Lanes bulk_;
+  bool bulk_held_ = false;
   int bulk_passed_over_ = 0;  // since its last turn
 };
 

@@ -4,12 +4,19 @@
 
 #include <utility>
 
+#include <algorithm>
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
 #include "nvtx3/nvtx3.hpp"
 #include "server/base/exceptions.h"
 
 namespace gridfill {
+namespace {
+
+// How long after another task bulk ones keep to their share of the workers.
+constexpr auto kBulkYieldsFor = std::chrono::milliseconds(100);
+
+}  // namespace
 
 Dispatcher::Dispatcher(DispatcherOptions options, std::vector<std::unique_ptr<Worker>> workers)
     : options_(std::move(options)), queue_(options_.limits), threads_(workers.size()) {
@@ -33,6 +40,7 @@ void Dispatcher::Submit(std::unique_ptr<Task> task) {
   task->job().metrics().clock.Enter(StageClock::kQueue);
   const Clock::time_point now = task->queued_at_ = Clock::now();
   absl::MutexLock lock(mutex_);
+  if (!task->job().bulk()) bulk_yields_until_ = now + kBulkYieldsFor;
   queue_.Push(std::move(task));
   worth_polling_ = options_.poll > (now - std::exchange(last_queued_at_, now));
   if (!polling_.exchange(false)) changed_.Signal();
@@ -60,10 +68,15 @@ void Dispatcher::Poll() {
   polling_ = false;
 }
 
-std::optional<BatchQueue::Taken> Dispatcher::Take() {
+std::optional<BatchQueue::Taken> Dispatcher::Take(bool& runs_bulk) {
+  const int bulk_workers = options_.bulk_workers > 0
+                               ? options_.bulk_workers
+                               : std::max(static_cast<int>(threads_.size()) - 1, 1);
   absl::MutexLock lock(mutex_);
+  running_bulk_ -= runs_bulk ? 1 : 0;
   while (true) {
-    if (queue_.empty()) {
+    queue_.HoldBackBulk(running_bulk_ >= bulk_workers && Clock::now() < bulk_yields_until_);
+    if (!queue_.HasTask()) {
       if (stopping_) return std::nullopt;
       worth_polling_ && !polling_ ? Poll() : changed_.Wait(&mutex_);
       continue;
@@ -71,7 +84,11 @@ std::optional<BatchQueue::Taken> Dispatcher::Take() {
     const Task& next = queue_.Next();
     const auto wait = next.queued_at_ + options_.batch_wait - Clock::now();
     if (wait <= Clock::duration::zero() || next.had_turn_ || stopping_ || queue_.HasFullBatch()) {
-      return queue_.Take();
+      runs_bulk = next.job().bulk();
+      running_bulk_ += runs_bulk ? 1 : 0;
+      BatchQueue::Taken taken = queue_.Take();
+      if (queue_.HasTask()) changed_.Signal();  // workers may have slept while bulk was held back
+      return taken;
     }
     changed_.WaitWithTimeout(&mutex_, absl::FromChrono(wait));
   }
@@ -100,7 +117,8 @@ void Dispatcher::RunBatch(Thread& thread, std::span<const std::unique_ptr<Task>>
 
 void Dispatcher::Loop(Thread& thread) {
   pthread_setname_np(pthread_self(), options_.name.substr(0, 15).c_str());
-  while (auto taken = Take()) {
+  bool runs_bulk = false;
+  while (auto taken = Take(runs_bulk)) {
     for (auto& task : taken->cancelled) {
       task->End(absl::CancelledError("the call was cancelled or its deadline passed"));
       Job::AfterStage(std::move(task));

@@ -38,6 +38,9 @@ struct DispatcherOptions {
   // While tasks come closer together than this, one idle worker polls for as long before it sleeps.
   // Waking a thread can take longer than a small request does.
   std::chrono::microseconds poll{0};
+  // While other tasks keep coming, bulk ones get no more workers than this at once. 0 is all but
+  // one.
+  int bulk_workers = 0;
 };
 
 class Dispatcher {
@@ -60,7 +63,8 @@ class Dispatcher {
   };
 
   // Blocks until there is a batch. Returns nothing once it is time to stop.
-  std::optional<BatchQueue::Taken> Take() ABSL_LOCKS_EXCLUDED(mutex_);
+  // `runs_bulk` says whether the thread's last batch was bulk, and then whether this one is.
+  std::optional<BatchQueue::Taken> Take(bool& runs_bulk) ABSL_LOCKS_EXCLUDED(mutex_);
   // Lets go of the lock meanwhile.
   void Poll() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void RunBatch(Thread& thread, std::span<const std::unique_ptr<Task>> tasks);
@@ -73,6 +77,8 @@ class Dispatcher {
   BatchQueue queue_ ABSL_GUARDED_BY(mutex_);
   bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
   Clock::time_point last_queued_at_ ABSL_GUARDED_BY(mutex_);
+  Clock::time_point bulk_yields_until_ ABSL_GUARDED_BY(mutex_);
+  int running_bulk_ ABSL_GUARDED_BY(mutex_) = 0;
   bool worth_polling_ ABSL_GUARDED_BY(mutex_) = false;
   // Written under the lock. While it is set, some worker will look at the queue again unasked.
   std::atomic<bool> polling_ = false;

@@ -36,6 +36,12 @@ struct OpContext {
   RegionBox region;                    // the whole image, unless a filter is made for one region
 };
 
+inline absl::Status CheckOdd(int64_t value, int least, int most, std::string_view field) {
+  if (value % 2 == 1 && value >= least && value <= most) return absl::OkStatus();
+  return Invalid(field, " is ", value, ", but must be odd, from ", least, " to the limit of ",
+                 most);
+}
+
 // Proto3 lets any number through as an enum.
 template <typename Enum>
 absl::Status CheckEnum(Enum value, std::string_view field) {

@@ -17,7 +17,11 @@
   X(Gaussian, gaussian, ImageFilter)   \
   X(Box, box, ImageFilter)             \
   X(Pixelate, pixelate, ImageFilter)   \
-  X(Fill, fill, ImageFilter)
+  X(Fill, fill, ImageFilter)           \
+  X(Median, median, ImageFilter)       \
+  X(Bilateral, bilateral, ImageFilter) \
+  X(Sharpen, sharpen, ImageFilter)     \
+  X(Convolve, convolve, ImageFilter)
 
 namespace gridfill {
 

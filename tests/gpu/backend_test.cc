@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "server/backend/cpu/cpu_backend.h"
+#include "server/backend/cuda/compute_worker.h"
 #include "server/backend/cuda/cuda_backend.h"
 #include "server/backend/cuda/trials/tune_gpu.h"
 #include "tests/gpu/gpu_test.h"
@@ -126,7 +127,7 @@ TEST_F(CudaBackendTest, CostlyWorkOnSmallImagesDoesNotMakeOneLongBatch) {
   v1::ProcessRequest request =
       ParseRequest("steps { box { size: 2401 } border: BORDER_REPLICATE }");
   *request.mutable_image() = RandomImage({64, 64, PixelFormat::kRgba}, random);
-  std::vector<std::unique_ptr<Planned>> chains(64);
+  std::vector<std::unique_ptr<Planned>> chains(160);
   std::vector<std::shared_ptr<StageJob>> jobs;
   for (auto& chain : chains) {
     chain = PlanForGpu(request);
@@ -134,7 +135,8 @@ TEST_F(CudaBackendTest, CostlyWorkOnSmallImagesDoesNotMakeOneLongBatch) {
   }
   for (const auto& job : jobs) {
     EXPECT_OK(job->Wait());
-    EXPECT_LT(job->metrics().batch.size, 40);  // each is planned at over 100 us
+    EXPECT_LT(job->metrics().batch.size,
+              2 * kGpuBatchCostNs / 100'000);  // each is planned at over 100 us
   }
   for (const auto& chain : chains) EXPECT_TRUE(chain->work.results == chains[0]->work.results);
 }

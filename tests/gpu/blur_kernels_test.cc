@@ -1,5 +1,7 @@
 #include <vector>
 
+#include "kernels/blur/params.h"
+#include "kernels/blur/tile_work.h"
 #include "kernels/blur/work.h"
 #include "server/ops/blur/window.h"
 #include "tests/gpu/gpu_test.h"
@@ -47,13 +49,22 @@ class BlurKernels : public GpuTest {
   int WindowSize(const BlurVariant& variant) {
     int most = variant.family == BlurFamily::kShared ? 16 : 150;
     if (variant.family == BlurFamily::kWide) most = 128;
+    if (variant.family == BlurFamily::kRunning) most = std::min(variant.reach, 300);
+    if (variant.family == BlurFamily::kPlanesOneWeight ||
+        variant.family == BlurFamily::kPlanesTwoWeights)
+      most = 127;
+    if (variant.family == BlurFamily::kPlanesDeep) most = kPlanesMaxRadius;
     if (variant.family == BlurFamily::kTensor) most = 16 * variant.reach;
     return 2 * (Between(0, 4) == 0 ? most : Between(0, Between(0, most))) + 1;
   }
 
   Case MakeCase(const BlurVariant& variant, Extent size) {
-    const bool weighted = variant.family == BlurFamily::kWeighted;
-    const bool deep = (weighted || variant.family == BlurFamily::kTwoPass) && Between(0, 1) == 1;
+    using enum BlurFamily;
+    const bool weighted = variant.family == kWeighted || variant.family == kPlanesOneWeight ||
+                          variant.family == kPlanesTwoWeights;
+    const bool deep =
+        variant.family == kPlanesDeep ||
+        ((variant.family == kWeighted || variant.family == kTwoPass) && Between(0, 1) == 1);
     const ImageLayout layout = {size.width, size.height, static_cast<PixelFormat>(Between(0, 3)),
                                 deep ? 2 : 1};
     cv::Mat image(size.height, size.width, CV_MAKETYPE(deep ? CV_16U : CV_8U, layout.channels()));
@@ -61,7 +72,7 @@ class BlurKernels : public GpuTest {
     cv::RNG(random()).fill(image, cv::RNG::UNIFORM, Between(0, 5) == 0 ? top - 1 : 0, top);
     const cv::Size window(WindowSize(variant), WindowSize(variant));
     const auto border = static_cast<Border>(Between(0, 4));
-    const bool box = Between(0, 2) == 0;
+    const bool box = variant.family == kRunning || Between(0, 2) == 0;
     const double sigma = std::array{0.0, 0.1, 1.7, 40.0}[Between(0, 3)];
 
     Case made = {
@@ -115,8 +126,8 @@ TEST_F(BlurKernels, EveryVariantGivesOpenCvsBytesForARaggedBatchInOneGrid) {
     ++tried;
     std::vector<Case> cases(24);
     for (Case& one : cases) one = MakeCase(variant, {Side(290), Side(130)});
-    const bool fused =
-        variant.family == BlurFamily::kTensor || variant.family == BlurFamily::kShared;
+    const bool fused = variant.family == BlurFamily::kTensor ||
+                       variant.family == BlurFamily::kShared || WorksInTiles(variant);
     EXPECT_EQ(RunAndCompare(variant, cases).launches.size(), fused ? 1 : 2) << variant.name;
   }
   EXPECT_GE(tried, 10);

@@ -1,5 +1,6 @@
 // Every variant of every operation against the CPU's form, which the end-to-end tests hold against
 // NumPy, OpenCV and Pillow.
+#include "absl/strings/match.h"
 #include "server/ops/step.h"
 #include "tests/gpu/gpu_test.h"
 #include "tests/support/chains.h"
@@ -13,8 +14,10 @@ TEST_F(Steps, EveryVariantGivesTheCpusBytesInRandomChains) {
   const TuningTable untuned;
   int seed = 0;
   for (const TuningClass* of : AllTuningClasses()) {
-    if (of->operation == "blur") continue;  // blur_kernels_test.cc holds those against OpenCV
+    // blur_kernels_test.cc holds the others against OpenCV, which has no weights.
+    if (of->operation == "blur" && !absl::StrContains(of->name, "weighted")) continue;
     for (const Variant* variant : of->candidates) {
+      if (!CanLaunch(*variant)) continue;
       std::vector<v1::ProcessRequest> requests;
       std::vector<std::unique_ptr<Planned>> plans;
       while (plans.size() < 8) {

@@ -68,7 +68,7 @@ class RequestMaker {
 
   void FillFilter(v1::Step& step, Extent size) {
     step.set_border(static_cast<v1::Border>(Between(0, 5)));
-    switch (Between(0, 5)) {
+    switch (Between(0, 9)) {
       case 0:
         step.mutable_gaussian()->set_size(Odd(40));
         step.mutable_gaussian()->set_size_y(Odd(200));
@@ -85,6 +85,22 @@ class RequestMaker {
       case 4:
         step.mutable_pixelate()->set_cells(Between(1, 9));
         break;
+      case 5:
+        step.mutable_median()->set_size(OneIn(3) ? 8 + Odd(20) : 2 * Between(1, 3) + 1);
+        break;
+      case 6:
+        step.mutable_bilateral()->set_size(2 + Odd(29));
+        step.mutable_bilateral()->set_sigma_color(std::array{3, 70, 9000}[Between(0, 2)]);
+        step.mutable_bilateral()->set_sigma_space(0.3 * Between(1, 20));
+        break;
+      case 7:
+        step.mutable_sharpen()->set_sigma(0.4 * Between(1, 20));
+        step.mutable_sharpen()->set_percent(Between(0, 1000));
+        step.mutable_sharpen()->set_threshold(Between(0, 30));
+        break;
+      case 8:
+        FillConvolve(*step.mutable_convolve());
+        break;
       default:
         step.mutable_fill()->set_green(Between(0, 255));
     }
@@ -93,6 +109,17 @@ class RequestMaker {
     } else if (OneIn(2)) {
       FillRegions(*step.mutable_regions(), size);
     }
+  }
+
+  void FillConvolve(v1::Convolve& convolve) {
+    convolve.set_width(Odd(31));
+    convolve.set_height(Odd(31));
+    const int most = OneIn(3) ? 1 << 30 : 127;
+    for (uint32_t i = 0; i < convolve.width() * convolve.height(); ++i) {
+      convolve.add_weights(Between(-most / 2, most));
+    }
+    convolve.set_divisor(OneIn(2) ? 0 : Between(-most, most));
+    convolve.set_offset(Between(-99, 99));
   }
 
   // Each holds a pixel of the image.

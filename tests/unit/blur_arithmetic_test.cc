@@ -3,6 +3,7 @@
 #include "gmock/gmock.h"
 #include "kernels/blur/params.h"
 #include "kernels/blur/tensor_taps.h"
+#include "kernels/blur/tile_work.h"
 #include "kernels/blur/work.h"
 #include "server/ops/blur/window.h"
 #include "tests/support/oracle.h"
@@ -62,18 +63,25 @@ TEST(TensorTapWords, SpreadTheRowTapsAtTheChannelStride) {
 TEST(BlurRounds, ScratchAndBandsStayBoundedAtTheLimits) {
   for (const BlurVariant& variant : BlurVariants()) {
     for (const Extent size : {Extent{65535, 1831}, Extent{1, 65535}, Extent{10954, 10954}}) {
-      const bool fused =
-          variant.family == BlurFamily::kTensor || variant.family == BlurFamily::kShared;
-      const GaussianAxis axis = {.sigma = fused ? 5.0 : 300.0};
+      using enum BlurFamily;
+      const bool fused = variant.family == kTensor || variant.family == kShared;
+      const GaussianAxis axis = {.sigma = fused ? 5.0 : WorksInTiles(variant) ? 60.0 : 300.0};
+      const int16_t sample_bytes = variant.family == kPlanesDeep ? 2 : 1;
+      uint8_t start;
       const BlurProblem problem = {
-          .filter = GaussianWindow(axis, axis, 1, Border::kWrap).filter,
-          .input = {nullptr, size.width, size.height, RoundUp(4 * size.width, 16), 4, 1},
-          .weigh_by_alpha = variant.family == BlurFamily::kWeighted,
+          .filter =
+              (variant.family == kRunning ? BoxWindow(variant.reach | 1, kMaxWindow, Border::kWrap)
+                                          : GaussianWindow(axis, axis, sample_bytes, Border::kWrap))
+                  .filter,
+          .input = {nullptr, size.width, size.height, RoundUp(4 * sample_bytes * size.width, 16), 4,
+                    sample_bytes},
+          .mask = {variant.family == kPlanesTwoWeights ? &start : nullptr},
+          .weigh_by_alpha = variant.family == kWeighted || variant.family == kPlanesOneWeight ||
+                            variant.family == kPlanesTwoWeights,
           .rects = {{0, 0, size.width, size.height}}};
       ASSERT_TRUE(CanServe(variant, problem.kind())) << variant.name;
       const int64_t scratch_bytes = BlurScratchBytes(variant, problem);
       ASSERT_LE(scratch_bytes, kMaxBlurScratchBytes);
-      uint8_t start;
       BlurProblem placed = problem;
       placed.input.data = placed.output = &start;
       for (const auto& round : BlurRounds(variant, placed, &start)) {

@@ -9,6 +9,7 @@ namespace gridfill {
 namespace {
 
 constexpr int64_t kTermsPerNs = 16;
+constexpr int kBlasRows = 100;
 
 // Packed F32. It lives as long as a band that uses it.
 struct HostMatrix {
@@ -49,13 +50,20 @@ Matrix AddOperand(Bands& bands, const Operand& operand) {
   return matrix;
 }
 
+// OpenCV hands a product to its BLAS only if the first matrix is stored in 100 rows or more. So a
+// short one is given transposed.
+void Gemm(const cv::Mat& a, const cv::Mat& b, cv::Mat& c) {
+  if (a.rows >= kBlasRows) return cv::gemm(a, b, 1, cv::noArray(), 0, c);
+  cv::gemm(cv::Mat(a.t()), b, 1, cv::noArray(), 0, c, cv::GEMM_1_T);
+}
+
 void Multiply(const cv::Mat& a, const cv::Mat& b, cv::Mat c) {
-  if (a.cols <= kChunkTerms) return cv::gemm(a, b, 1, cv::noArray(), 0, c);
+  if (a.cols <= kChunkTerms) return Gemm(a, b, c);
   cv::Mat total = cv::Mat::zeros(c.size(), CV_64F);
   cv::Mat partial;
   for (int first = 0; first < a.cols; first += kChunkTerms) {
     const cv::Range terms(first, std::min(first + kChunkTerms, a.cols));
-    cv::gemm(a.colRange(terms), b.rowRange(terms), 1, cv::noArray(), 0, partial);
+    Gemm(a.colRange(terms), b.rowRange(terms), partial);
     cv::accumulate(partial, total);
   }
   total.convertTo(c, CV_32F);
@@ -74,8 +82,7 @@ Bands MatMulBands(MatMulWork& work) {
                    c->mat.rowRange(Rows(band)));
     });
   } else {
-    // The bands follow from the shapes alone, so the bits do too. OpenCV hands a product to its
-    // BLAS only from 100 rows on.
+    // The bands follow from the shapes alone, so the bits do too.
     AddRowBands(
         bands, {.height = work.m()}, 10 + int64_t{work.n()} * work.k() / kTermsPerNs,
         [=](Rect band) {

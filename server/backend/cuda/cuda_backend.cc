@@ -18,6 +18,9 @@ int WorkerCount() { return std::clamp(UsableCores() / 2, 3, 6); }
 // Longer than a lone caller takes to come back over loopback or a local network.
 constexpr std::chrono::microseconds kComputePoll{1500};
 
+// With all of them, bulk files also fill the host's cores, and other calls then queue in gRPC.
+constexpr int kBulkWorkers = 1;
+
 class CudaBackend : public Backend {
  public:
   CudaBackend(std::unique_ptr<Gpu> gpu, TuningTable tuning, Clock::duration hang_timeout)
@@ -44,7 +47,8 @@ class CudaBackend : public Backend {
                                                        {options.max_batch, kGpuBatchCostNs},
                                                        options.batch_wait,
                                                        on_batch,
-                                                       kComputePoll},
+                                                       kComputePoll,
+                                                       kBulkWorkers},
                                      std::move(workers));
     return absl::OkStatus();
   }

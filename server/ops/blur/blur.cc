@@ -6,13 +6,18 @@
 #include "server/ops/blur/on_cpu.h"
 #include "server/ops/blur/tuning.h"
 #include "server/ops/registry.h"
+#include "server/ops/surroundings.h"
 
 namespace gridfill {
 namespace {
 
-// OpenCV gets windows up to this size, in tiles of this size.
-constexpr int kMaxOpenCvWindow = 129;
-constexpr Extent kOpenCvTile = {2048, 512};
+// Rough speeds on the CPU, for one tap of one byte.
+constexpr double kOpenCvNsPerTap = 1.0 / 16;
+constexpr double kSumsNsPerTap = 1.0 / 4;
+constexpr int kTapsToStart = 16;
+// OpenCV works its taps out anew for each call, in software floating point.
+constexpr double kOpenCvNsPerWindowTap = 400;
+constexpr int kMinOpenCvTileSide = 512;
 
 class BlurFilter : public ImageFilter {
  public:
@@ -24,10 +29,10 @@ class BlurFilter : public ImageFilter {
         weighted_(by_alpha_ || context.masked) {
     window_.filter.opaque_border = context.weighted_alpha;
     if (!context.on_gpu()) return;
-    choice_ =
-        ChooseBlurVariant(*context.variants,
-                          KindOf(window_.filter, input_.channels(), input_.sample_bytes, weighted_),
-                          input_.size_bytes());
+    choice_ = ChooseBlurVariant(*context.variants,
+                                KindOf(window_.filter, input_.channels(), input_.sample_bytes,
+                                       int{by_alpha_} + int{context.masked}),
+                                input_.size_bytes());
   }
 
   Extent halo_pixels() const override {
@@ -41,7 +46,9 @@ class BlurFilter : public ImageFilter {
     Needs needs = {.host_bytes = 16 * (std::ssize(window_.filter.x.weights) +
                                        std::ssize(window_.filter.y.weights))};
     if (choice_.variant == nullptr) {
-      for (const Rect& part : parts) needs.cost_ns += part.height * CpuRowNs(part);
+      for (const Rect& part : parts) {
+        needs.cost_ns += std::min(OpenCvNs(part), part.height * SumsRowNs(part));
+      }
       return needs;
     }
     const BlurProblem problem = Problem({.input = input_.ViewAt(nullptr)}, parts);
@@ -52,8 +59,11 @@ class BlurFilter : public ImageFilter {
   Bands CpuWork(const OpImages& images, std::span<const Rect> parts) const override {
     Bands bands;
     for (const Rect& part : parts) {
-      if (suits_opencv()) {
-        AddOpenCvTiles(images, part, bands);
+      if (const int64_t cost_ns = OpenCvNs(part); cost_ns < part.height * SumsRowNs(part)) {
+        AddTileBands(bands, part, 1.0 * cost_ns / part.area(), kMinOpenCvTileSide,
+                     [this, images](Rect tile) {
+                       OpenCvGaussian(images.input, window_, tile, images.output);
+                     });
         continue;
       }
       // A box's band starts with a whole window's sum, which must not outweigh the rest.
@@ -62,7 +72,7 @@ class BlurFilter : public ImageFilter {
         SumWindows(images.input, window_, by_alpha_,
                    images.extra.data == nullptr ? nullptr : &images.extra, band, images.output);
       };
-      AddRowBands(bands, part, CpuRowNs(part), sum, min_rows);
+      AddRowBands(bands, part, SumsRowNs(part), sum, min_rows);
     }
     return bands;
   }
@@ -81,31 +91,30 @@ class BlurFilter : public ImageFilter {
             images.extra,   by_alpha_,    {parts.begin(), parts.end()}};
   }
 
-  bool suits_opencv() const {
-    return window_.gaussian && !weighted_ &&
-           std::max(window_.gaussian->x.size, window_.gaussian->y.size) <= kMaxOpenCvWindow;
-  }
-
-  int64_t CpuRowNs(const Rect& part) const {
-    const Filter& filter = window_.filter;
-    const auto nonzero = [](const Taps& taps) {
-      return std::ssize(taps.weights) - std::ranges::count(taps.weights, 0);
+  // OpenCV is the quicker for each tap. But it takes zero taps too, and blurs the whole margin.
+  int64_t OpenCvNs(const Rect& part) const {
+    if (!window_.gaussian || weighted_) return INT64_MAX;
+    const auto [x, y] = *window_.gaussian;
+    const auto with_margins = [](int length, int window) {
+      return length + CeilDiv(length, kMinOpenCvTileSide) * (window - 1.0);
     };
-    const int64_t taps = window_.gaussian ? nonzero(filter.x) + nonzero(filter.y) : 4;
-    const int64_t row_bytes =
-        int64_t{filter.ColumnsUnder(part, input_.width).width} * input_.pixel_bytes();
-    return (taps + 16) * row_bytes / (suits_opencv() ? 16 : weighted_ ? 1 : 4);
+    const double bytes =
+        with_margins(part.width, x.size) * with_margins(part.height, y.size) * input_.pixel_bytes();
+    return static_cast<int64_t>(
+        (x.size + y.size + kTapsToStart) *
+        (bytes * input_.sample_bytes * kOpenCvNsPerTap + kOpenCvNsPerWindowTap));
   }
 
-  void AddOpenCvTiles(const OpImages& images, Rect part, Bands& bands) const {
-    const Extent extent = {part.width, part.height};
-    for (int i = 0; i < CountTiles(extent, kOpenCvTile); ++i) {
-      Rect tile = TileRect(extent, kOpenCvTile, i);
-      tile.x += part.x;
-      tile.y += part.y;
-      AddBand(bands, tile.height * CpuRowNs(tile),
-              [this, images, tile] { OpenCvGaussian(images.input, window_, tile, images.output); });
-    }
+  int64_t SumsRowNs(const Rect& part) const {
+    const Filter& filter = window_.filter;
+    const auto taps = [&](const Taps& axis) {
+      return window_.gaussian ? std::ssize(axis.weights) - std::ranges::count(axis.weights, 0) : 2;
+    };
+    // A row of few samples still pays for each tap's loop.
+    const auto bytes = [&](int pixels) { return 32 + int64_t{pixels} * input_.pixel_bytes(); };
+    const int64_t work = taps(filter.y) * bytes(filter.ColumnsUnder(part, input_.width).width) +
+                         (taps(filter.x) + kTapsToStart) * bytes(part.width);
+    return static_cast<int64_t>(work * kSumsNsPerTap * (weighted_ ? 4 : 1));
   }
 
   Window window_;

@@ -27,36 +27,46 @@ constexpr BlurClass kClasses[] = {
     {"window to 33", 16, INT64_MAX, BlurFamily::kTensor, 31, 64},
     {"window to 65", 32, INT64_MAX, BlurFamily::kTensor, 61, 64},
     {"window to 129", 64, INT64_MAX, BlurFamily::kTensor, 121, 64},
+    {"box to 511", 255, INT64_MAX, BlurFamily::kRunning, 301, 8},
+    {"wider box", INT32_MAX, INT64_MAX, BlurFamily::kRunning, 601, 2},
     {"wider window", INT32_MAX, INT64_MAX, BlurFamily::kWide, 1201, 8},
-    {"16-bit, or any other", INT32_MAX, INT64_MAX, BlurFamily::kTwoPass, 31, 2},
-    {"weighted by alpha or mask", INT32_MAX, INT64_MAX, BlurFamily::kWeighted, 31, 2},
+    {"weighted by alpha or mask", INT32_MAX, INT64_MAX, BlurFamily::kPlanesOneWeight, 31, 2},
+    {"weighted by alpha and mask", INT32_MAX, INT64_MAX, BlurFamily::kPlanesTwoWeights, 31, 2},
+    {"16-bit", INT32_MAX, INT64_MAX, BlurFamily::kPlanesDeep, 31, 2},
+    {"any other", INT32_MAX, INT64_MAX, BlurFamily::kTwoPass, 31, 2},
+    {"any other that is weighted", INT32_MAX, INT64_MAX, BlurFamily::kWeighted, 31, 2},
 };
 
 OpSamples SamplesOf(const BlurClass& of) {
-  const bool weighted = of.family == BlurFamily::kWeighted;
+  using enum BlurFamily;
+  const bool masked = of.family == kPlanesTwoWeights;
+  const bool weighted = masked || of.family == kPlanesOneWeight || of.family == kWeighted;
   const PixelFormat format = weighted ? PixelFormat::kRgba : PixelFormat::kRgb;
-  const int depth_bytes = of.family == BlurFamily::kTwoPass ? 2 : 1;
-  // These families take either depth.
-  const int other_depth_bytes = weighted || depth_bytes == 2 ? 3 - depth_bytes : 1;
-  const auto gaussian = [&](int size, const char* border = "REFLECT_101") {
-    return absl::StrCat("gaussian { size: ", size, " } border: BORDER_", border,
-                        weighted ? "" : " alpha: ALPHA_MODE_INDEPENDENT");
+  const int depth_bytes = of.family == kTwoPass || of.family == kPlanesDeep ? 2 : 1;
+  const bool takes_either_depth = of.family == kTwoPass || of.family == kWeighted;
+  const auto sample = [&](Extent size, PixelFormat own_format, const char* border) {
+    return Sample({size.width, size.height, own_format, depth_bytes},
+                  absl::StrCat(of.family == kRunning ? "box" : "gaussian",
+                               " { size: ", of.sample_window, " } border: BORDER_", border,
+                               weighted ? "" : " alpha: ALPHA_MODE_INDEPENDENT"),
+                  masked);
   };
-  const int size = of.sample_window;
   OpSamples samples = {{
-      Sample({301, 277, format, depth_bytes}, gaussian(size)),
-      Sample({1, 3, format, depth_bytes}, gaussian(size, "REFLECT")),
-      Sample({87, 45, format, depth_bytes}, gaussian(size, "WRAP")),
-      Sample({173, 33, format, other_depth_bytes},
-             absl::StrCat("box { size: ", size, " size_y: 3 } border: BORDER_REPLICATE")),
-      Sample({65, 70, PixelFormat::kGrayAlpha, depth_bytes}, gaussian(size, "CONSTANT")),
+      sample({301, 277}, format, "REFLECT_101"),
+      sample({1, 3}, format, "REFLECT"),
+      sample({87, 45}, format, "WRAP"),
+      Sample(
+          {173, 33, format, takes_either_depth ? 3 - depth_bytes : depth_bytes},
+          absl::StrCat("box { size: ", of.sample_window, " size_y: 3 } border: BORDER_REPLICATE"),
+          masked),
+      sample({65, 70}, PixelFormat::kGrayAlpha, "CONSTANT"),
   }};
-  samples.timed.assign(of.sample_count, Sample({1920, 1080, format, depth_bytes}, gaussian(size)));
+  samples.timed.assign(of.sample_count, sample({1920, 1080}, format, "REFLECT_101"));
   std::mt19937 random(2);
   std::uniform_int_distribution side(32, 512);
   for (int i = 0; of.max_image_bytes == kThumbnailBytes && i < of.sample_count; ++i) {
     samples.timed[i].layout = {side(random), side(random), format};
-    samples.timed[i].step.mutable_gaussian()->set_size(size >> i % 4);
+    samples.timed[i].step.mutable_gaussian()->set_size(of.sample_window >> i % 4);
   }
   return samples;
 }
@@ -65,6 +75,7 @@ OpSamples SamplesOf(const BlurClass& of) {
 bool Suits(const BlurVariant& variant, const BlurClass& of) {
   if (variant.family == BlurFamily::kShared) return of.max_radius <= kSharedMaxRadius;
   if (variant.family != of.family) return false;
+  if (of.family == BlurFamily::kRunning) return (variant.reach > 255) == (of.max_radius > 255);
   return of.family != BlurFamily::kTensor || (variant.reach == CeilDiv(of.max_radius, 16));
 }
 
@@ -99,7 +110,7 @@ BlurChoice ChooseBlurVariant(VariantChooser& chooser, const BlurKind& kind, int6
     if (tuned != nullptr && CanServe(*tuned, kind)) return {tuned, false};
   }
   // While the tuner is still at work. These two families run on every card.
-  const BlurFamily family = kind.weighted ? BlurFamily::kWeighted : BlurFamily::kTwoPass;
+  const BlurFamily family = kind.weights > 0 ? BlurFamily::kWeighted : BlurFamily::kTwoPass;
   return {&*std::ranges::find(BlurVariants(), family, &BlurVariant::family), false};
 }
 

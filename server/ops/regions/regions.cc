@@ -15,6 +15,7 @@ namespace gridfill {
 namespace {
 
 constexpr int kGranulePixels = 32;
+constexpr size_t kFewParts = 8;
 constexpr int64_t kScratchAlignmentBytes = 256;
 // What the host keeps of a stroke, its work items included, and what its launch may cost.
 constexpr Needs kStrokeNeeds = {.host_bytes = 2048, .cost_ns = 500};
@@ -62,6 +63,12 @@ class FilteredRegions : public RegionOp {
     Layer layer = {.filter = std::move(filter),
                    .parts = areas.size() == 1 ? std::vector{Aligned(areas[0])}
                                               : Hull(areas, layout_.size(), granule)};
+    // Many parts with wide halos can cost more than the one rectangle that holds them all.
+    const std::vector<Rect> whole = {Bounds(layer.parts)};
+    if (layer.parts.size() > kFewParts &&
+        layer.filter->NeedsFor(whole).cost_ns < layer.filter->NeedsFor(layer.parts).cost_ns) {
+      layer.parts = whole;
+    }
     layer.patch_offset_bytes = PlacePatch(Bounds(layer.parts));
     layer.scratch_offset_bytes = needs_.scratch_bytes;
     needs_ += layer.filter->NeedsFor(layer.parts);

@@ -193,7 +193,7 @@ class Branch(_message.Message):
     def __init__(self, steps: _Optional[_Iterable[_Union[Step, _Mapping]]] = ..., output: _Optional[_Union[Output, _Mapping]] = ...) -> None: ...
 
 class Step(_message.Message):
-    __slots__ = ("border", "alpha", "regions", "mask", "coordinates", "crop", "resize", "turn", "gaussian", "box", "pixelate", "fill")
+    __slots__ = ("border", "alpha", "regions", "mask", "coordinates", "crop", "resize", "turn", "gaussian", "box", "pixelate", "fill", "median", "bilateral", "sharpen", "convolve")
     BORDER_FIELD_NUMBER: _ClassVar[int]
     ALPHA_FIELD_NUMBER: _ClassVar[int]
     REGIONS_FIELD_NUMBER: _ClassVar[int]
@@ -206,6 +206,10 @@ class Step(_message.Message):
     BOX_FIELD_NUMBER: _ClassVar[int]
     PIXELATE_FIELD_NUMBER: _ClassVar[int]
     FILL_FIELD_NUMBER: _ClassVar[int]
+    MEDIAN_FIELD_NUMBER: _ClassVar[int]
+    BILATERAL_FIELD_NUMBER: _ClassVar[int]
+    SHARPEN_FIELD_NUMBER: _ClassVar[int]
+    CONVOLVE_FIELD_NUMBER: _ClassVar[int]
     border: Border
     alpha: AlphaMode
     regions: Regions
@@ -218,7 +222,11 @@ class Step(_message.Message):
     box: Box
     pixelate: Pixelate
     fill: Fill
-    def __init__(self, border: _Optional[_Union[Border, str]] = ..., alpha: _Optional[_Union[AlphaMode, str]] = ..., regions: _Optional[_Union[Regions, _Mapping]] = ..., mask: _Optional[_Union[Image, _Mapping]] = ..., coordinates: _Optional[_Union[Coordinates, str]] = ..., crop: _Optional[_Union[Crop, _Mapping]] = ..., resize: _Optional[_Union[Resize, _Mapping]] = ..., turn: _Optional[_Union[Turn, _Mapping]] = ..., gaussian: _Optional[_Union[Gaussian, _Mapping]] = ..., box: _Optional[_Union[Box, _Mapping]] = ..., pixelate: _Optional[_Union[Pixelate, _Mapping]] = ..., fill: _Optional[_Union[Fill, _Mapping]] = ...) -> None: ...
+    median: Median
+    bilateral: Bilateral
+    sharpen: Sharpen
+    convolve: Convolve
+    def __init__(self, border: _Optional[_Union[Border, str]] = ..., alpha: _Optional[_Union[AlphaMode, str]] = ..., regions: _Optional[_Union[Regions, _Mapping]] = ..., mask: _Optional[_Union[Image, _Mapping]] = ..., coordinates: _Optional[_Union[Coordinates, str]] = ..., crop: _Optional[_Union[Crop, _Mapping]] = ..., resize: _Optional[_Union[Resize, _Mapping]] = ..., turn: _Optional[_Union[Turn, _Mapping]] = ..., gaussian: _Optional[_Union[Gaussian, _Mapping]] = ..., box: _Optional[_Union[Box, _Mapping]] = ..., pixelate: _Optional[_Union[Pixelate, _Mapping]] = ..., fill: _Optional[_Union[Fill, _Mapping]] = ..., median: _Optional[_Union[Median, _Mapping]] = ..., bilateral: _Optional[_Union[Bilateral, _Mapping]] = ..., sharpen: _Optional[_Union[Sharpen, _Mapping]] = ..., convolve: _Optional[_Union[Convolve, _Mapping]] = ...) -> None: ...
 
 class ProcessResponse(_message.Message):
     __slots__ = ("results", "orientation_applied", "metrics")
@@ -379,6 +387,46 @@ class Fill(_message.Message):
     green: int
     blue: int
     def __init__(self, red: _Optional[int] = ..., green: _Optional[int] = ..., blue: _Optional[int] = ...) -> None: ...
+
+class Median(_message.Message):
+    __slots__ = ("size",)
+    SIZE_FIELD_NUMBER: _ClassVar[int]
+    size: int
+    def __init__(self, size: _Optional[int] = ...) -> None: ...
+
+class Bilateral(_message.Message):
+    __slots__ = ("size", "sigma_color", "sigma_space")
+    SIZE_FIELD_NUMBER: _ClassVar[int]
+    SIGMA_COLOR_FIELD_NUMBER: _ClassVar[int]
+    SIGMA_SPACE_FIELD_NUMBER: _ClassVar[int]
+    size: int
+    sigma_color: float
+    sigma_space: float
+    def __init__(self, size: _Optional[int] = ..., sigma_color: _Optional[float] = ..., sigma_space: _Optional[float] = ...) -> None: ...
+
+class Sharpen(_message.Message):
+    __slots__ = ("sigma", "percent", "threshold")
+    SIGMA_FIELD_NUMBER: _ClassVar[int]
+    PERCENT_FIELD_NUMBER: _ClassVar[int]
+    THRESHOLD_FIELD_NUMBER: _ClassVar[int]
+    sigma: float
+    percent: int
+    threshold: int
+    def __init__(self, sigma: _Optional[float] = ..., percent: _Optional[int] = ..., threshold: _Optional[int] = ...) -> None: ...
+
+class Convolve(_message.Message):
+    __slots__ = ("width", "height", "weights", "divisor", "offset")
+    WIDTH_FIELD_NUMBER: _ClassVar[int]
+    HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    WEIGHTS_FIELD_NUMBER: _ClassVar[int]
+    DIVISOR_FIELD_NUMBER: _ClassVar[int]
+    OFFSET_FIELD_NUMBER: _ClassVar[int]
+    width: int
+    height: int
+    weights: _containers.RepeatedScalarFieldContainer[int]
+    divisor: int
+    offset: int
+    def __init__(self, width: _Optional[int] = ..., height: _Optional[int] = ..., weights: _Optional[_Iterable[int]] = ..., divisor: _Optional[int] = ..., offset: _Optional[int] = ...) -> None: ...
 
 class Regions(_message.Message):
     __slots__ = ("rects", "polygons", "grow", "feather")

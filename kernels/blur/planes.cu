@@ -1,0 +1,295 @@
+// Blurs whose terms or taps are wider than a byte, on INT8 tensor cores: those weighted by alpha or
+// a mask, and those of 16 bits. They give the bytes of weighted.cu and two_pass.cu.
+//
+// A number is the sum of its bytes times powers of 256. So each plane of bytes is multiplied by a
+// banded matrix of taps alone, and the products are shifted and added. A block takes one channel of
+// a tile at a time, 32 rows a step: it stages their terms, filters them across, and adds what they
+// contribute down to sums that stay in registers.
+#include <type_traits>
+
+#include "kernels/blur/params.h"
+#include "kernels/blur/variants.h"
+#include "kernels/grid/block.cuh"
+#include "kernels/grid/ptx.cuh"
+
+namespace gridfill {
+namespace {
+
+constexpr int kThreads = 256;
+constexpr int kTileSide = 64;
+constexpr int kStepRows = 32;
+// A quarter of the banks past a multiple of all, so that four rows are read without a conflict.
+constexpr int kTermsPitch = RoundUp(kTileSide + 2 * kPlanesMaxRadius + 16 - 32, 128) + 32;
+
+template <typename SampleType, int kTermByteCount>
+struct Shape {
+  using Sample = SampleType;
+  static constexpr int kTermBytes = kTermByteCount;
+  static constexpr int kTapBytes = sizeof(Sample);
+  static constexpr int kRowSumBytes = kTermBytes + kTapBytes;
+  static constexpr bool kWeighted = sizeof(Sample) == 1;
+  static constexpr int kOutPitch = kTileSide * 4 * sizeof(Sample) + 16;
+  using Sum = std::conditional_t<kRowSumBytes + kTapBytes <= 4, uint32_t, uint64_t>;
+
+  struct Shared {
+    alignas(16) uint8_t terms[kTermBytes][kStepRows][kTermsPitch];
+    alignas(16) uint8_t row_sums[kRowSumBytes][kTileSide][kStepRows];  // transposed
+    alignas(16) uint8_t out[kTileSide][kOutPitch];
+  };
+};
+
+#if __CUDA_ARCH__ >= 800
+
+constexpr int kMaskPlane = -1;
+
+template <typename Sample, int kPixelBytes>
+__device__ __forceinline__ uint32_t SampleOf(const Quad<kPixelBytes>& quad, int pixel,
+                                             int channel) {
+  const int word = pixel * kPixelBytes / 4;
+  const int byte = pixel * kPixelBytes % 4 + channel * sizeof(Sample);
+  return static_cast<Sample>(__byte_perm(
+      quad.words[word], quad.words[min(word + 1, kPixelBytes - 1)], 0x11 * byte + 0x10));
+}
+
+// A plane is a channel times the mask, and for a colour times alpha too; or the mask alone.
+template <typename S, int kChannels>
+__device__ __forceinline__ void StageTerms(const PlanesParams& p, int plane, Rect area,
+                                           typename S::Shared& shared) {
+  using Sample = typename S::Sample;
+  const Surroundings mask = {p.mask, p.input.border, /*opaque_border=*/true};
+  const bool by_alpha = S::kWeighted && p.weigh_by_alpha && plane != kChannels - 1;
+  // Eight threads share a row. The rows are staged in the order that makes FilterAcross end with
+  // four neighbours in each thread.
+  const int slot = threadIdx.x / 8;
+  const int row = slot / 16 * 16 + slot % 8 / 2 * 4 + slot / 8 % 2 * 2 + slot % 2;
+  if (row >= area.height) return;
+#pragma unroll 3
+  for (int x = threadIdx.x % 8 * 4; x < area.width; x += 32) {
+    const uint32_t weights = S::kWeighted && p.mask.data != nullptr
+                                 ? mask.QuadAt<1>(area.x + x, area.y + row).words[0]
+                                 : 0x01010101;
+    uint32_t terms[4];
+#pragma unroll
+    for (int i = 0; i < 4; ++i) terms[i] = weights >> 8 * i & 255;
+    if (plane != kMaskPlane) {
+      const auto quad = p.input.QuadAt<kChannels * sizeof(Sample)>(area.x + x, area.y + row);
+#pragma unroll
+      for (int i = 0; i < 4; ++i) {
+        terms[i] *= SampleOf<Sample>(quad, i, plane);
+        if (kChannels % 2 == 0 && by_alpha) terms[i] *= SampleOf<Sample>(quad, i, kChannels - 1);
+      }
+    }
+    const uint4 bytes = TransposedBytes(terms);
+#pragma unroll
+    for (int b = 0; b < S::kTermBytes; ++b) {
+      *reinterpret_cast<uint32_t*>(&shared.terms[b][slot][x]) = (&bytes.x)[b];
+    }
+  }
+}
+
+// This thread's part of the banded matrix from 32 inputs to 16 outputs, where the first input lies
+// `distance` after the start of the first output's window. A thread holds eight inputs in a row.
+__device__ __forceinline__ void LoadTaps(const uint32_t* words, int distance, uint32_t (&taps)[4]) {
+  const int lane = threadIdx.x % 32;
+  words += kPlanesTapMargin + distance + lane % 4 * 8 - lane / 4;
+#pragma unroll
+  for (int i = 0; i < 4; ++i) taps[i] = __ldg(words + i / 2 * 4 - i % 2 * 8);
+}
+
+// A warp takes 16 columns of 16 rows.
+template <typename S>
+__device__ __forceinline__ void FilterAcross(const uint32_t* words, int halo,
+                                             typename S::Shared& shared) {
+  const int lane = threadIdx.x % 32;
+  const int column = threadIdx.x / 32 % 4 * 16;
+  const int row = threadIdx.x / 128 * 16;
+  uint32_t products[2][S::kRowSumBytes - 1][4] = {};
+  for (int distance = 0; distance < 16 + 2 * halo; distance += 32) {
+    uint32_t taps[S::kTapBytes][4];
+#pragma unroll
+    for (int t = 0; t < S::kTapBytes; ++t)
+      LoadTaps(words + t * PlanesTapWords(halo), distance, taps[t]);
+#pragma unroll
+    for (int j = 0; j < 2; ++j) {
+#pragma unroll
+      for (int b = 0; b < S::kTermBytes; ++b) {
+        const uint2 bytes = *reinterpret_cast<const uint2*>(
+            &shared.terms[b][row + 8 * j + lane / 4][column + distance + lane % 4 * 8]);
+#pragma unroll
+        for (int t = 0; t < S::kTapBytes; ++t) MmaU8(products[j][b + t], taps[t], bytes.x, bytes.y);
+      }
+    }
+  }
+#pragma unroll
+  for (int half = 0; half < 2; ++half) {
+    uint32_t sums[4] = {};
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+#pragma unroll
+      for (int b = 0; b < S::kRowSumBytes - 1; ++b)
+        sums[i] += products[i / 2][b][2 * half + i % 2] << 8 * b;
+    }
+    const uint4 bytes = TransposedBytes(sums);
+#pragma unroll
+    for (int b = 0; b < S::kRowSumBytes; ++b) {
+      *reinterpret_cast<uint32_t*>(
+          &shared.row_sums[b][column + 8 * half + lane / 4][row + lane % 4 * 4]) = (&bytes.x)[b];
+    }
+  }
+}
+
+// The sums of a warp's 16 rows by 32 columns, of which each thread holds 16.
+template <typename S>
+class ColumnSums {
+ public:
+  static constexpr int kCount = 16;
+
+  __device__ static Point Place(int i) {
+    const int lane = threadIdx.x % 32;
+    return {FirstColumn() + i / 4 * 8 + lane % 4 * 2 + i % 2,
+            FirstRow() + lane / 4 + i / 2 % 2 * 8};
+  }
+
+  // `step_row` counts from the first row that the tile's windows reach.
+  __device__ void Add(const uint32_t* words, int radius, int step_row,
+                      const typename S::Shared& shared) {
+    const int distance = step_row - FirstRow();
+    if (distance <= -kStepRows || distance >= 16 + 2 * radius) return;
+    const int lane = threadIdx.x % 32;
+    uint32_t taps[S::kTapBytes][4];
+#pragma unroll
+    for (int t = 0; t < S::kTapBytes; ++t)
+      LoadTaps(words + t * PlanesTapWords(radius), distance, taps[t]);
+#pragma unroll
+    for (int j = 0; j < 4; ++j) {
+#pragma unroll
+      for (int b = 0; b < S::kRowSumBytes; ++b) {
+        const uint2 bytes = *reinterpret_cast<const uint2*>(
+            &shared.row_sums[b][FirstColumn() + 8 * j + lane / 4][lane % 4 * 8]);
+#pragma unroll
+        for (int t = 0; t < S::kTapBytes; ++t)
+          MmaU8(products_[j][b + t], taps[t], bytes.x, bytes.y);
+      }
+    }
+  }
+
+  __device__ typename S::Sum operator[](int i) const {
+    typename S::Sum sum = 0;
+#pragma unroll
+    for (int b = 0; b < kPowers; ++b) sum += typename S::Sum{products_[i / 4][b][i % 4]} << 8 * b;
+    return sum;
+  }
+
+ private:
+  static constexpr int kPowers = S::kRowSumBytes + S::kTapBytes - 1;
+  __device__ static int FirstRow() { return threadIdx.x / 32 % 4 * 16; }
+  __device__ static int FirstColumn() { return threadIdx.x / 128 * 32; }
+
+  uint32_t products_[4][kPowers][4] = {};
+};
+
+// RoundedQuotient, for a result of up to 16 bits. A float gets it to within 1.
+template <typename Sum>
+__device__ __forceinline__ uint32_t SmallQuotient(Sum sum, Sum divisor) {
+  sum += divisor / 2;
+  const auto guess =
+      static_cast<uint32_t>(__fdividef(static_cast<float>(sum), static_cast<float>(divisor)));
+  const auto rest = static_cast<std::make_signed_t<Sum>>(sum - guess * divisor);
+  return divisor == 0 ? 0 : guess + (rest < 0 ? -1 : static_cast<Sum>(rest) >= divisor ? 1 : 0);
+}
+
+template <typename S>
+__device__ __forceinline__ ColumnSums<S> SumPlane(const PlanesParams& p, const uint32_t* words,
+                                                  int plane, Rect tile,
+                                                  typename S::Shared& shared) {
+  const int halo = PlanesHalo(p.radius_x);
+  const int rows = tile.height + 2 * p.radius_y;
+  ColumnSums<S> sums;
+  for (int row = 0; row < rows; row += kStepRows) {
+    const Rect area = {tile.x - halo, tile.y - p.radius_y + row, tile.width + 2 * halo, rows - row};
+    WithChannels<typename S::Sample>(p.input.image.channels, [&](auto type) {
+      StageTerms<S, decltype(type)::kChannels>(p, plane, area, shared);
+    });
+    __syncthreads();
+    FilterAcross<S>(words, halo, shared);
+    __syncthreads();
+    sums.Add(words + S::kTapBytes * PlanesTapWords(halo), p.radius_y, row, shared);
+  }
+  return sums;
+}
+
+#endif
+
+template <typename S>
+__global__ void __launch_bounds__(kThreads, 2) PlanesBlur(Grid grid) {
+#if __CUDA_ARCH__ >= 800
+  using Sample = typename S::Sample;
+  using Sum = typename S::Sum;
+  extern __shared__ uint4 memory[];
+  auto& shared = *reinterpret_cast<typename S::Shared*>(memory);
+  auto [p, words, tile] = ThisBlock<PlanesParams>(grid);
+  tile.x += p.origin.x;
+  tile.y += p.origin.y;
+  const ImageView& input = p.input.image;
+
+  // Each plane's divisor is known before it: the mask comes first, then alpha, then the colours.
+  uint32_t divisors[ColumnSums<S>::kCount];
+#pragma unroll
+  for (uint32_t& divisor : divisors) divisor = static_cast<uint32_t>(p.divisor);
+  uint32_t unmasked = 0;  // a bit for each result whose window has no weight at all
+  for (int turn = p.mask.data != nullptr ? -1 : 0; turn < input.channels; ++turn) {
+    const int plane = turn < 0 ? kMaskPlane : input.channels - 1 - turn;
+    const ColumnSums<S> sums = SumPlane<S>(p, words, plane, tile, shared);
+#pragma unroll
+    for (int i = 0; i < ColumnSums<S>::kCount; ++i) {
+      const Point at = ColumnSums<S>::Place(i);
+      const Sum sum = sums[i];
+      if (turn >= 0) {
+        Sample result;
+        if constexpr (S::kWeighted) {
+          result = SmallQuotient<Sum>(sum, divisors[i]);
+          if ((unmasked >> i & 1) != 0 && at.x < tile.width && at.y < tile.height) {
+            result = input.Row(tile.y + at.y)[(tile.x + at.x) * input.channels + plane];
+          }
+        } else {
+          constexpr Sum kGaussians = Sum{1} << 32;
+          result = p.divisor == kGaussians ? (sum + kGaussians / 2) >> 32
+                                           : SmallQuotient(sum, p.divisor);
+        }
+        reinterpret_cast<Sample*>(shared.out[at.y])[at.x * input.channels + plane] = result;
+      }
+      if (turn < 0 && sum == 0) unmasked |= 1 << i;
+      if (turn < 0 || (turn == 0 && p.weigh_by_alpha)) divisors[i] = static_cast<uint32_t>(sum);
+    }
+  }
+  __syncthreads();
+  for (int y = threadIdx.x / 16; y < tile.height; y += kThreads / 16) {
+    uint8_t* row =
+        p.output + int64_t{tile.y + y} * input.pitch_bytes + tile.x * input.pixel_bytes();
+    for (int x = threadIdx.x % 16 * 16; x < tile.width * input.pixel_bytes(); x += 256) {
+      *reinterpret_cast<uint4*>(row + x) = *reinterpret_cast<const uint4*>(&shared.out[y][x]);
+    }
+  }
+#endif
+}
+
+template <typename S>
+void Add(std::vector<BlurVariant>& variants, const char* name, BlurFamily family) {
+  variants.push_back({{.name = name + ShapeName({kTileSide, kTileSide}),
+                       .kernel = PlanesBlur<S>,
+                       .block = {kThreads, 1},
+                       .tile = {kTileSide, kTileSide},
+                       .dynamic_shared_bytes = sizeof(typename S::Shared),
+                       .min_architecture = 80},
+                      family});
+}
+
+}  // namespace
+
+void AddPlanesVariants(std::vector<BlurVariant>& variants) {
+  Add<Shape<uint8_t, 2>>(variants, "planes_weighted_", BlurFamily::kPlanesOneWeight);
+  Add<Shape<uint8_t, 3>>(variants, "planes_alpha_mask_", BlurFamily::kPlanesTwoWeights);
+  Add<Shape<uint16_t, 2>>(variants, "planes_deep_", BlurFamily::kPlanesDeep);
+}
+
+}  // namespace gridfill

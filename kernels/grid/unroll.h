@@ -1,0 +1,9 @@
+// For loops in code that compiles for both the GPU and the host.
+#pragma once
+
+// An array stays in a GPU's registers only if every loop over it is unrolled.
+#ifdef __CUDA_ARCH__
+#define GRIDFILL_UNROLL _Pragma("unroll")
+#else
+#define GRIDFILL_UNROLL
+#endif
