@@ -58,7 +58,7 @@ absl::Status PrintSeries(std::string_view name, std::span<const int> values, int
   double last_us = 0;
   for (size_t i = 0; i < values.size(); ++i) {
     ASSIGN_OR_RETURN(double best_us, time_us(values[i]));
-    if (best_us < 20'000) {
+    if (best_us < 100'000) {
       ASSIGN_OR_RETURN(const double again_us, time_us(values[i]));
       best_us = std::min(best_us, again_us);
     }
@@ -77,7 +77,7 @@ absl::Status SweepWindows(const Client& client) {
   const std::pair<const char*, std::vector<int>> steps[] = {
       {"gaussian { sigma: $0 }", {1, 2, 5, 6, 10, 11, 21, 22, 43, 64, 65, 85, 100, 300}},
       {"box { size: $0 }", {3, 33, 35, 129, 131, 255, 257, 511, 513, 515, 2401}},
-      {"median { size: $0 }", {3, 5, 7, 9, 15, 31}},
+      {"median { size: $0 }", {3, 5, 7, 9, 11, 15, 31}},
       {"pixelate { cell: $0 }", {2, 4, 16, 64, 256, 1024}}};
   const std::pair<const char*, ImageLayout> images[] = {
       {"512x512 RGB", {512, 512, PixelFormat::kRgb}},

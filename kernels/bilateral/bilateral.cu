@@ -23,18 +23,20 @@ __global__ void __launch_bounds__(kTileSide* kTileSide / kRows) Bilateral(Grid g
   for (int i = thread; i < kColorWeights; i += kThreads)
     color_weights[i] = __uint_as_float(constants[i]);
   const int side = kTileSide + 2 * p.radius;
-  for (int i = thread; i < side * side; i += kThreads) {
-    const int x = BorderIndex(corner.x - p.radius + i % side, p.output.width, p.input.border);
-    const int y = BorderIndex(corner.y - p.radius + i / side, p.output.height, p.input.border);
-    Colors colors = 0;  // alpha is filtered only when its constant border is 0 too
-    if (x >= 0 && y >= 0) {
-      const Sample* pixel =
-          p.input.image.template Row<Sample>(y) + x * p.output.channels + p.first_channel;
-      colors = pixel[0];
-      if (p.channel_count == 3)
-        colors |= Colors{pixel[1]} << Sums::kBits | Colors{pixel[2]} << 2 * Sums::kBits;
+  for (int column = threadIdx.x; column < side; column += kTileSide) {
+    const int x = BorderIndex(corner.x - p.radius + column, p.output.width, p.input.border);
+    for (int row = threadIdx.y; row < side; row += kTileSide / kRows) {
+      const int y = BorderIndex(corner.y - p.radius + row, p.output.height, p.input.border);
+      Colors colors = 0;  // alpha is filtered only when its constant border is 0 too
+      if (x >= 0 && y >= 0) {
+        const Sample* pixel =
+            p.input.image.template Row<Sample>(y) + x * p.output.channels + p.first_channel;
+        colors = pixel[0];
+        if (p.channel_count == 3)
+          colors |= Colors{pixel[1]} << Sums::kBits | Colors{pixel[2]} << 2 * Sums::kBits;
+      }
+      staged[row][column] = colors;
     }
-    staged[i / side][i % side] = colors;
   }
   __syncthreads();
 

@@ -61,14 +61,15 @@ class BilateralSums {
 
   GRIDFILL_HD void Add(Colors colors, float color_weight, float space_weight) {
     // With 16 significant bits, its product with an 8-bit sample fits a float.
-    const Real weight =
-        std::bit_cast<float>(std::bit_cast<uint32_t>(color_weight * space_weight) & ~255U);
+    const Real weight = std::bit_cast<float>(
+        std::bit_cast<uint32_t>(color_weight * (space_weight * kWeightScale)) & ~255U);
     weights_ += weight;
     for (int c = 0; c < 3; ++c) sums_[c] += weight * AsReal(colors, c);
   }
 
   GRIDFILL_HD Sample Mean(int channel) const {
-    return static_cast<Sample>(static_cast<int>(sums_[channel] / weights_ + Real{0.5}));
+    return static_cast<Sample>(
+        static_cast<int>(sums_[channel] * kSumScale / (weights_ / kWeightScale) + Real{0.5}));
   }
 
  private:
@@ -76,11 +77,20 @@ class BilateralSums {
     return static_cast<Sample>(colors >> kBits * c);
   }
 
+  // On a GPU a conversion is slow. But a byte, taken as it is for the bits of a float, is its value
+  // times 2^-149. Weights are scaled up to keep the products normal, and powers of two change no
+  // bit.
+#ifdef __CUDA_ARCH__
+  static constexpr bool kReadsBytesAsFloats = kBits == 8;
+#else
+  static constexpr bool kReadsBytesAsFloats = false;
+#endif
+  static constexpr float kWeightScale = kReadsBytesAsFloats ? 0x1p116F : 1;
+  static constexpr float kSumScale = kReadsBytesAsFloats ? 0x1p33F : 1;
+
   GRIDFILL_HD static Real AsReal(Colors colors, int c) {
 #ifdef __CUDA_ARCH__
-    // A conversion is slow, but a byte can be put straight into the low bits of 2^23.
-    if constexpr (kBits == 8)
-      return __uint_as_float(__byte_perm(colors, 0x4B000000, 0x7440 + c)) - 0x1p23F;
+    if constexpr (kReadsBytesAsFloats) return __uint_as_float(__byte_perm(colors, 0, 0x4440 + c));
 #endif
     return Channel(colors, c);
   }

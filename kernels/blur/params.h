@@ -40,9 +40,13 @@ GRIDFILL_HD uint32_t DivideByReciprocal(uint32_t value, uint32_t reciprocal) {
 // earlier steps in registers, and stages a side halo of R, 2R, 3R or 4R chunks of 16 bytes.
 inline constexpr int kTensorStepRows = 32;
 inline constexpr int kTensorHaloChoices = 4;
+// At reach 4 those steps are coarse. This one between them serves RGB at sigmas from 15 to 18.
+inline constexpr int kTensorExtraHalo = 10;
 
 GRIDFILL_HD constexpr int TensorHaloChunks(int radius_bytes, int reach) {
-  return radius_bytes == 0 ? reach : RoundUp(CeilDiv(radius_bytes, 16), reach);
+  const int chunks = CeilDiv(radius_bytes, 16);
+  if (reach == 4 && RoundUp(chunks, 2) == kTensorExtraHalo) return kTensorExtraHalo;
+  return chunks == 0 ? reach : RoundUp(chunks, reach);
 }
 // Its constants are this many words for the row pass, then those for the column pass.
 GRIDFILL_HD constexpr int TensorRowWords(int halo_chunks) { return 32 * halo_chunks + 32; }
@@ -69,20 +73,43 @@ struct WideParams {
 inline constexpr int kWideWarpRows = 64;
 inline constexpr int kWideTapMargin = kWideWarpRows + 32;
 
-// For the kernels that work on planes of bytes. Extents are in pixels. Their constants are the tap
-// words across and then down, for each byte of a tap: word i holds the four taps from
-// i - kPlanesTapMargin after the start of the window, which across is widened to PlanesHalo.
-struct PlanesParams {
+// Planes of bytes in scratch memory, which hold the terms of a rectangle's windows with their
+// borders. A term is a channel times the mask, and for a colour times alpha too. The mask alone is
+// one more channel.
+struct TermPlanes {
+  GRIDFILL_HD uint8_t* Row(int channel, int byte, int y) const {
+    return data + (int64_t{channel * term_bytes + byte} * rows + y) * pitch_bytes;
+  }
+  uint8_t* data;
+  int pitch_bytes;
+  int rows;
+  int term_bytes;
+};
+
+// For the launch that writes them. Extents are groups of four pixels by rows.
+struct TermsParams {
   Surroundings input;
+  ImageView mask;  // no data if there is none
+  TermPlanes terms;
+  Point corner;  // the pixel of their first term
+  bool weigh_by_alpha;
+};
+
+// For the launch that sums them. Extents are in pixels. The constants are the tap words across and
+// then down, for each byte of a tap: word i holds the four taps from i - kPlanesTapMargin after the
+// start of the window, which across is widened to PlanesHalo.
+struct PlanesParams {
+  ImageView input;
   uint8_t* output;  // laid out as the input
-  ImageView mask;   // no data if there is none
+  TermPlanes terms;
   uint64_t divisor;
+  Point corner;  // the pixel of the first result
   int radius_x;
   int radius_y;
+  bool masked;
   bool weigh_by_alpha;
-  Point origin;
 };
-inline constexpr int kPlanesMaxRadius = 256;  // across
+inline constexpr int kPlanesMaxRadius = 256;
 inline constexpr int kPlanesTapMargin = 32;
 GRIDFILL_HD constexpr int PlanesHalo(int radius) { return RoundUp(radius, 4); }
 GRIDFILL_HD constexpr int PlanesTapWords(int halo) { return kPlanesTapMargin + 2 * halo + 48; }

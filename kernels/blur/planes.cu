@@ -2,9 +2,9 @@
 // a mask, and those of 16 bits. They give the bytes of weighted.cu and two_pass.cu.
 //
 // A number is the sum of its bytes times powers of 256. So each plane of bytes is multiplied by a
-// banded matrix of taps alone, and the products are shifted and added. A block takes one channel of
-// a tile at a time, 32 rows a step: it stages their terms, filters them across, and adds what they
-// contribute down to sums that stay in registers.
+// banded matrix of taps alone, and the products are shifted and added. terms.cu has written those
+// planes. A block takes one channel of a tile at a time, 32 rows a step: it stages their terms,
+// filters them across, and adds what they contribute down to sums that stay in registers.
 #include <type_traits>
 
 #include "kernels/blur/params.h"
@@ -18,8 +18,10 @@ namespace {
 constexpr int kThreads = 256;
 constexpr int kTileSide = 64;
 constexpr int kStepRows = 32;
-// A quarter of the banks past a multiple of all, so that four rows are read without a conflict.
-constexpr int kTermsPitch = RoundUp(kTileSide + 2 * kPlanesMaxRadius + 16 - 32, 128) + 32;
+// Pitches are a quarter of the banks past a multiple of all, so that four rows are read without a
+// conflict. The narrow one leaves room to stage two steps at once.
+constexpr int kWidePitch = RoundUp(kTileSide + 2 * kPlanesMaxRadius, 128) + 32;
+constexpr int kNarrowPitch = 256 + 32;
 
 template <typename SampleType, int kTermByteCount>
 struct Shape {
@@ -32,7 +34,7 @@ struct Shape {
   using Sum = std::conditional_t<kRowSumBytes + kTapBytes <= 4, uint32_t, uint64_t>;
 
   struct Shared {
-    alignas(16) uint8_t terms[kTermBytes][kStepRows][kTermsPitch];
+    alignas(16) uint8_t terms[kTermBytes * kStepRows * kWidePitch];
     alignas(16) uint8_t row_sums[kRowSumBytes][kTileSide][kStepRows];  // transposed
     alignas(16) uint8_t out[kTileSide][kOutPitch];
   };
@@ -40,52 +42,67 @@ struct Shape {
 
 #if __CUDA_ARCH__ >= 800
 
-constexpr int kMaskPlane = -1;
+// Copies a tile's terms into shared memory, channel after channel and step after step, ahead of
+// their use.
+template <typename S>
+class Stager {
+ public:
+  __device__ Stager(const PlanesParams& p, Rect tile, int first_channel, uint8_t* memory)
+      : terms_(p.terms),
+        memory_(memory),
+        corner_{tile.x, tile.y},
+        width_(tile.width + 2 * PlanesHalo(p.radius_x)),
+        rows_(tile.height + 2 * p.radius_y),
+        // A warp reads up to 32 bytes past a whole tile's terms.
+        narrow_(kTileSide + 2 * PlanesHalo(p.radius_x) + 32 <= kNarrowPitch),
+        channel_(first_channel) {
+    Release();
+    if (narrow_) Release();
+  }
 
-template <typename Sample, int kPixelBytes>
-__device__ __forceinline__ uint32_t SampleOf(const Quad<kPixelBytes>& quad, int pixel,
-                                             int channel) {
-  const int word = pixel * kPixelBytes / 4;
-  const int byte = pixel * kPixelBytes % 4 + channel * sizeof(Sample);
-  return static_cast<Sample>(__byte_perm(
-      quad.words[word], quad.words[min(word + 1, kPixelBytes - 1)], 0x11 * byte + 0x10));
-}
+  __device__ int pitch() const { return narrow_ ? kNarrowPitch : kWidePitch; }
 
-// A plane is a channel times the mask, and for a colour times alpha too; or the mask alone.
-template <typename S, int kChannels>
-__device__ __forceinline__ void StageTerms(const PlanesParams& p, int plane, Rect area,
-                                           typename S::Shared& shared) {
-  using Sample = typename S::Sample;
-  const Surroundings mask = {p.mask, p.input.border, /*opaque_border=*/true};
-  const bool by_alpha = S::kWeighted && p.weigh_by_alpha && plane != kChannels - 1;
-  // Eight threads share a row. The rows are staged in the order that makes FilterAcross end with
-  // four neighbours in each thread.
-  const int slot = threadIdx.x / 8;
-  const int row = slot / 16 * 16 + slot % 8 / 2 * 4 + slot / 8 % 2 * 2 + slot % 2;
-  if (row >= area.height) return;
-#pragma unroll 3
-  for (int x = threadIdx.x % 8 * 4; x < area.width; x += 32) {
-    const uint32_t weights = S::kWeighted && p.mask.data != nullptr
-                                 ? mask.QuadAt<1>(area.x + x, area.y + row).words[0]
-                                 : 0x01010101;
-    uint32_t terms[4];
+  // Waits for the next step. It is term_bytes planes of kStepRows rows.
+  __device__ const uint8_t* Acquire() const {
+    narrow_ ? WaitForCopies<1>() : WaitForCopies<0>();
+    __syncthreads();
+    return memory_ + offset_;
+  }
+
+  // Once all threads have read that step: starts to copy another into its place.
+  __device__ void Release() {
+    // Eight threads share a row. The rows are staged in the order that makes FilterAcross end with
+    // four neighbours in each thread.
+    const int slot = threadIdx.x / 8;
+    const int row = row_ + slot / 16 * 16 + slot % 8 / 2 * 4 + slot / 8 % 2 * 2 + slot % 2;
+    if (channel_ >= 0 && row < rows_) {
 #pragma unroll
-    for (int i = 0; i < 4; ++i) terms[i] = weights >> 8 * i & 255;
-    if (plane != kMaskPlane) {
-      const auto quad = p.input.QuadAt<kChannels * sizeof(Sample)>(area.x + x, area.y + row);
-#pragma unroll
-      for (int i = 0; i < 4; ++i) {
-        terms[i] *= SampleOf<Sample>(quad, i, plane);
-        if (kChannels % 2 == 0 && by_alpha) terms[i] *= SampleOf<Sample>(quad, i, kChannels - 1);
+      for (int b = 0; b < S::kTermBytes; ++b) {
+        const uint8_t* from = terms_.Row(channel_, b, corner_.y + row) + corner_.x;
+        const uint32_t to = SharedAddress(memory_) + offset_ + (b * kStepRows + slot) * pitch();
+#pragma unroll 1
+        for (int x = threadIdx.x % 8 * 16; x < width_; x += 128) CopyAsync16(to + x, from + x);
       }
     }
-    const uint4 bytes = TransposedBytes(terms);
-#pragma unroll
-    for (int b = 0; b < S::kTermBytes; ++b) {
-      *reinterpret_cast<uint32_t*>(&shared.terms[b][slot][x]) = (&bytes.x)[b];
-    }
+    CommitCopies();
+    if (narrow_) offset_ ^= S::kTermBytes * kStepRows * kNarrowPitch;
+    row_ += kStepRows;
+    if (row_ < rows_) return;
+    row_ = 0;
+    --channel_;
   }
-}
+
+ private:
+  const TermPlanes terms_;
+  uint8_t* const memory_;
+  const Point corner_;
+  const int width_;
+  const int rows_;
+  const bool narrow_;
+  int channel_;
+  int row_ = 0;
+  int offset_ = 0;
+};
 
 // This thread's part of the banded matrix from 32 inputs to 16 outputs, where the first input lies
 // `distance` after the start of the first output's window. A thread holds eight inputs in a row.
@@ -98,8 +115,8 @@ __device__ __forceinline__ void LoadTaps(const uint32_t* words, int distance, ui
 
 // A warp takes 16 columns of 16 rows.
 template <typename S>
-__device__ __forceinline__ void FilterAcross(const uint32_t* words, int halo,
-                                             typename S::Shared& shared) {
+__device__ __forceinline__ void FilterAcross(const uint32_t* words, int halo, const uint8_t* terms,
+                                             int pitch, typename S::Shared& shared) {
   const int lane = threadIdx.x % 32;
   const int column = threadIdx.x / 32 % 4 * 16;
   const int row = threadIdx.x / 128 * 16;
@@ -114,7 +131,8 @@ __device__ __forceinline__ void FilterAcross(const uint32_t* words, int halo,
 #pragma unroll
       for (int b = 0; b < S::kTermBytes; ++b) {
         const uint2 bytes = *reinterpret_cast<const uint2*>(
-            &shared.terms[b][row + 8 * j + lane / 4][column + distance + lane % 4 * 8]);
+            terms + (b * kStepRows + row + 8 * j + lane / 4) * pitch + column + distance +
+            lane % 4 * 8);
 #pragma unroll
         for (int t = 0; t < S::kTapBytes; ++t) MmaU8(products[j][b + t], taps[t], bytes.x, bytes.y);
       }
@@ -199,20 +217,15 @@ __device__ __forceinline__ uint32_t SmallQuotient(Sum sum, Sum divisor) {
 }
 
 template <typename S>
-__device__ __forceinline__ ColumnSums<S> SumPlane(const PlanesParams& p, const uint32_t* words,
-                                                  int plane, Rect tile,
-                                                  typename S::Shared& shared) {
+__device__ __forceinline__ ColumnSums<S> SumChannel(const PlanesParams& p, const uint32_t* words,
+                                                    int height, Stager<S>& stager,
+                                                    typename S::Shared& shared) {
   const int halo = PlanesHalo(p.radius_x);
-  const int rows = tile.height + 2 * p.radius_y;
   ColumnSums<S> sums;
-  for (int row = 0; row < rows; row += kStepRows) {
-    const Rect area = {tile.x - halo, tile.y - p.radius_y + row, tile.width + 2 * halo, rows - row};
-    WithChannels<typename S::Sample>(p.input.image.channels, [&](auto type) {
-      StageTerms<S, decltype(type)::kChannels>(p, plane, area, shared);
-    });
+  for (int row = 0; row < height + 2 * p.radius_y; row += kStepRows) {
+    FilterAcross<S>(words, halo, stager.Acquire(), stager.pitch(), shared);
     __syncthreads();
-    FilterAcross<S>(words, halo, shared);
-    __syncthreads();
+    stager.Release();
     sums.Add(words + S::kTapBytes * PlanesTapWords(halo), p.radius_y, row, shared);
   }
   return sums;
@@ -228,38 +241,40 @@ __global__ void __launch_bounds__(kThreads, 2) PlanesBlur(Grid grid) {
   extern __shared__ uint4 memory[];
   auto& shared = *reinterpret_cast<typename S::Shared*>(memory);
   auto [p, words, tile] = ThisBlock<PlanesParams>(grid);
-  tile.x += p.origin.x;
-  tile.y += p.origin.y;
-  const ImageView& input = p.input.image;
+  const ImageView& input = p.input;
+  const int last = input.channels - 1;
+  Stager<S> stager(p, tile, p.masked ? last + 1 : last, shared.terms);
+  tile.x += p.corner.x;
+  tile.y += p.corner.y;
 
-  // Each plane's divisor is known before it: the mask comes first, then alpha, then the colours.
+  // Each channel's divisor is known before it: the mask comes first, then alpha, then the colours.
   uint32_t divisors[ColumnSums<S>::kCount];
 #pragma unroll
   for (uint32_t& divisor : divisors) divisor = static_cast<uint32_t>(p.divisor);
   uint32_t unmasked = 0;  // a bit for each result whose window has no weight at all
-  for (int turn = p.mask.data != nullptr ? -1 : 0; turn < input.channels; ++turn) {
-    const int plane = turn < 0 ? kMaskPlane : input.channels - 1 - turn;
-    const ColumnSums<S> sums = SumPlane<S>(p, words, plane, tile, shared);
+  for (int channel = p.masked ? last + 1 : last; channel >= 0; --channel) {
+    const ColumnSums<S> sums = SumChannel<S>(p, words, tile.height, stager, shared);
 #pragma unroll
     for (int i = 0; i < ColumnSums<S>::kCount; ++i) {
       const Point at = ColumnSums<S>::Place(i);
       const Sum sum = sums[i];
-      if (turn >= 0) {
+      if (channel <= last) {
         Sample result;
         if constexpr (S::kWeighted) {
           result = SmallQuotient<Sum>(sum, divisors[i]);
           if ((unmasked >> i & 1) != 0 && at.x < tile.width && at.y < tile.height) {
-            result = input.Row(tile.y + at.y)[(tile.x + at.x) * input.channels + plane];
+            result = input.Row(tile.y + at.y)[(tile.x + at.x) * input.channels + channel];
           }
         } else {
           constexpr Sum kGaussians = Sum{1} << 32;
           result = p.divisor == kGaussians ? (sum + kGaussians / 2) >> 32
                                            : SmallQuotient(sum, p.divisor);
         }
-        reinterpret_cast<Sample*>(shared.out[at.y])[at.x * input.channels + plane] = result;
+        reinterpret_cast<Sample*>(shared.out[at.y])[at.x * input.channels + channel] = result;
       }
-      if (turn < 0 && sum == 0) unmasked |= 1 << i;
-      if (turn < 0 || (turn == 0 && p.weigh_by_alpha)) divisors[i] = static_cast<uint32_t>(sum);
+      if (channel > last && sum == 0) unmasked |= 1 << i;
+      if (channel > last || (channel == last && p.weigh_by_alpha))
+        divisors[i] = static_cast<uint32_t>(sum);
     }
   }
   __syncthreads();

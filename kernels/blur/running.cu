@@ -6,6 +6,7 @@
 #include "kernels/blur/params.h"
 #include "kernels/blur/variants.h"
 #include "kernels/grid/block.cuh"
+#include "kernels/grid/ptx.cuh"
 #include "kernels/grid/threads.cuh"
 
 namespace gridfill {
@@ -24,10 +25,65 @@ struct PixelSums {
   uint32_t channels[kChannels] = {};
 };
 
+// A thread's four columns of pixels. Loading a row and using it are apart, so that the wait for
+// memory can be spent on other work.
 template <int kChannels>
-__device__ __forceinline__ uint32_t ByteOf(const Quad<kChannels>& quad, int i) {
-  return __byte_perm(quad.words[i / 4], 0, 0x4440 + i % 4);
-}
+class Columns {
+ public:
+  static constexpr int kSamples = 4 * kChannels;
+  // Whole words if the pixels lie side by side, and else a sample in each.
+  struct Row {
+    uint32_t values[kSamples];
+    bool packed;
+  };
+
+  __device__ Columns(const Surroundings& input, int x)
+      : input_(input), inside_(x >= 0 && x + 4 <= input.image.width) {
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      offsets_[i] = BorderIndex(x + i, input.image.width, input.border) * kChannels;
+    }
+  }
+
+  __device__ Row Load(int y) const {
+    y = BorderIndex(y, input_.image.height, input_.border);
+    const uint8_t* pixels = input_.image.Row(y);
+    Row row;
+    row.packed = inside_ && y >= 0;
+    if (row.packed) {
+      const auto quad = *reinterpret_cast<const Quad<kChannels>*>(pixels + offsets_[0]);
+#pragma unroll
+      for (int i = 0; i < kChannels; ++i) row.values[i] = quad.words[i];
+      return row;
+    }
+#pragma unroll
+    for (int i = 0; i < kSamples; ++i) {
+      const int offset = offsets_[i / kChannels];
+      row.values[i] = input_.opaque_border && i % kChannels == kChannels - 1 ? 255 : 0;
+      if (y >= 0 && offset >= 0) row.values[i] = pixels[offset + i % kChannels];
+    }
+    return row;
+  }
+
+  __device__ void Add(const Row& row, int sign) {
+    if (row.packed) {
+#pragma unroll
+      for (int i = 0; i < kSamples; ++i) {
+        sums[i] = DotBytes(row.values[i / 4], (sign & 255U) << i % 4 * 8, sums[i]);
+      }
+      return;
+    }
+#pragma unroll
+    for (int i = 0; i < kSamples; ++i) sums[i] += sign * row.values[i];
+  }
+
+  uint32_t sums[kSamples] = {};
+
+ private:
+  const Surroundings input_;
+  const bool inside_;
+  int offsets_[4];  // negative for the constant border
+};
 
 template <int kThreads, int kChannels>
 __device__ __forceinline__ void SlideDown(const RunningParams& p, Rect tile, uint32_t* memory) {
@@ -36,29 +92,26 @@ __device__ __forceinline__ void SlideDown(const RunningParams& p, Rect tile, uin
       reinterpret_cast<uint32_t (*)[kChannels][kThreads]>(memory);  // by pixel of a quad
   const int halo = RunningHalo(p.radius_x);
   const int own = 4 * threadIdx.x;
-  const bool sums_columns = own < tile.width + 2 * halo;
-  const auto load = [&](int y) {
-    return sums_columns ? p.input.QuadAt<kChannels>(tile.x - halo + own, y) : Quad<kChannels>();
-  };
-
-  uint32_t columns[kSamples] = {};
-#pragma unroll 4
-  for (int y = tile.y - p.radius_y; y <= tile.y + p.radius_y; ++y) {
-    const Quad<kChannels> quad = load(y);
-#pragma unroll
-    for (int i = 0; i < kSamples; ++i) columns[i] += ByteOf(quad, i);
+  // A thread that has no columns repeats the first one's, which are in the cache.
+  Columns<kChannels> columns(p.input, own < tile.width + 2 * halo ? tile.x - halo + own : tile.x);
+  columns.Add(columns.Load(tile.y), 1);
+  for (int distance = 1; distance <= p.radius_y; ++distance) {
+    const auto above = columns.Load(tile.y - distance);
+    const auto below = columns.Load(tile.y + distance);
+    columns.Add(above, 1);
+    columns.Add(below, 1);
   }
   for (int y = tile.y; y < tile.bottom(); ++y) {
-    const Quad<kChannels> entering = load(y + p.radius_y + 1);
-    const Quad<kChannels> leaving = load(y - p.radius_y);
+    const auto entering = columns.Load(y + p.radius_y + 1);
+    const auto leaving = columns.Load(y - p.radius_y);
     PixelSums<kChannels> total;
 #pragma unroll
-    for (int i = 0; i < kSamples; ++i) total.channels[i % kChannels] += columns[i];
+    for (int i = 0; i < kSamples; ++i) total.channels[i % kChannels] += columns.sums[i];
     // It also waits for the last row's prefixes to have been read.
     PixelSums<kChannels> running = SumOverThreads<kThreads>(total).before;
 #pragma unroll
     for (int i = 0; i < kSamples; ++i) {
-      running.channels[i % kChannels] += columns[i];
+      running.channels[i % kChannels] += columns.sums[i];
       prefixes[i / kChannels][i % kChannels][threadIdx.x] = running.channels[i % kChannels];
     }
     __syncthreads();
@@ -80,13 +133,13 @@ __device__ __forceinline__ void SlideDown(const RunningParams& p, Rect tile, uin
           reinterpret_cast<uint32_t*>(out)[i] = means.words[i];
       }
     }
-#pragma unroll
-    for (int i = 0; i < kSamples; ++i) columns[i] += ByteOf(entering, i) - ByteOf(leaving, i);
+    columns.Add(entering, 1);
+    columns.Add(leaving, -1);
   }
 }
 
 template <int kThreads>
-__global__ void __launch_bounds__(kThreads) RunningBox(Grid grid) {
+__global__ void __launch_bounds__(kThreads, kThreads <= 512 ? 2 : 1) RunningBox(Grid grid) {
   extern __shared__ uint32_t prefixes[];
   auto [p, constants, tile] = ThisBlock<RunningParams>(grid);
   tile.x += p.origin.x;

@@ -199,7 +199,11 @@ __global__ void __launch_bounds__(S::kThreads, kBlocksPerSm) TensorBlur(Grid gri
   }
   __syncthreads();
   const int radius_bytes = params.radius_x * params.input.channels;
-  switch (TensorHaloChunks(radius_bytes, S::kReach) / S::kReach) {
+  const int halo_chunks = TensorHaloChunks(radius_bytes, S::kReach);
+  if constexpr (S::kReach == 4) {
+    if (halo_chunks == kTensorExtraHalo) return BlurTile<S, kTensorExtraHalo>(tap_words, shared);
+  }
+  switch (halo_chunks / S::kReach) {
     case 1:
       return BlurTile<S, S::kReach>(tap_words, shared);
     case 2:

@@ -29,6 +29,9 @@ struct BlurVariant : Variant {
 
 std::span<const BlurVariant> BlurVariants();
 
+// The first launch of the three planes families.
+const Variant& TermsVariant();
+
 // For BlurVariants: each is defined beside its kernel.
 void AddTensorVariants(std::vector<BlurVariant>& variants);
 void AddSharedVariants(std::vector<BlurVariant>& variants);

@@ -267,7 +267,8 @@ bool CanServe(const BlurVariant& variant, const BlurKind& kind) {
 }
 
 int64_t BlurScratchBytes(const BlurVariant& variant, const BlurProblem& problem) {
-  if (IsFused(variant) || WorksInTiles(variant)) return 0;
+  if (IsFused(variant)) return 0;
+  if (WorksInTiles(variant)) return TilesScratchBytes(variant, problem);
   int64_t bytes = 0;
   for (const Rect& rect : problem.rects)
     bytes += SumsShape(variant, problem, rect).Bytes(rect.height);
@@ -295,7 +296,7 @@ int64_t BlurCostNs(const BlurVariant& variant, const BlurProblem& problem) {
 }
 
 Rounds BlurRounds(const BlurVariant& variant, const BlurProblem& problem, uint8_t* scratch) {
-  if (WorksInTiles(variant)) return TilesRounds(variant, problem);
+  if (WorksInTiles(variant)) return TilesRounds(variant, problem, scratch);
   if (IsFused(variant)) return FusedWork(variant, problem);
   return (variant.family == BlurFamily::kWide ? WideWork : PlainTwoPassWork)(variant, problem,
                                                                              scratch);

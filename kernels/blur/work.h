@@ -31,15 +31,15 @@ struct BlurProblem {
   Filter filter;
   ImageView input;
   uint8_t* output = nullptr;  // laid out as the input, and apart from it
-  ImageView mask;             // no data if there is none
+  ImageView mask;
+  bool masked = false;  // it is known before the mask has memory
   bool weigh_by_alpha = false;
   // The parts to compute. They start, and end unless at the image's edge, on multiples of 16 pixels
   // across.
   std::vector<Rect> rects;
 
   BlurKind kind() const {
-    return KindOf(filter, input.channels, input.sample_bytes,
-                  int{weigh_by_alpha} + int{mask.data != nullptr});
+    return KindOf(filter, input.channels, input.sample_bytes, int{weigh_by_alpha} + int{masked});
   }
 };
 

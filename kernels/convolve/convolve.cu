@@ -18,7 +18,9 @@ __global__ void __launch_bounds__(kThreads) ConvolveBytes(Grid grid) {
   constexpr int kGroups = kRows / 4;
   alignas(16) __shared__ uint32_t
       staged[kGroups + ConvolveColumnWords(kMaxConvolveSide) - 1][kStagedSamples];
-  const auto [p, constants, tile] = ThisBlock<ConvolveParams>(grid);
+  const auto block = ThisBlock<ConvolveParams>(grid);
+  const ConvolveParams& p = block.params;
+  const Rect tile = block.tile;
   const Point corner = {p.origin.x + tile.x, p.origin.y + tile.y};
   const int channels = p.output.channels;
   const int reach = p.window.width / 2 * channels;
@@ -26,22 +28,24 @@ __global__ void __launch_bounds__(kThreads) ConvolveBytes(Grid grid) {
   const int words = ConvolveColumnWords(p.window.height);
 
   const int across = CeilDiv(tile.width + 2 * halo, 4);
-  for (int i = threadIdx.x; i < across * (CeilDiv(tile.height, 4) + words - 1); i += kThreads) {
-    uint32_t rows[4];
+  const int down = CeilDiv(tile.height, 4) + words - 1;
+  const Rect area = {corner.x - halo, corner.y - p.window.height / 2, 4 * across, 4 * down};
+  p.input.WithWords(area, [&](auto word_at) {
+    for (int i = threadIdx.x; i < across * down; i += kThreads) {
+      uint32_t rows[4];
 #pragma unroll
-    for (int row = 0; row < 4; ++row) {
-      rows[row] = p.input.WordAt(corner.x - halo + i % across * 4,
-                                 corner.y - p.window.height / 2 + i / across * 4 + row);
+      for (int row = 0; row < 4; ++row)
+        rows[row] = word_at(area.x + i % across * 4, area.y + i / across * 4 + row);
+      *reinterpret_cast<uint4*>(&staged[i / across][i % across * 4]) = TransposedBytes(rows);
     }
-    *reinterpret_cast<uint4*>(&staged[i / across][i % across * 4]) = TransposedBytes(rows);
-  }
+  });
   __syncthreads();
   if (threadIdx.x >= tile.width) return;
 
   int sums[kRows];
 #pragma unroll
   for (int& sum : sums) sum = static_cast<int>(p.bias);
-  const uint4* weights = reinterpret_cast<const uint4*>(constants);
+  const uint4* weights = reinterpret_cast<const uint4*>(block.constants);
   for (int x = 0; x < p.window.width; ++x) {
     const uint32_t* column = &staged[0][halo - reach + x * channels + threadIdx.x];
 #pragma unroll 2

@@ -29,24 +29,28 @@ __device__ __forceinline__ void MedianTile(const MedianParams& p, Rect tile,
   constexpr int kRadius = kSize / 2;
   constexpr int kPerWord = 4 / sizeof(Sample);
   constexpr int kWords = kStagedSamples / kPerWord;
-#pragma unroll 2
-  for (int i = threadIdx.x; i < (kHalfRows + kSize - 1) * kWords; i += kThreads) {
-    const int row = i / kWords;
-    const int first = i % kWords * kPerWord;
-    if (first >= tile.width + 2 * kHaloSamples) continue;
-    const int x_bytes = (tile.x - kHaloSamples + first) * static_cast<int>(sizeof(Sample));
-    const uint32_t upper = p.input.WordAt(x_bytes, tile.y - kRadius + row);
-    const uint32_t lower = p.input.WordAt(x_bytes, tile.y - kRadius + row + kHalfRows);
-    // An 8-bit sample fills both bytes of its half, which keeps the order.
-    if constexpr (kPerWord == 4) {
-      *reinterpret_cast<uint4*>(&staged[row][first]) = {
-          __byte_perm(upper, lower, 0x4400), __byte_perm(upper, lower, 0x5511),
-          __byte_perm(upper, lower, 0x6622), __byte_perm(upper, lower, 0x7733)};
-    } else {
-      *reinterpret_cast<uint2*>(&staged[row][first]) = {__byte_perm(upper, lower, 0x5410),
-                                                        __byte_perm(upper, lower, 0x7632)};
+  constexpr int kBytes = sizeof(Sample);
+  const Rect area = {(tile.x - kHaloSamples) * kBytes, tile.y - kRadius, 4 * kWords,
+                     2 * kHalfRows + kSize - 1};
+  p.input.WithWords(area, [&](auto word_at) {
+#pragma unroll 4
+    for (int i = threadIdx.x; i < (kHalfRows + kSize - 1) * kWords; i += kThreads) {
+      const int row = i / kWords;
+      const int first = i % kWords * kPerWord;
+      const int x_bytes = area.x + min(first, RoundUp(tile.width, 4) + 2 * kHaloSamples) * kBytes;
+      const uint32_t upper = word_at(x_bytes, area.y + row);
+      const uint32_t lower = word_at(x_bytes, area.y + row + kHalfRows);
+      // An 8-bit sample fills both bytes of its half, which keeps the order.
+      if constexpr (kPerWord == 4) {
+        *reinterpret_cast<uint4*>(&staged[row][first]) = {
+            __byte_perm(upper, lower, 0x4400), __byte_perm(upper, lower, 0x5511),
+            __byte_perm(upper, lower, 0x6622), __byte_perm(upper, lower, 0x7733)};
+      } else {
+        *reinterpret_cast<uint2*>(&staged[row][first]) = {__byte_perm(upper, lower, 0x5410),
+                                                          __byte_perm(upper, lower, 0x7632)};
+      }
     }
-  }
+  });
   __syncthreads();
   if (threadIdx.x >= tile.width) return;
 

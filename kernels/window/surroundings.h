@@ -33,6 +33,19 @@ struct Surroundings {
     return *reinterpret_cast<const uint32_t*>(image.Row(y) + x_bytes);
   }
 
+  // Calls `use(word_at)` with a function like WordAt for `area`, whose width is in bytes. Within
+  // the image it has no branch, so a kernel can have many of its loads under way at once.
+  template <typename Use>
+  GRIDFILL_HD void WithWords(Rect area, Use use) const {
+    if (area.x < 0 || area.y < 0 || area.right() > image.row_bytes() ||
+        area.bottom() > image.height) {
+      return use([this](int x_bytes, int y) { return WordAt(x_bytes, y); });
+    }
+    use([this](int x_bytes, int y) {
+      return *reinterpret_cast<const uint32_t*>(image.Row(y) + x_bytes);
+    });
+  }
+
   template <int kPixelBytes>
   GRIDFILL_HD Quad<kPixelBytes> QuadAt(int x, int y) const {
     if (x >= 0 && x + 4 <= image.width && HasRow(y)) {

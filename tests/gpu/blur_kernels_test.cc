@@ -1,7 +1,6 @@
 #include <vector>
 
 #include "kernels/blur/params.h"
-#include "kernels/blur/tile_work.h"
 #include "kernels/blur/work.h"
 #include "server/ops/blur/window.h"
 #include "tests/gpu/gpu_test.h"
@@ -97,6 +96,7 @@ class BlurKernels : public GpuTest {
       made.mask = DeviceImage::Allocate(*gpu, {size.width, size.height});
       Poison(RowsOf(made.mask->view), 255);
       made.problem.mask = made.mask->view;
+      made.problem.masked = true;
     }
     return made;
   }
@@ -127,7 +127,8 @@ TEST_F(BlurKernels, EveryVariantGivesOpenCvsBytesForARaggedBatchInOneGrid) {
     std::vector<Case> cases(24);
     for (Case& one : cases) one = MakeCase(variant, {Side(290), Side(130)});
     const bool fused = variant.family == BlurFamily::kTensor ||
-                       variant.family == BlurFamily::kShared || WorksInTiles(variant);
+                       variant.family == BlurFamily::kShared ||
+                       variant.family == BlurFamily::kRunning;
     EXPECT_EQ(RunAndCompare(variant, cases).launches.size(), fused ? 1 : 2) << variant.name;
   }
   EXPECT_GE(tried, 10);

@@ -75,7 +75,7 @@ TEST(BlurRounds, ScratchAndBandsStayBoundedAtTheLimits) {
                   .filter,
           .input = {nullptr, size.width, size.height, RoundUp(4 * sample_bytes * size.width, 16), 4,
                     sample_bytes},
-          .mask = {variant.family == kPlanesTwoWeights ? &start : nullptr},
+          .masked = variant.family == kPlanesTwoWeights,
           .weigh_by_alpha = variant.family == kWeighted || variant.family == kPlanesOneWeight ||
                             variant.family == kPlanesTwoWeights,
           .rects = {{0, 0, size.width, size.height}}};

@@ -2,19 +2,17 @@
 
 #include <utility>
 
-#include <algorithm>
 #include "absl/log/log.h"
 #include "server/backend/cuda/compute_worker.h"
 #include "server/backend/cuda/graph_program.h"
 #include "server/backend/cuda/matmul_program.h"
-#include "server/base/machine.h"
 
 namespace gridfill {
 namespace {
 
-// A worker spends half of its time on the host and half waiting, so the card needs several.
-int WorkerCount() { return std::clamp(UsableCores() / 2, 3, 6); }
-
+// A worker spends half of its time on the host and half waiting, so the card needs several. Each
+// spins while it waits, and pins memory.
+constexpr int kWorkers = 4;
 // Longer than a lone caller takes to come back over loopback or a local network.
 constexpr std::chrono::microseconds kComputePoll{1500};
 
@@ -34,7 +32,7 @@ class CudaBackend : public Backend {
         hang_timeout_(hang_timeout) {}
 
   absl::Status StartWorkers(const BackendOptions& options) {
-    std::vector<std::unique_ptr<Worker>> workers(WorkerCount());
+    std::vector<std::unique_ptr<Worker>> workers(kWorkers);
     for (auto& worker : workers) {
       ASSIGN_OR_RETURN(worker, MakeComputeWorker(*gpu_));
     }

@@ -11,13 +11,13 @@
 namespace gridfill {
 namespace {
 
-// Rough speeds on the CPU, for one tap of one byte.
-constexpr double kOpenCvNsPerTap = 1.0 / 16;
-constexpr double kSumsNsPerTap = 1.0 / 4;
-constexpr int kTapsToStart = 16;
-// OpenCV works its taps out anew for each call, in software floating point.
-constexpr double kOpenCvNsPerWindowTap = 400;
+// OpenCV is up to twice as quick as SumWindows. But it takes zero taps too, and blurs the whole
+// margin around its tile. So it gets only windows up to this size, and parts that outweigh their
+// margin.
+constexpr int kMaxOpenCvWindow = 65;
 constexpr int kMinOpenCvTileSide = 512;
+constexpr double kNsPerTap = 0.16;  // of one byte, for SumWindows
+constexpr int kTapsToStart = 16;
 
 class BlurFilter : public ImageFilter {
  public:
@@ -26,6 +26,7 @@ class BlurFilter : public ImageFilter {
         input_(context.input),
         follows_region_(follows_region),
         by_alpha_(context.weighs_by_alpha()),
+        masked_(context.masked),
         weighted_(by_alpha_ || context.masked) {
     window_.filter.opaque_border = context.weighted_alpha;
     if (!context.on_gpu()) return;
@@ -46,9 +47,7 @@ class BlurFilter : public ImageFilter {
     Needs needs = {.host_bytes = 16 * (std::ssize(window_.filter.x.weights) +
                                        std::ssize(window_.filter.y.weights))};
     if (choice_.variant == nullptr) {
-      for (const Rect& part : parts) {
-        needs.cost_ns += std::min(OpenCvNs(part), part.height * SumsRowNs(part));
-      }
+      for (const Rect& part : parts) needs.cost_ns += part.height * CpuRowNs(part);
       return needs;
     }
     const BlurProblem problem = Problem({.input = input_.ViewAt(nullptr)}, parts);
@@ -59,8 +58,8 @@ class BlurFilter : public ImageFilter {
   Bands CpuWork(const OpImages& images, std::span<const Rect> parts) const override {
     Bands bands;
     for (const Rect& part : parts) {
-      if (const int64_t cost_ns = OpenCvNs(part); cost_ns < part.height * SumsRowNs(part)) {
-        AddTileBands(bands, part, 1.0 * cost_ns / part.area(), kMinOpenCvTileSide,
+      if (SuitsOpenCv(part)) {
+        AddTileBands(bands, part, 1.0 * CpuRowNs(part) / part.width, kMinOpenCvTileSide,
                      [this, images](Rect tile) {
                        OpenCvGaussian(images.input, window_, tile, images.output);
                      });
@@ -72,7 +71,7 @@ class BlurFilter : public ImageFilter {
         SumWindows(images.input, window_, by_alpha_,
                    images.extra.data == nullptr ? nullptr : &images.extra, band, images.output);
       };
-      AddRowBands(bands, part, SumsRowNs(part), sum, min_rows);
+      AddRowBands(bands, part, CpuRowNs(part), sum, min_rows);
     }
     return bands;
   }
@@ -87,25 +86,18 @@ class BlurFilter : public ImageFilter {
 
  private:
   BlurProblem Problem(const OpImages& images, std::span<const Rect> parts) const {
-    return {window_.filter, images.input, images.output.data,
-            images.extra,   by_alpha_,    {parts.begin(), parts.end()}};
+    return {window_.filter, images.input, images.output.data,          images.extra,
+            masked_,        by_alpha_,    {parts.begin(), parts.end()}};
   }
 
-  // OpenCV is the quicker for each tap. But it takes zero taps too, and blurs the whole margin.
-  int64_t OpenCvNs(const Rect& part) const {
-    if (!window_.gaussian || weighted_) return INT64_MAX;
+  bool SuitsOpenCv(const Rect& part) const {
+    if (!window_.gaussian || weighted_) return false;
     const auto [x, y] = *window_.gaussian;
-    const auto with_margins = [](int length, int window) {
-      return length + CeilDiv(length, kMinOpenCvTileSide) * (window - 1.0);
-    };
-    const double bytes =
-        with_margins(part.width, x.size) * with_margins(part.height, y.size) * input_.pixel_bytes();
-    return static_cast<int64_t>(
-        (x.size + y.size + kTapsToStart) *
-        (bytes * input_.sample_bytes * kOpenCvNsPerTap + kOpenCvNsPerWindowTap));
+    return std::max(x.size, y.size) <= kMaxOpenCvWindow && part.width >= 4 * x.size + 32 &&
+           part.height >= 4 * y.size;
   }
 
-  int64_t SumsRowNs(const Rect& part) const {
+  int64_t CpuRowNs(const Rect& part) const {
     const Filter& filter = window_.filter;
     const auto taps = [&](const Taps& axis) {
       return window_.gaussian ? std::ssize(axis.weights) - std::ranges::count(axis.weights, 0) : 2;
@@ -114,13 +106,14 @@ class BlurFilter : public ImageFilter {
     const auto bytes = [&](int pixels) { return 32 + int64_t{pixels} * input_.pixel_bytes(); };
     const int64_t work = taps(filter.y) * bytes(filter.ColumnsUnder(part, input_.width).width) +
                          (taps(filter.x) + kTapsToStart) * bytes(part.width);
-    return static_cast<int64_t>(work * kSumsNsPerTap * (weighted_ ? 4 : 1));
+    return static_cast<int64_t>(work * kNsPerTap * (weighted_ ? 6 : SuitsOpenCv(part) ? 0.6 : 1));
   }
 
   Window window_;
   const ImageLayout input_;
   const bool follows_region_;
   const bool by_alpha_;
+  const bool masked_;
   const bool weighted_;  // by alpha, a mask or both
   BlurChoice choice_ = {};
 };

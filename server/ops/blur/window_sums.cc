@@ -14,6 +14,16 @@ void AddScaled(Sum* __restrict sums, const Value* __restrict values, size_t coun
   for (size_t i = 0; i < count; ++i) sums[i] += weight * values[i];
 }
 
+// A window that is longer than the image meets some pixels many times. This is the whole weight of
+// the constant border, and then of each pixel.
+std::vector<uint32_t> Folded(const Taps& taps, int centre, int length, Border border) {
+  std::vector<uint32_t> weights(1 + length);
+  for (int offset = -taps.radius(); offset <= taps.radius(); ++offset) {
+    weights[1 + BorderIndex(centre + offset, length, border)] += taps.At(offset);
+  }
+  return weights;
+}
+
 // Works a row at a time: sums down the columns, then along those sums.
 // Weighted, a pixel has a sum for each channel and one more for the mask. A colour is summed times
 // alpha and mask, and alpha times the mask.
@@ -37,6 +47,10 @@ class RowSummer {
     columns_.resize((right_ - left_) * planes_);
     line_.resize((rect.width + 2 * radius) * planes_);
     sums_.resize(rect.width * planes_);
+    if (int64_t{rect.width} * input.width < 2 * radius) {
+      for (int x = rect.x; x < rect.right(); ++x)
+        folded_.push_back(Folded(filter_.x, x, input.width, filter_.border));
+    }
 
     std::vector<Sample> border(channels_);
     if (filter_.opaque_border) border.back() = std::numeric_limits<Sample>::max();
@@ -46,7 +60,7 @@ class RowSummer {
   void Run(const ImageView& output) {
     for (int y = rect_.y; y < rect_.y + rect_.height; ++y) {
       SumColumns(y);
-      SumLine();
+      folded_.empty() ? SumLine() : SumFoldedLine();
       Divide(input_.Row<Sample>(y) + rect_.x * channels_,
              output.Row<Sample>(y) + rect_.x * channels_);
     }
@@ -86,8 +100,28 @@ class RowSummer {
       return;
     }
     std::ranges::fill(columns_, 0);
-    for (int offset = -radius; offset <= radius; ++offset) {
-      if (const uint32_t weight = filter_.y.At(offset)) AddRow(y + offset, weight);
+    if (2 * radius < input_.height) {
+      for (int offset = -radius; offset <= radius; ++offset) {
+        if (const uint32_t weight = filter_.y.At(offset)) AddRow(y + offset, weight);
+      }
+      return;
+    }
+    for (int row = -1;
+         const uint32_t weight : Folded(filter_.y, y, input_.height, filter_.border)) {
+      if (weight != 0) AddRow(row, weight);
+      ++row;
+    }
+  }
+
+  // For an image much narrower than the window.
+  void SumFoldedLine() {
+    std::ranges::fill(sums_, 0);
+    for (Sum* sums = sums_.data(); const std::vector<uint32_t>& weights : folded_) {
+      for (int c = 0; c < planes_; ++c) sums[c] = Sum{weights[0]} * border_terms_[c] * sum_y_;
+      for (int x = left_; x < right_; ++x) {
+        AddScaled(sums, &columns_[(x - left_) * planes_], planes_, Sum{weights[x + 1]});
+      }
+      sums += planes_;
     }
   }
 
@@ -147,6 +181,7 @@ class RowSummer {
   std::vector<ColumnSum> columns_;
   std::vector<ColumnSum> line_;  // the columns under one row of windows, borders included
   std::vector<Sum> sums_;
+  std::vector<std::vector<uint32_t>> folded_;  // for each column of results, or empty
 };
 
 }  // namespace

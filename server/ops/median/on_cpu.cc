@@ -3,14 +3,61 @@
 #include <opencv2/imgproc.hpp>
 #include <vector>
 
+#include <cstring>
+#include "kernels/median/network.h"
 #include "server/ops/mat.h"
 #include "server/ops/surroundings.h"
 
 namespace gridfill {
 namespace {
 
-// OpenCV takes any type up to this size, and beyond it only 8 bits with other than two channels.
-constexpr int kMaxOpenCvNetwork = 5;
+// Up to this size a network on vectors is quicker than any histogram.
+constexpr int kMaxNetworkSize = 9;
+constexpr int kVectorBytes = 16;
+
+template <typename Sample>
+struct Lanes {
+  typedef Sample Vector __attribute__((vector_size(kVectorBytes)));  // NOLINT(modernize-use-using)
+  friend Lanes Min(Lanes a, Lanes b) { return {a.values < b.values ? a.values : b.values}; }
+  friend Lanes Max(Lanes a, Lanes b) { return {a.values < b.values ? b.values : a.values}; }
+  Vector values;
+};
+
+// Flattened, so that the compiler sees which comparisons it can drop.
+template <typename Sample, size_t kSize>
+[[gnu::flatten]] void NetworkMedian(const Surroundings& input, Rect rect, const ImageView& output) {
+  using Row = std::array<Lanes<Sample>, kSize>;
+  const int pixel_bytes = output.pixel_bytes();
+  // With room for whole vectors, and for rows in pairs.
+  const cv::Mat padded = CopyWithMargin(
+      input, {rect.x, rect.y, rect.width + CeilDiv(kVectorBytes, pixel_bytes), rect.height + 1},
+      {kSize / 2, kSize / 2});
+  for (int x_bytes = 0; x_bytes < rect.width * pixel_bytes; x_bytes += kVectorBytes) {
+    const size_t valid_bytes = std::min(kVectorBytes, rect.width * pixel_bytes - x_bytes);
+    Row rows[kSize + 1] = {};
+    for (int y = 1 - static_cast<int>(kSize); y < rect.height; y += 2) {
+      std::copy(rows + 2, rows + kSize + 1, rows);
+      for (int i = 0; i < 2; ++i) {
+        Row row;
+        for (size_t j = 0; j < kSize; ++j) {
+          std::memcpy(&row[j], padded.ptr(y + kSize - 1 + i) + x_bytes + j * pixel_bytes,
+                      kVectorBytes);
+        }
+        rows[kSize - 1 + i] = Sorted(row);
+      }
+      if (y < 0) continue;
+      const auto medians = TwoMedians(rows);
+      for (int i = 0; i < 2 && y + i < rect.height; ++i) {
+        std::memcpy(output.Row(rect.y + y + i) + rect.x * pixel_bytes + x_bytes, &medians[i],
+                    valid_bytes);
+      }
+    }
+  }
+}
+
+template <typename Sample>
+constexpr std::array kNetworks = {NetworkMedian<Sample, 3>, NetworkMedian<Sample, 5>,
+                                  NetworkMedian<Sample, 7>, NetworkMedian<Sample, 9>};
 
 // Counts 16-bit values at four levels of detail, so that finding one takes at most 64 steps.
 class Histogram {
@@ -67,8 +114,11 @@ cv::Mat OpenCvMedian(const cv::Mat& padded, int size) {
 }  // namespace
 
 void MedianOnCpu(const Surroundings& input, int size, Rect rect, const ImageView& output) {
+  if (size <= kMaxNetworkSize) {
+    return (output.sample_bytes == 1 ? kNetworks<uint8_t> : kNetworks<uint16_t>)[size / 2 - 1](
+        input, rect, output);
+  }
   const cv::Mat padded = CopyWithMargin(input, rect, {size / 2, size / 2});
-  if (size <= kMaxOpenCvNetwork) return OpenCvMedian(padded, size).copyTo(AsMat(output, rect));
   std::vector<cv::Mat> planes;
   cv::split(padded, planes);
   for (cv::Mat& plane : planes)
@@ -77,7 +127,7 @@ void MedianOnCpu(const Surroundings& input, int size, Rect rect, const ImageView
 }
 
 double MedianCpuNsPerSample(int size, int sample_bytes) {
-  if (size <= kMaxOpenCvNetwork) return 0.1 * size * size * sample_bytes;
+  if (size <= kMaxNetworkSize) return 0.15 * size * size * sample_bytes;
   return sample_bytes == 1 ? 40 : 100 + 8 * size;
 }
 

@@ -19,7 +19,7 @@ const TuningClass& Tuning() {
                         constexpr char kStep[] = "sharpen { sigma: 1 percent: 150 threshold: 3 }";
                         return OpSamples{{Sample({67, 35, PixelFormat::kRgba}, kStep),
                                           Sample({3, 2, PixelFormat::kGrayAlpha, 2}, kStep)},
-                                         std::vector(16, Sample(kFullHd, kStep))};
+                                         std::vector(4, Sample(kFullHd, kStep))};
                       }};
   return *tuning;
 }
