@@ -23,6 +23,8 @@ dependencies:
   - libwebp-base
   - libtiff
   - libavif
+  - giflib
+  - libheif=1.19.7=lgpl*  # later builds need x265, which is GPL
   - lcms2
   - libexif
   - pugixml

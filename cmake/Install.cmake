@@ -26,6 +26,17 @@ if(GRIDFILL_PROGRAMS)
     PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|cuda|dl|m|mvec|pthread|resolv|rt|util)\\.so"
     POST_EXCLUDE_REGEXES "^(/usr)?/lib(64)?/")
   install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT programs)
+  # Code that is linked statically, or is all headers, leaves no library to be found by.
+  set(compiled_in cli11,cuda-cudart-static,indicators,libboost-headers,nlohmann_json)
+  get_filename_component(environment "${LCMS2_LIBRARY}/../.." ABSOLUTE)
+  install(CODE "
+    set(prefix \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}\")
+    execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND \"${CMAKE_COMMAND}\"
+      \"-DENVIRONMENT=${environment}\" -DCOMPILED_IN=${compiled_in}
+      \"-DLIBRARIES=\${prefix}/${private_libraries}\"
+      \"-DOUTPUT=\${prefix}/${CMAKE_INSTALL_DOCDIR}/THIRD_PARTY_NOTICES\"
+      -P \"${CMAKE_CURRENT_LIST_DIR}/Notices.cmake\")"
+    COMPONENT programs)
 endif()
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/gridfill)

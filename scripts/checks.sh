@@ -29,7 +29,7 @@ dev_test() {
     [[ -f $ACCEPTANCE ]] || continue
     say "Acceptance on $backend"
     "$TOOLS/python" "$ACCEPTANCE" build/bin/gridfill-server --backend "$backend" \
-      blur matmul files redaction survival stream chain jpeg privacy waiting
+      blur matmul files redaction survival stream chain jpeg privacy fidelity formats waiting
   done
   say "Packages, examples and deployment files"
   "$TOOLS/pytest" -q tests/ship

@@ -86,7 +86,7 @@ void AddFormat(CLI::App& command, RunArguments& run) {
   command
       .add_option("--format", run.targets.emplace_back().format,
                   "By default, the output's extension decides")
-      ->transform(CLI::IsMember({"jpg", "jpeg", "png", "webp"}, CLI::ignore_case));
+      ->transform(CLI::IsMember({"jpg", "jpeg", "png", "webp", "gif", "avif"}, CLI::ignore_case));
 }
 
 void AddRunOptions(CLI::App& command, RunArguments& run) {
@@ -205,9 +205,9 @@ void AddBlurOptions(CLI::App& blur, BlurArguments& arguments) {
                 [&](uint32_t side) { request.mutable_resize()->set_max_width(side); });
   Add<uint32_t>(blur, "--max-height", "PIXELS", "The same for the height",
                 [&](uint32_t side) { request.mutable_resize()->set_max_height(side); });
-  Add<uint32_t>(blur, "--quality", "", "For JPEG and WebP; 90 by default", [&](uint32_t quality) {
-    request.mutable_output()->set_quality(quality);
-  })->check(CLI::Range(1, 100));
+  Add<uint32_t>(blur, "--quality", "", "For JPEG, WebP and AVIF; 90 by default",
+                [&](uint32_t quality) { request.mutable_output()->set_quality(quality); })
+      ->check(CLI::Range(1, 100));
   AddFormat(blur, arguments.run);
   blur.add_option("--save-request", arguments.save_request,
                   "Also write the requests to this file, for ghz -B");

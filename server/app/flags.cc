@@ -6,8 +6,10 @@
 
 #include "CLI/CLI.hpp"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
 #include "server/base/bytes.h"
 #include "server/base/machine.h"
+#include "server/codec/codec.h"
 
 namespace gridfill {
 namespace {
@@ -19,6 +21,19 @@ std::string CheckAddress(const std::string& address) {
   const bool good = colon != std::string::npos && colon > 0 &&
                     absl::SimpleAtoi(address.substr(colon + 1), &port) && port <= 65535;
   return good ? "" : "must be HOST:PORT, such as 127.0.0.1:50051 or 0.0.0.0:50051";
+}
+
+FormatSet ParseFormats(const std::string& list) {
+  FormatSet formats;
+  if (list == "all") return formats.set();
+  for (const std::string_view name : absl::StrSplit(list, ',')) {
+    const std::optional<FileFormat> format = FindFormat(name);
+    if (!format) {
+      throw CLI::ValidationError("--formats", absl::StrCat("no format is called '", name, "'"));
+    }
+    formats.set(static_cast<int>(*format));
+  }
+  return formats;
 }
 
 void AddSeconds(CLI::App& app, const char* name, Clock::duration& value, double least,
@@ -108,6 +123,10 @@ ServerFlags ParseServerFlags(int argc, char** argv) {
              "For open calls to finish after that");
 
   CLI::App& security = *app.add_option_group("Security");
+  security.add_option_function<std::string>(
+      "--formats", [&](const std::string& list) { flags.limits.formats = ParseFormats(list); },
+      "The files to decode: all, or some of jpeg,png,webp,tiff,bmp,gif,avif,heic; by default, all "
+      "but heic, whose decoder has published vulnerabilities");
   SecurityOptions& files = flags.rpc.security;
   const auto add_file = [&](const char* name, std::string& path, const char* help) {
     security.add_option(name, path, help)->check(CLI::ExistingFile);

@@ -4,6 +4,7 @@
 #include <new>
 #include <span>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "server/base/bytes.h"
@@ -27,12 +28,34 @@ absl::StatusOr<FileFormat> Recognize(std::string_view start) {
   }
   const std::span all(kFormats);
   const auto add_name = [](std::string* out, FileFormat format) { *out += Name(format); };
-  const bool heic =
-      codec::HasBrand(start, {"heic", "heix", "heim", "heis", "hevc", "hevx", "mif1", "msf1"});
-  return Invalid(
-      heic ? "the HEIC (HEIF) format is not supported" : "the image's format is not recognised",
-      ": send ", absl::StrJoin(all.first(all.size() - 1), ", ", add_name), " or ",
-      Name(all.back()));
+  return Invalid("the image's format is not recognised: send ",
+                 absl::StrJoin(all.first(all.size() - 1), ", ", add_name), " or ",
+                 Name(all.back()));
+}
+
+absl::Status CheckAllowed(FileFormat format, FormatSet allowed) {
+  if (allowed[static_cast<int>(format)]) return absl::OkStatus();
+  return Invalid("this server does not decode ", Name(format),
+                 ": start it with --formats=all, or a list that has ",
+                 absl::AsciiStrToLower(Name(format)));
+}
+
+absl::Status SettleFrames(int64_t max_pixels, bool first_frame, FileInfo& info) {
+  const int frames = info.animation.frames();
+  if (first_frame || frames == 1) info.animation = {};
+  if (first_frame) return absl::OkStatus();
+  const std::string_view name = Name(info.format);
+  if (info.several_pages) {
+    return Invalid("multi-page ", name,
+                   " is not supported: send each page as its own image, or set first_frame");
+  }
+  if (frames > kMaxFrames) {
+    return Invalid("the animated ", name, " has more frames than the limit of ", kMaxFrames);
+  }
+  if (frames * info.layout.pixels() <= max_pixels) return absl::OkStatus();
+  return Invalid("the animated ", name, " has ", frames, " frames of ", info.layout.width, "x",
+                 info.layout.height, ", past the limit of ", max_pixels,
+                 " pixels in all (--max_megapixels)");
 }
 
 // Most libraries report a failed allocation as they do a fault in the file. malloc leaves the truth
@@ -47,19 +70,27 @@ auto ThrowIfOutOfMemory(Work work) {
 
 }  // namespace
 
-absl::StatusOr<FileInfo> Probe(std::string_view file, int64_t max_pixels) {
+absl::StatusOr<FileInfo> Probe(std::string_view file, int64_t max_pixels,
+                               const ProbeOptions& options) {
   ASSIGN_OR_RETURN(const FileFormat format, Recognize(file.substr(0, codec::kSignatureBytes)));
-  return ThrowIfOutOfMemory([&] { return CodecOf(format).probe(file, max_pixels); });
+  RETURN_IF_ERROR(CheckAllowed(format, options.formats));
+  absl::StatusOr<FileInfo> info =
+      ThrowIfOutOfMemory([&] { return CodecOf(format).probe(file, max_pixels); });
+  if (!info.ok()) return info;
+  if (absl::Status status = SettleFrames(max_pixels, options.first_frame, *info); !status.ok())
+    info = std::move(status);
+  return info;
 }
 
-std::optional<FileInfo> ProbeStart(const absl::Cord& file, int64_t max_pixels) {
+std::optional<FileInfo> ProbeStart(const absl::Cord& file, int64_t max_pixels,
+                                   const ProbeOptions& options) {
   // The first is enough for most files, and the last for a camera's thumbnail and maker notes.
   for (const size_t size_bytes : {2 << 10, 24 << 10, 160 << 10}) {
     const std::string start(file.Subcord(0, size_bytes));
     const absl::StatusOr<FileFormat> format =
         Recognize(codec::Slice(start, 0, codec::kSignatureBytes));
     if (!format.ok() || !CodecOf(*format).probes_start_alone) break;
-    if (absl::StatusOr<FileInfo> info = Probe(start, max_pixels); info.ok())
+    if (absl::StatusOr<FileInfo> info = Probe(start, max_pixels, options); info.ok())
       return *std::move(info);
     if (start.size() == file.size()) break;
   }
@@ -78,19 +109,20 @@ absl::Status Decode(std::string_view file, const FileInfo& info, uint8_t* pixels
       [&] { return CodecOf(info.format).decode(file, info, pixels, should_stop); });
 }
 
-std::optional<FileFormat> FindOutputFormat(std::string_view name) {
+std::optional<FileFormat> FindFormat(std::string_view name) {
   for (const FileFormat format : kFormats) {
-    if (CodecOf(format).encoder != nullptr && absl::EqualsIgnoreCase(Name(format), name)) {
-      return format;
-    }
+    if (absl::EqualsIgnoreCase(Name(format), name)) return format;
   }
   return std::nullopt;
 }
 
 std::string_view Name(FileFormat format) { return CodecOf(format).name; }
 
-FileFormat DefaultOutputFormat(FileFormat format) {
-  return CodecOf(format).encoder == nullptr ? FileFormat::kPng : format;
+FileFormat DefaultOutputFormat(const FileInfo& info) {
+  if (info.format == FileFormat::kHeic && !info.layout.has_alpha()) return FileFormat::kJpeg;
+  const bool stays = info.animation.frames() > 1 || info.format == FileFormat::kJpeg ||
+                     info.format == FileFormat::kWebp;
+  return stays ? info.format : FileFormat::kPng;
 }
 
 absl::Status CheckEncodable(const ImageLayout& layout, FileFormat format) {
@@ -105,6 +137,7 @@ absl::Status CheckEncodable(const ImageLayout& layout, FileFormat format) {
 
 int64_t EncodeScratchBytes(const ImageLayout& layout, const EncodeOptions& options) {
   return kMiB + 4 * std::ssize(options.icc_profile) + 64 * layout.width +
+         1024 * options.animation.frames() +
          CodecOf(options.format).encoder->scratch_bytes(layout, options);
 }
 

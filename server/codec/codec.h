@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
@@ -24,14 +25,42 @@ struct JpegUnit {
   int blocks;
 };
 
+inline constexpr int kMaxFrames = 1000;
+
+// A still picture has no durations.
+struct Animation {
+  int frames() const { return durations_ms.empty() ? 1 : static_cast<int>(durations_ms.size()); }
+
+  std::vector<int> durations_ms;
+  int plays = 0;  // how often it is shown in all; 0 is for ever
+};
+
+// Pixels per inch, across and down.
+struct Density {
+  double x = 0;
+  double y = 0;
+};
+
+// A colour space, by the code points of ITU-T H.273.
+struct Cicp {
+  int primaries = 0;
+  int transfer = 0;
+};
+
 struct FileInfo {
   FileFormat format = FileFormat::kJpeg;
   // What Decode writes: as stored, not yet upright; GRAY, GRAY_ALPHA, RGB or RGBA.
   ImageLayout layout;
   // EXIF's 1..8: what turns the decoded pixels upright.
   int orientation = 1;
-  // Describes the decoded pixels, so it is RGB or grey to match them. Empty if there is none.
+  // Describes the decoded pixels, so it is RGB or grey to match them. It is made up if the file
+  // gives its colours another way. Empty for sRGB.
   std::string icc_profile;
+  // Set for PQ and HLG, which no profile describes.
+  std::optional<Cicp> hdr;
+  std::optional<Density> density;  // as stored
+  Animation animation;
+  bool several_pages = false;
   bool lossless_webp = false;
   // Set for a JPEG of the kinds that the GPU decodes. Its header has been checked, but not its
   // scan.
@@ -44,13 +73,20 @@ struct FileInfo {
   int64_t decode_scratch_bytes = 0;
 };
 
+struct ProbeOptions {
+  FormatSet formats = kDefaultFormats;  // the others are refused unread
+  bool first_frame = false;             // takes an animation or a file of several pages as a still
+};
+
 // Recognises a file by its content, and reads its headers without taking memory for pixels.
-// Refuses one that has more than `max_pixels` or a side past kMaxImageSide.
-absl::StatusOr<FileInfo> Probe(std::string_view file, int64_t max_pixels);
+// Refuses one that has more than `max_pixels` in all its frames, or a side past kMaxImageSide.
+absl::StatusOr<FileInfo> Probe(std::string_view file, int64_t max_pixels,
+                               const ProbeOptions& options = {});
 
 // Probe, if the file's first bytes are enough for it to succeed. It is quick for a file of any
 // size.
-std::optional<FileInfo> ProbeStart(const absl::Cord& file, int64_t max_pixels);
+std::optional<FileInfo> ProbeStart(const absl::Cord& file, int64_t max_pixels,
+                                   const ProbeOptions& options = {});
 
 struct Metadata {
   std::string
@@ -64,25 +100,29 @@ Metadata ReadMetadata(std::string_view file, FileFormat format);
 // Asked now and then during long work. Once it returns true, the work ends with CANCELLED.
 using ShouldStop = absl::FunctionRef<bool()>;
 
-// Writes all `info.layout.size_bytes()` of packed rows to `pixels`, or fails.
+// Writes all `info.layout.size_bytes()` of packed rows to `pixels` for each frame in turn, or
+// fails. A frame is whole, as a viewer shows it.
 absl::Status Decode(std::string_view file, const FileInfo& info, uint8_t* pixels,
                     ShouldStop should_stop);
 
-// The format that can be written and has this name, in any letter case.
-std::optional<FileFormat> FindOutputFormat(std::string_view name);
+// The format that has this name, in any letter case.
+std::optional<FileFormat> FindFormat(std::string_view name);
 // "JPEG", "WebP" and so on.
 std::string_view Name(FileFormat format);
-// The format that a file of `format` comes back in, unless the caller asks for another.
-FileFormat DefaultOutputFormat(FileFormat format);
+// The format that a file comes back in, unless the caller asks for another.
+FileFormat DefaultOutputFormat(const FileInfo& info);
 
 struct EncodeOptions {
-  FileFormat format = FileFormat::kPng;  // JPEG, PNG or WebP
-  int quality = 90;                      // 1..100, for JPEG and lossy WebP
+  FileFormat format = FileFormat::kPng;  // one that can be written
+  int quality = 90;                      // 1..100, for JPEG, AVIF and lossy WebP
   bool lossless_webp = false;
   std::string_view icc_profile;
-  Extent jpeg_sampling = {2, 2};  // as JpegFrame's
-  bool small = false;             // spends time on a smaller file
-  Metadata metadata;              // each part is below 64,000 bytes
+  std::optional<Cicp> hdr;         // for PNG and AVIF
+  std::optional<Density> density;  // for JPEG and PNG
+  Animation animation;             // for all but JPEG
+  Extent jpeg_sampling = {2, 2};   // as JpegFrame's; for AVIF too
+  bool small = false;              // spends time on a smaller file
+  Metadata metadata;               // each part is below 64,000 bytes
 
   // Saves the result as `source_file` was saved. That file has this format, the result's channels
   // and, if it is a JPEG, a FileInfo::jpeg_unit.
@@ -99,8 +139,8 @@ absl::Status CheckEncodable(const ImageLayout& layout, FileFormat format);
 // The most that Encode holds at once beside its input, the result included.
 int64_t EncodeScratchBytes(const ImageLayout& layout, const EncodeOptions& options);
 
-// Encodes packed rows of any layout. Where the format cannot hold them, 16-bit samples are scaled
-// and transparency is laid over white.
+// Encodes packed rows of any layout, for each frame in turn. Where the format cannot hold them,
+// 16-bit samples are scaled and transparency is laid over white.
 absl::StatusOr<absl::Cord> Encode(const ImageLayout& layout, const uint8_t* pixels,
                                   const EncodeOptions& options, ShouldStop should_stop);
 

@@ -1,13 +1,17 @@
-// The one thing that every request reads from EXIF.
+// What every request reads from EXIF.
 #pragma once
 
 #include <string_view>
+
+#include "server/codec/codec.h"
 
 namespace gridfill::codec {
 
 inline constexpr std::string_view kExifPrefix("Exif\0\0", 6);
 
-// Returns 1..8, and 1 if the tag is absent or broken. The block may start with kExifPrefix.
-int ExifOrientation(std::string_view exif);
+// Sets the orientation. Where `info` has none, it also sets the density, and the profile if a
+// camera has marked the picture as Adobe RGB. Broken tags are ignored. The block may start with
+// kExifPrefix.
+void ApplyExif(std::string_view exif, FileInfo& info);
 
 }  // namespace gridfill::codec

@@ -45,8 +45,17 @@ absl::Status Damaged(FileFormat format, std::string_view reason) {
   return Invalid("the ", Name(format), " file is damaged: ", reason);
 }
 
-absl::Status Animated(FileFormat format) {
-  return Invalid("animated ", Name(format), " is not supported: send each frame as a still image");
+std::optional<Density> DensityOf(double x_per_inch, double y_per_inch) {
+  const auto fits_jfif = [](double value) { return value >= 1 && value <= 65535; };
+  if (!fits_jfif(x_per_inch) || !fits_jfif(y_per_inch)) return std::nullopt;
+  return Density{x_per_inch, y_per_inch};
+}
+
+std::optional<Density> TiffDensity(double x, double y, uint32_t unit) {
+  constexpr uint32_t kNoUnit = 1, kCentimeter = 3;
+  if (unit == kNoUnit) return std::nullopt;
+  const double scale = unit == kCentimeter ? kCmPerInch : 1;
+  return DensityOf(x * scale, y * scale);
 }
 
 absl::Status LayoutMismatch(FileFormat format) {

@@ -27,6 +27,7 @@ struct Codec {
   std::string_view name;
   // Is given the file's first kSignatureBytes, or all of a shorter file.
   bool (&recognizes)(std::string_view start);
+  // It may list one frame, and need not list more than one past kMaxFrames.
   absl::StatusOr<FileInfo> (&probe)(std::string_view file, int64_t max_pixels);
   decltype(Decode)& decode;
   int max_side = kMaxImageSide;
@@ -51,10 +52,16 @@ bool HasBrand(std::string_view start, std::initializer_list<std::string_view> br
 absl::Status CheckSize(FileFormat format, int64_t width, int64_t height, int64_t max_pixels);
 absl::Status CutShort(FileFormat format);
 absl::Status Damaged(FileFormat format, std::string_view reason);
-absl::Status Animated(FileFormat format);
 // For a library that finds another layout than the one that the output was sized for.
 absl::Status LayoutMismatch(FileFormat format);
 absl::Status Stopped();
+
+inline constexpr double kCmPerInch = 2.54;
+
+// Nothing unless both are plausible.
+std::optional<Density> DensityOf(double x_per_inch, double y_per_inch);
+// `unit` is TIFF's and EXIF's ResolutionUnit, or 0 if there is none.
+std::optional<Density> TiffDensity(double x, double y, uint32_t unit);
 
 inline PixelFormat FormatOf(bool color, bool alpha) {
   if (color) return alpha ? PixelFormat::kRgba : PixelFormat::kRgb;

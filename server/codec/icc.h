@@ -17,21 +17,20 @@ inline constexpr int64_t kMaxIccProfileBytes = 4 * kMiB;
 // Otherwise empty.
 std::string_view ProfileFor(const ImageLayout& layout, std::string_view profile);
 
-// An RGB profile under which R = G = B looks as that value does under `gray_profile`.
-// Empty if its tone curve cannot be read.
-std::string RgbProfileFromGray(std::string_view gray_profile);
-
-// Turns CMYK into sRGB: through the profile if it is usable, or else as ideal inks.
-class CmykConverter {
+// Turns CMYK or Lab into sRGB.
+class RgbConverter {
  public:
   // An allowance for the tables that are built from a profile of this size.
   static int64_t ScratchBytes(int64_t profile_bytes) { return 4 * kMiB + 8 * profile_bytes; }
 
-  explicit CmykConverter(std::string_view profile);
-  ~CmykConverter();
+  // CMYK, where 0 is no ink: through the profile if it is usable, or else as ideal inks.
+  explicit RgbConverter(std::string_view cmyk_profile);
+  // Lab, in the 16-bit encoding of ICC version 4.
+  RgbConverter();
+  ~RgbConverter();
 
-  // `cmyk` has four samples a pixel, where 0 is no ink. `rgb` gets three.
-  void Convert(const uint16_t* cmyk, uint16_t* rgb, int pixels) const;
+  // `rgb` gets three samples a pixel.
+  void Convert(const uint16_t* samples, uint16_t* rgb, int pixels) const;
 
  private:
   struct Transform;

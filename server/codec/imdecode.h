@@ -1,4 +1,4 @@
-// OpenCV's decoders, for the formats that have no library of their own.
+// OpenCV's decoder for BMP, which has no library of its own.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +9,7 @@
 
 namespace gridfill::codec {
 
-// Decodes a probed BMP or GIF to 8-bit GRAY, RGB or RGBA. OpenCV picks a decoder by content, so no
+// Decodes a probed BMP to 8-bit GRAY, RGB or RGBA. OpenCV picks a decoder by content, so no
 // other file may reach this. The first call turns OpenCV's log off, for the whole process.
 absl::Status DecodeWithOpenCv(std::string_view file, const FileInfo& info, uint8_t* pixels);
 

@@ -1,6 +1,8 @@
 // The list of image formats. Each has a folder here that defines its Codec (see formats.h).
 #pragma once
 
+#include <bitset>
+
 // A file goes to the first format that recognises it.
 #define GRIDFILL_FOR_EACH_CODEC(X) \
   X(Jpeg)                          \
@@ -9,7 +11,8 @@
   X(Tiff)                          \
   X(Bmp)                           \
   X(Gif)                           \
-  X(Avif)
+  X(Avif)                          \
+  X(Heic)
 
 namespace gridfill {
 
@@ -18,5 +21,11 @@ enum class FileFormat {
   GRIDFILL_FOR_EACH_CODEC(GRIDFILL_ENUMERATOR)
 #undef GRIDFILL_ENUMERATOR
 };
+
+// A flag for each FileFormat.
+using FormatSet = std::bitset<32>;
+
+// The only HEIC decoder without GPL code has published vulnerabilities, so it runs only on request.
+inline constexpr FormatSet kDefaultFormats = ~(1U << static_cast<int>(FileFormat::kHeic));
 
 }  // namespace gridfill

@@ -44,7 +44,7 @@ Stage ImageJob::ReadHeaders() {
   size_t file_bytes = 0;
   for (const Source& source : sources_) file_bytes += source.file.size();
   const bool simple = CountStepsAndRegions(chain_.request) <= kMostInlineSteps;
-  if (simple && ProbeQuickly(sources_, pipeline().limits.image_pixels)) {
+  if (simple && ProbeQuickly(sources_, pipeline().limits.image_pixels, probe_options())) {
     RETURN_IF_ERROR(ProbeAndPlan());
     return nullptr;
   }
@@ -53,8 +53,12 @@ Stage ImageJob::ReadHeaders() {
   return pool.MakeTask([this] { return ProbeAndPlan(); });
 }
 
+ProbeOptions ImageJob::probe_options() {
+  return {pipeline().limits.formats, chain_.request.first_frame()};
+}
+
 absl::Status ImageJob::ProbeAndPlan() {
-  RETURN_IF_ERROR(ProbeAll(sources_, pipeline().limits.image_pixels));
+  RETURN_IF_ERROR(ProbeAll(sources_, pipeline().limits.image_pixels, probe_options()));
   orientation_applied_ = sources_[0].orientation().exif;
   return Replan();
 }
@@ -92,7 +96,7 @@ Stage ImageJob::ReadPixels() {
     const bool is_picture = &source == &sources_[0];
     if (is_picture && (!source.is_file() || plan_.scan != nullptr)) continue;
     // A small picture can be cut from a large coded one, which shows in what decoding it holds.
-    pixels += std::max(source.layout.pixels(),
+    pixels += std::max(source.layout.pixels() * source.frames(),
                        source.header ? source.header->decode_scratch_bytes / 16 : 0);
     bands.push_back({source.layout.pixels(), [this, &source] {
                        return Prefixed(source.error_prefix, ReadPixelsOf(source));
@@ -101,8 +105,13 @@ Stage ImageJob::ReadPixels() {
   if (plan_.gains_from_opaque && !sources_[0].opaque) {
     pixels = std::max(pixels, sources_[0].layout.pixels());
     bands.push_back({0, [this] {
-                       sources_[0].opaque = IsOpaque(sources_[0].layout, sources_[0].pixels);
-                       return sources_[0].opaque ? ReplanAdmitted() : absl::OkStatus();
+                       Source& picture = sources_[0];
+                       const auto opaque = [&](const HostRows& rows) {
+                         return IsOpaque(picture.layout, rows);
+                       };
+                       picture.opaque = opaque(picture.pixels) &&
+                                        std::ranges::all_of(picture.later_frames, opaque);
+                       return picture.opaque ? ReplanAdmitted() : absl::OkStatus();
                      }});
   }
   return bands.empty() ? nullptr : pipeline().CodecFor(pixels).MakeTask(std::move(bands));
@@ -148,24 +157,30 @@ Stage ImageJob::CheckGraph() {
 Stage ImageJob::Encode() {
   next_ = &ImageJob::Conclude;
   CountWorkAs(StageClock::kEncode);
-  for (Source& source : sources_) source.pixels = {};
+  for (Source& source : sources_) {
+    source.pixels = {};
+    source.later_frames.clear();
+  }
   if (sources_[0].is_file()) metrics().decoder = plan_.scan != nullptr ? "cuda" : "host";
   metrics().jpeg_fallback = plan_.jpeg_fallback;
   results_.reserve(plan_.outputs.size());
   int64_t pixels = 0;
   Bands bands;
   for (const PlannedOutput& output : plan_.outputs) {
-    ImageResult& result = results_.emplace_back(
-        output.layout, std::nullopt, std::move(work_.results[output.result]), output.kept_blocks);
+    ImageResult& result =
+        results_.emplace_back(output.layout, std::nullopt, output.ResultAmong(work_.results),
+                              output.kept_blocks, output.frames);
     if (output.encoding) result.format = output.encoding->format;
     if (!output.encodes_on_host()) {
       RETURN_IF_ERROR(Finish(output, result));
       continue;
     }
-    pixels += output.layout.pixels();
+    // AV1 takes many times as long as the other encoders.
+    pixels += output.layout.pixels() * output.frames * (result.format == FileFormat::kAvif ? 8 : 1);
     bands.push_back(
         {output.layout.pixels(), [this, &output, &result] { return Finish(output, result); }});
   }
+  work_.results.clear();
   return bands.empty() ? nullptr : pipeline().CodecFor(pixels).MakeTask(std::move(bands));
 }
 

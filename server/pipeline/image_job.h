@@ -14,6 +14,7 @@ struct ImageResult {
   std::optional<FileFormat> format;  // unset for packed raw pixels
   absl::Cord bytes;
   int64_t kept_blocks;
+  int frames;
 };
 
 class ImageJob : public AdmittedJob {
@@ -40,6 +41,7 @@ class ImageJob : public AdmittedJob {
   Stage Encode();
   Stage Conclude();
 
+  ProbeOptions probe_options();
   absl::Status ProbeAndPlan();
   absl::Status Replan();
   absl::Status ReplanAdmitted();

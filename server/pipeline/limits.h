@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "server/codec/registry.h"
 
 namespace gridfill {
 
@@ -21,6 +22,7 @@ struct Limits {
   int64_t work_bytes = 0;
   int64_t cost_ns = 0;  // the estimated computing time of one request
   int read_slots = 0;
+  FormatSet formats = kDefaultFormats;  // those that are decoded
   // What all open calls together may send before they are read. Computed, not a flag.
   int64_t prefetch_budget_bytes = 0;
 };

@@ -6,9 +6,11 @@
 
 #include "kernels/jpeg/decode/index.h"
 #include "kernels/jpeg/encode/quantize.h"
+#include "kernels/srgb/srgb.h"
 #include "server/codec/jpeg/defaults.h"
 #include "server/ops/jpeg/decode.h"
 #include "server/ops/regions/hull.h"
+#include "server/ops/srgb/srgb.h"
 #include "server/ops/turn/turn.h"
 #include "server/plan/outputs.h"
 
@@ -67,11 +69,35 @@ std::vector<Rect> Ends::StoredParts() const {
       std::vector<Rect>{{0, 0, picture_.layout.width, picture_.layout.height}});
 }
 
-absl::Status Ends::AddOutput(const v1::Output& output, BufferId image, const Footprint& footprint) {
+bool Ends::AddSrgb(BufferId& image, PlannedOutput& output) {
+  if (!picture_.header || picture_.header->icc_profile.empty()) return false;
+  const std::string& profile = picture_.header->icc_profile;
+  if (output.encoding) output.encoding->icc_profile = {};
+  const std::optional<codec::MatrixProfile> matrix =
+      codec::ReadMatrixProfile(profile, InputCurveSegments(output.layout.sample_bytes));
+  if (matrix && matrix->is_srgb) return false;
+  if (matrix) {
+    image = plan_.graph.Add(MatrixToSrgb(*matrix, {.input = output.layout, .variants = variants_}),
+                            image);
+  } else {
+    output.host_profile = profile;
+  }
+  // The source's palette holds the colours from before.
+  if (output.encoding && output.encoding->format == FileFormat::kPng)
+    output.encoding->preserve = false;
+  return true;
+}
+
+absl::Status Ends::AddOutput(const v1::Output& output, BufferId image, Footprint footprint) {
   Graph& graph = plan_.graph;
   PlannedOutput& planned = plan_.outputs.emplace_back(graph.layout(image));
   ASSIGN_OR_RETURN(planned.encoding, ChooseEncoding(output, picture_.header));
   ASSIGN_OR_RETURN(KeptFields kept, ChooseKeptFields(output));
+  planned.frames = picture_.frames();
+  // Viewers ignore a GIF's profile.
+  const bool srgb =
+      output.srgb() || (planned.encoding && planned.encoding->format == FileFormat::kGif);
+  if (srgb && AddSrgb(image, planned)) footprint.AddWholeImage();
   const bool carries = planned.encoding && planned.encoding->preserve &&
                        planned.encoding->format == FileFormat::kJpeg && !footprint.moved();
   const std::optional<std::vector<Rect>> read = carries ? footprint.PixelsRead() : std::nullopt;
@@ -88,7 +114,10 @@ absl::Status Ends::AddOutput(const v1::Output& output, BufferId image, const Foo
     RETURN_IF_ERROR(Prefixed("output: ", CheckEncodable(planned.layout, encoding.format)));
     kept.panorama &= !footprint.moved();
     PrepareMetadata(kept, carries ? picture_.orientation().exif : 1, encoding);
-    planned.gpu_style = GpuStyle(planned.stored_layout, encoding);
+    const bool turned = !carries && picture_.orientation().exif >= 5;
+    if (encoding.density && turned != footprint.swapped_axes())
+      std::swap(encoding.density->x, encoding.density->y);
+    if (planned.host_profile.empty()) planned.gpu_style = GpuStyle(planned.stored_layout, encoding);
   }
   if (const std::optional<JpegStyle>& style = planned.gpu_style) {
     std::optional<CarriedUnits> carried;

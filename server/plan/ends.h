@@ -22,8 +22,7 @@ class Ends {
   Graph::BufferId AddPicture();
 
   // `footprint` is that of the steps that led to `image`.
-  absl::Status AddOutput(const v1::Output& output, Graph::BufferId image,
-                         const Footprint& footprint);
+  absl::Status AddOutput(const v1::Output& output, Graph::BufferId image, Footprint footprint);
 
   // Once all outputs are added: the parts of the stored picture that they need as pixels, or
   // nothing if they need all of it.
@@ -33,6 +32,8 @@ class Ends {
   Graph::BufferId AddStoredPicture();
   Graph::BufferId AddTurn(Graph::BufferId image, Orientation orientation,
                           std::optional<std::vector<Rect>> parts);
+  // Returns whether that changes any pixel.
+  bool AddSrgb(Graph::BufferId& image, PlannedOutput& output);
   std::vector<Rect> StoredParts() const;
   void PrepareTouchedUnits(const Footprint& footprint, PlannedOutput& output);
   void PrepareMetadata(KeptFields fields, int orientation, EncodeOptions& encoding);

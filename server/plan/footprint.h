@@ -19,7 +19,11 @@ class Footprint {
   void AddRegions(const RegionOp& op, bool wraps_around);
   void AddMask(const Source& mask, Orientation to_upright);
   void AddWholeImage() { everywhere_ = reads_everything_ = true; }
-  void AddMove() { moved_ = reads_everything_ = true; }
+  void AddMove(bool swaps_axes) {
+    moved_ = reads_everything_ = true;
+    swapped_axes_ ^= swaps_axes;
+  }
+  bool swapped_axes() const { return swapped_axes_; }
 
   // The other functions are for a picture whose pixels have not moved, and speak of it as stored.
   bool moved() const { return moved_; }
@@ -48,6 +52,7 @@ class Footprint {
   bool everywhere_ = false;
   bool reads_everything_ = false;
   bool moved_ = false;
+  bool swapped_axes_ = false;
 };
 
 }  // namespace gridfill

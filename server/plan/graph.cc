@@ -106,6 +106,36 @@ void Graph::Schedule(bool results_apart) {
   std::ranges::stable_sort(nodes_, {}, &Node::level);
 }
 
+void Graph::Repeat(const HostRows& first, std::span<const HostRows> others) {
+  if (others.empty()) return;
+  const size_t buffers = buffers_.size(), nodes = nodes_.size();
+  const size_t sources = sources_.size(), results = results_.size();
+  const int64_t copy_bytes = RoundUp(workspace_bytes_, kAlignmentBytes);
+  for (size_t copy = 1; copy <= others.size(); ++copy) {
+    const auto shift = [&](BufferId& id) {
+      if (id != kNone) id += static_cast<BufferId>(copy * buffers);
+    };
+    for (size_t i = 0; i < buffers; ++i) {
+      buffers_.emplace_back(Buffer(buffers_[i])).offset_bytes +=
+          static_cast<int64_t>(copy) * copy_bytes;
+    }
+    for (size_t i = 0; i < nodes; ++i) {
+      Node& node = nodes_.emplace_back(Node(nodes_[i]));
+      for (BufferId* id : {&node.input, &node.extra, &node.output, &node.table, &node.scratch})
+        shift(*id);
+    }
+    for (size_t i = 0; i < sources; ++i) {
+      Source& source = sources_.emplace_back(Source(sources_[i]));
+      shift(source.buffer);
+      if (source.rows == &first) source.rows = &others[copy - 1];
+    }
+    for (size_t i = 0; i < results; ++i) shift(results_.emplace_back(Result(results_[i])).buffer);
+  }
+  std::ranges::stable_sort(nodes_, {}, &Node::level);
+  workspace_bytes_ += std::ssize(others) * copy_bytes;
+  total_.cost_ns *= std::ssize(others) + 1;
+}
+
 int64_t Graph::result_bytes() const {
   int64_t bytes = 0;
   for (const Result& result : results_) bytes += buffers_[result.buffer].size_bytes;

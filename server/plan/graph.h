@@ -71,6 +71,11 @@ class Graph {
   // results stay out of the workspace, so that the CPU back end can hand their memory on.
   void Schedule(bool results_apart);
 
+  // Once scheduled: runs it all again for each of `others`, which stands in for the source `first`
+  // and outlives the graph. The copies share operations and levels, and so launches. Each copy's
+  // results follow those of the one before.
+  void Repeat(const HostRows& first, std::span<const HostRows> others);
+
   const ImageLayout& layout(BufferId buffer) const { return buffers_[buffer].layout; }
   std::span<const Buffer> buffers() const { return buffers_; }
   // Once scheduled, in order of level.

@@ -1,6 +1,7 @@
 #include "server/plan/outputs.h"
 
 #include "absl/strings/ascii.h"
+#include "server/codec/srgb.h"
 #include "server/ops/context.h"
 
 namespace gridfill {
@@ -9,10 +10,44 @@ namespace {
 // The proto's formats and the codecs are matched by name, so that a new codec needs no table here.
 constexpr std::string_view kFormatPrefix = "IMAGE_FORMAT_";
 
+// `format` is unset for raw pixels.
+absl::Status CheckNothingIsLost(const FileInfo& source, std::optional<FileFormat> format,
+                                bool srgb) {
+  const std::string_view name = format ? Name(*format) : "RAW";
+  if (source.animation.frames() > 1 && (!format || format == FileFormat::kJpeg)) {
+    return Invalid("output.format is ", name, ", which cannot hold an animated ",
+                   Name(source.format), ": ask for GIF, WebP, PNG or AVIF, or set first_frame");
+  }
+  const bool holds_hdr = !format || format == FileFormat::kPng || format == FileFormat::kAvif;
+  if (!source.hdr || (holds_hdr && !srgb)) return absl::OkStatus();
+  constexpr int kPq = 16;
+  return Invalid(srgb ? "output.srgb" : absl::StrCat("output.format ", name),
+                 " cannot show this HDR picture, which is ",
+                 source.hdr->transfer == kPq ? "PQ" : "HLG", ": ask for PNG or AVIF, without srgb");
+}
+
 }  // namespace
+
+absl::Cord PlannedOutput::ResultAmong(std::span<const absl::Cord> results) const {
+  absl::Cord joined;
+  for (size_t i = result; i < results.size(); i += results.size() / frames)
+    joined.Append(results[i]);
+  return joined;
+}
 
 absl::StatusOr<absl::Cord> FinishOutput(const PlannedOutput& output, absl::Cord result,
                                         absl::Cord& source_file, ShouldStop should_stop) {
+  if (!output.host_profile.empty()) {
+    // Other outputs may share the result's memory.
+    const ImageLayout& layout = output.stored_layout;
+    const int64_t rows = int64_t{layout.height} * output.frames;
+    HostBuffer pixels(rows * layout.row_bytes());
+    GatherRows(result, 0, layout.row_bytes(), layout.row_bytes(), rows, pixels.data(),
+               layout.row_bytes());
+    RETURN_IF_ERROR(
+        codec::ConvertToSrgb(output.host_profile, layout, rows, pixels.data(), should_stop));
+    result = std::move(pixels).ToCord();
+  }
   if (!output.encoding) return result;
   if (output.gpu_style) return FinishJpeg(*output.gpu_style, std::move(result), *output.encoding);
   EncodeOptions options = *output.encoding;
@@ -34,17 +69,23 @@ absl::StatusOr<std::optional<EncodeOptions>> ChooseEncoding(const v1::Output& ou
                    output.quality() != 0 ? "quality" : "subsampling");
   }
   const bool follows_source = output.format() == v1::IMAGE_FORMAT_UNSPECIFIED;
-  if (output.format() == v1::IMAGE_FORMAT_RAW || (follows_source && !source)) return std::nullopt;
+  if (output.format() == v1::IMAGE_FORMAT_RAW || (follows_source && !source)) {
+    if (source) RETURN_IF_ERROR(CheckNothingIsLost(*source, std::nullopt, output.srgb()));
+    return std::nullopt;
+  }
   EncodeOptions options;
   options.format =
       follows_source
-          ? DefaultOutputFormat(source->format)
-          : FindOutputFormat(v1::ImageFormat_Name(output.format()).substr(kFormatPrefix.size()))
-                .value();
+          ? DefaultOutputFormat(*source)
+          : FindFormat(v1::ImageFormat_Name(output.format()).substr(kFormatPrefix.size())).value();
   if (output.quality() != 0) options.quality = static_cast<int>(output.quality());
   if (output.subsampling() == v1::SUBSAMPLING_YUV422) options.jpeg_sampling = {2, 1};
   if (output.subsampling() == v1::SUBSAMPLING_YUV444) options.jpeg_sampling = {1, 1};
   if (source) {
+    RETURN_IF_ERROR(CheckNothingIsLost(*source, options.format, output.srgb()));
+    options.hdr = source->hdr;
+    options.density = source->density;
+    options.animation = source->animation;
     options.lossless_webp = source->lossless_webp && output.quality() == 0;
     options.icc_profile = source->icc_profile;
     options.preserve = output.preserve() && options.format == source->format &&

@@ -19,20 +19,27 @@ struct PlannedOutput {
   std::optional<EncodeOptions> encoding;  // unset for raw pixels
   // Set if the graph's result is a coded JPEG scan. Otherwise it is pixels.
   std::optional<JpegStyle> gpu_style;
-  int result;  // among the graph's
+  int result;  // among the graph's, for the first frame
+  // If not empty, the host converts the graph's result from this profile to sRGB.
+  std::string_view host_profile;
   // For a JPEG that carries units over. The preparation fills these in, and the encoding's
   // metadata.
   std::shared_ptr<std::vector<uint8_t>> touched_units;
   int64_t kept_blocks = 0;
+  int frames = 1;
 
-  bool encodes_on_host() const { return encoding && !gpu_style; }
+  // Its part of the graph's results: the pixels of each frame in turn, or a scan.
+  absl::Cord ResultAmong(std::span<const absl::Cord> results) const;
+  bool encodes_on_host() const { return (encoding && !gpu_style) || !host_profile.empty(); }
 };
 
-// Turns the graph's result into what the caller gets. It is quick unless the host encodes.
+// Turns the graph's result, with all its frames, into what the caller gets. It is quick unless the
+// host encodes.
 absl::StatusOr<absl::Cord> FinishOutput(const PlannedOutput& output, absl::Cord result,
                                         absl::Cord& source_file, ShouldStop should_stop);
 
-// Nothing for raw pixels. `source` is unset if the picture came as such. The result points into it.
+// Refuses a format that would lose the source's frames or its HDR. Nothing for raw pixels. `source`
+// is unset if the picture came as such. The result points into it.
 absl::StatusOr<std::optional<EncodeOptions>> ChooseEncoding(const v1::Output& output,
                                                             const std::optional<FileInfo>& source);
 

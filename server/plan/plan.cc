@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "server/codec/icc.h"
 #include "server/ops/crop/crop.h"
 #include "server/ops/registry.h"
 #include "server/ops/step.h"
@@ -74,6 +75,7 @@ class Planner {
                      " cannot serve any step of this request");
     }
     graph().Schedule(/*results_apart=*/!variants_);
+    graph().Repeat(picture_.pixels, picture_.later_frames);
     plan_.memory_bytes = MemoryBytes();
     return std::move(plan_);
   }
@@ -116,15 +118,16 @@ class Planner {
     if (made.op == nullptr) return absl::OkStatus();
 
     const ImageLayout output = made.op->output();
-    if (output.pixels() > options_.max_pixels) {
+    if (output.pixels() * picture_.frames() > options_.max_pixels) {
       return Invalid(OperationName(step), " makes an image of ", ShapeName(output.size()),
-                     ", past the limit of ", options_.max_pixels, " pixels (--max_megapixels)");
+                     picture_.frames() > 1 ? " for each frame" : "", ", past the limit of ",
+                     options_.max_pixels, " pixels (--max_megapixels)");
     }
     ASSIGN_OR_RETURN(const BufferId mask, step.has_mask()
                                               ? AddMask(step.mask(), placement, image.footprint)
                                               : Graph::kNone);
     if (MovesPixels(step)) {
-      image.footprint.AddMove();
+      image.footprint.AddMove(/*swaps_axes=*/step.turn().degrees() % 180 != 0);
     } else if (made.regions != nullptr) {
       image.footprint.AddRegions(*made.regions, step.border() == v1::BORDER_WRAP);
     } else if (!step.has_mask()) {
@@ -165,6 +168,7 @@ class Planner {
       return Invalid("mask must be 8-bit grey without alpha, but has ", mask.layout.channels(),
                      " channels of ", 8 * mask.layout.sample_bytes, " bits");
     }
+    if (mask.frames() > 1) return Invalid("mask must be a still picture, not an animated one");
     // Under STORED the mask lies on the stored picture, whatever its own file says.
     const Extent size =
         placement.to_upright ? mask.layout.size() : mask.orientation().Upright(mask.layout.size());
@@ -184,7 +188,8 @@ class Planner {
 
   // After each step, so that planning itself stays quick and small.
   absl::Status CheckTotals() {
-    if (graph().cost_ns() > options_.max_cost_ns && !IsPlainBlur(chain_)) {
+    if (graph().cost_ns() > options_.max_cost_ns / picture_.frames() &&
+        (picture_.frames() > 1 || !IsPlainBlur(chain_))) {
       return Invalid("the request would take longer to compute than the limit of ",
                      options_.max_cost_ns / 1e9, " s (--max_cost_s)");
     }
@@ -202,15 +207,25 @@ class Planner {
       if (!source.header) continue;
       payload += std::ssize(source.header->icc_profile);
       if (&source == &picture_ && plan_.scan != nullptr) continue;
-      decoded += source.layout.size_bytes();
+      decoded += source.layout.size_bytes() * source.frames();
       decoding = std::max(decoding, source.header->decode_scratch_bytes);
     }
     for (const PlannedOutput& output : plan_.outputs) {
       if (output.encoding && !output.gpu_style) {
         encoding += EncodeScratchBytes(output.stored_layout, *output.encoding);
       }
+      // Frames are joined, and the host converts colours, in a copy.
+      if (output.frames > 1 || !output.host_profile.empty())
+        encoding += output.layout.size_bytes() * output.frames;
+      if (!output.host_profile.empty())
+        encoding += codec::RgbConverter::ScratchBytes(std::ssize(output.host_profile));
       if (output.touched_units) payload += 2 * output.layout.pixels() / kBlockSamples;
     }
+    // Each later frame has its own copy of the nodes and of their work.
+    constexpr int64_t kNodeBytes = 1024;
+    payload +=
+        (std::ssize(graph().nodes()) * kNodeBytes / picture_.frames() + graph().host_bytes()) *
+        (picture_.frames() - 1);
     const int64_t workspace = graph().workspace_bytes();
     const int64_t results = graph().result_bytes();
     const int64_t computing = decoded + results + (variants_ ? 0 : workspace);

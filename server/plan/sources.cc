@@ -85,22 +85,23 @@ absl::StatusOr<std::vector<Source>> ListSources(const Chain& chain, int64_t max_
   return sources;
 }
 
-bool ProbeQuickly(std::span<Source> sources, int64_t max_pixels) {
+bool ProbeQuickly(std::span<Source> sources, int64_t max_pixels, const ProbeOptions& options) {
   return std::ranges::all_of(sources, [&](Source& source) {
     if (!source.is_file() || source.header) return true;
-    source.header = ProbeStart(source.file, max_pixels);
+    source.header = ProbeStart(source.file, max_pixels, options);
     if (source.header) source.layout = source.header->layout;
     return source.header.has_value();
   });
 }
 
-absl::Status ProbeAll(std::span<Source> sources, int64_t max_pixels) {
-  ProbeQuickly(sources, max_pixels);
+absl::Status ProbeAll(std::span<Source> sources, int64_t max_pixels, const ProbeOptions& options) {
+  ProbeQuickly(sources, max_pixels, options);
   for (Source& source : sources) {
     if (!source.is_file() || source.header) continue;
-    absl::StatusOr<FileInfo> header = Probe(source.file.Flatten(), max_pixels);
+    absl::StatusOr<FileInfo> header = Probe(source.file.Flatten(), max_pixels, options);
     RETURN_IF_ERROR(Prefixed(source.error_prefix, header.status()));
     source.layout = header->layout;
+    source.later_frames.resize(header->animation.frames() - 1);
     source.header = *std::move(header);
   }
   return absl::OkStatus();
@@ -110,10 +111,15 @@ absl::Status DecodeOnHost(Source& source, const std::optional<std::vector<Rect>>
                           ShouldStop should_stop) {
   const std::string_view file = source.file.Flatten();
   const FileInfo& header = source.header.value();
-  HostBuffer pixels(source.layout.size_bytes());
+  const int64_t frame_bytes = source.layout.size_bytes();
+  HostBuffer pixels(frame_bytes * source.frames());
   RETURN_IF_ERROR(parts ? codec::DecodeJpegParts(file, header, *parts, pixels.data(), should_stop)
                         : Decode(file, header, pixels.data(), should_stop));
-  source.pixels = {std::move(pixels).ToCord(), source.layout.row_bytes()};
+  const absl::Cord frames = std::move(pixels).ToCord();
+  for (int i = 0; i < source.frames(); ++i) {
+    HostRows& rows = i == 0 ? source.pixels : source.later_frames[i - 1];
+    rows = {frames.Subcord(i * frame_bytes, frame_bytes), source.layout.row_bytes()};
+  }
   return absl::OkStatus();
 }
 

@@ -17,15 +17,17 @@ namespace gridfill {
 struct Source {
   bool is_file() const { return !file.empty(); }
   Orientation orientation() const { return {header ? header->orientation : 1}; }
+  int frames() const { return header ? header->animation.frames() : 1; }
 
   const v1::Image* message;
   // What to put before an error in its file, such as "steps[2].mask: ". Empty for the picture.
   std::string error_prefix;
   absl::Cord file;
-  std::optional<FileInfo> header;  // once a file has been probed
-  ImageLayout layout;              // as stored; a file's is known from then on
-  HostRows pixels;                 // a file's are empty until the host decodes it
-  bool opaque = false;             // every pixel has been seen to be opaque
+  std::optional<FileInfo> header;      // once a file has been probed
+  ImageLayout layout;                  // as stored; a file's is known from then on
+  HostRows pixels;                     // a file's are empty until the host decodes it
+  std::vector<HostRows> later_frames;  // likewise, for an animation
+  bool opaque = false;                 // every pixel has been seen to be opaque
 };
 
 // The picture comes first. Checks the chain's own limits and its raw images, and reads no file.
@@ -34,10 +36,11 @@ absl::StatusOr<std::vector<Source>> ListSources(const Chain& chain, int64_t max_
 
 // Reads the header of each file whose first bytes are enough for that, which is quick for a file of
 // any size. Returns whether all files are now probed.
-bool ProbeQuickly(std::span<Source> sources, int64_t max_pixels);
+bool ProbeQuickly(std::span<Source> sources, int64_t max_pixels, const ProbeOptions& options = {});
 
 // Reads the headers of all files.
-absl::Status ProbeAll(std::span<Source> sources, int64_t max_pixels);
+absl::Status ProbeAll(std::span<Source> sources, int64_t max_pixels,
+                      const ProbeOptions& options = {});
 
 // Fills in the pixels of a probed file. With `parts`, it is a JPEG and the other pixels are junk.
 absl::Status DecodeOnHost(Source& source, const std::optional<std::vector<Rect>>& parts,

@@ -59,7 +59,7 @@ void Fill(const ImageResult& result, Message& message) {
   const ImageLayout& layout = result.layout;
   message.set_width(layout.width);
   message.set_height(layout.height);
-  message.set_frames(1);
+  message.set_frames(result.frames);
   message.set_kept_blocks(result.kept_blocks);
   message.set_format(result.format ? ToProto(*result.format) : v1::IMAGE_FORMAT_RAW);
   if (result.format) return message.mutable_image()->set_encoded(result.bytes);

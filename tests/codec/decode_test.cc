@@ -126,8 +126,6 @@ TEST(Decode, StopsWhenAskedPartWay) {
 TEST(Probe, NamesWhatItRefuses) {
   const Picture rgb = Ramps({16, 16, kRgb});
   const std::string jpeg = WriteJpeg(rgb);
-  const auto one_frame_more =
-      PngOptions{.before = PngChunk("acTL", Big(4, {1, 0})), .after = PngChunk("fdAT", "....")};
   const auto floats = [](TIFF* tiff) {
     TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_IEEEFP);
   };
@@ -138,24 +136,30 @@ TEST(Probe, NamesWhatItRefuses) {
   };
   const std::pair<std::string, const char*> cases[] = {
       {"", "format"},
-      {"<html>404 Not Found</html>", "JPEG, PNG, WebP, TIFF, BMP, GIF or AVIF"},
+      {"<html>404 Not Found</html>", "JPEG, PNG, WebP, TIFF, BMP, GIF, AVIF or HEIC"},
       {"BMW makes cars and motorcycles", "format"},
       {"P5 1 1 255 x", "format"},  // OpenCV would decode it.
       {Big(4, {24}) + "ftypheic\0\0\0\0mif1heic"s, "HEIC"},
       {Patched(jpeg, "\xFF\xC0", 4, "\x0C"), "12-bit JPEG"},
       {WriteJpeg(rgb, [](auto& codec) { jpeg_enable_lossless(&codec, 1, 0); }), "lossless JPEG"},
       {Patched(jpeg, "\xFF\xC0", 1, "\xC5"), "hierarchical JPEG"},
-      {WritePng(rgb, {.before = PngChunk("acTL", Big(4, {2, 0}))}), "animated PNG"},
-      {WritePng(rgb, one_frame_more), "animated PNG"},
-      {WriteWebp(rgb, {.frames = 2}), "animated WebP"},
-      {WriteGif(Ramps({4, 4}), -1, 2), "animated GIF"},
-      {WriteAvif(rgb, 8, {}, 2), "animated AVIF"},
+      {WritePng(rgb, {.before = PngChunk("acTL", Big(4, {2, 0}))}), "fewer frames"},
       {WriteTiff({{rgb}, {rgb}}), "multi-page TIFF"},
       {WriteTiff({{.picture = Ramps({4, 4, kRgb, 2}), .adjust = floats}}), "floating-point"},
       {WriteTiff({{.picture = rgb, .adjust = preview}, {rgb}}), "raw file"},
       {WriteBmp(1, {"...."}, {.compression = 4}), "BMP"},
   };
   for (const auto& [file, naming] : cases) EXPECT_TRUE(Refuses(ProbeStatus(file), naming));
+}
+
+TEST(Probe, CountsTheFramesOfAnAnimationAgainstThePixelLimit) {
+  const Picture rgb = Ramps({16, 16, kRgb});
+  for (const std::string& file : {WriteWebp(rgb, {.frames = 2}), WriteGif(Ramps({16, 16}), -1, 2),
+                                  WriteAvif(rgb, 8, {}, 2)}) {
+    EXPECT_EQ(Probe(file, 512).value().animation.frames(), 2);
+    EXPECT_TRUE(Refuses(Probe(file, 511).status(), "2 frames"));
+    EXPECT_EQ(Probe(file, 256, {.first_frame = true}).value().animation.frames(), 1);
+  }
 }
 
 TEST(Probe, RefusesAHugeSizeBeforeItLooksAtTheBody) {

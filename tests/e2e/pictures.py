@@ -1,6 +1,8 @@
 """Image files, made and read by Pillow."""
 
 import io
+import struct
+import zlib
 
 import cv2
 import numpy as np
@@ -23,6 +25,10 @@ def saved(picture, kind, orientation=None, **options):
     image = picture if isinstance(picture, Image.Image) else Image.fromarray(picture)
     image.save(file, kind, **options)
     return file.getvalue()
+
+
+def png_chunk(kind, body):
+    return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
 
 
 def opened(file):

@@ -8,7 +8,8 @@
 #include <vector>
 
 #include "server/codec/codec.h"
-#include "server/codec/icc.h"
+#include "server/codec/made_profiles.h"
+#include "server/codec/srgb.h"
 
 namespace gridfill {
 namespace {
@@ -34,11 +35,14 @@ void Fuzz(std::string_view file) {
   Require(info->decode_scratch_bytes >= 0, "the scratch size is a size");
   ReadMetadata(file, info->format);
   codec::RgbProfileFromGray(info->icc_profile);
-  if (layout.pixels() > kMaxDecodedPixels) return;
+  codec::ReadMatrixProfile(info->icc_profile, 255);
+  const int frames = info->animation.frames();
+  Require(frames <= kMaxFrames, "the frames are within the limit");
+  if (layout.pixels() * frames > kMaxDecodedPixels) return;
 
   // Any byte that Decode leaves alone differs between the two.
-  std::vector<uint8_t> first(layout.size_bytes(), 0x00);
-  std::vector<uint8_t> second(layout.size_bytes(), 0xFF);
+  std::vector<uint8_t> first(layout.size_bytes() * frames, 0x00);
+  std::vector<uint8_t> second(layout.size_bytes() * frames, 0xFF);
   const auto never = [] { return false; };
   const absl::Status status = Decode(file, *info, first.data(), never);
   Require(status.ok() || absl::IsInvalidArgument(status), "a fault is INVALID_ARGUMENT");

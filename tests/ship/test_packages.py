@@ -40,6 +40,13 @@ def test_installed_programs_load_nothing_from_the_checkout(unpacked, picture, tm
     assert_blurred(picture, tmp_path / "out.png")
 
 
+def test_the_programs_come_with_their_libraries_licences(unpacked):
+    notices = (unpacked["programs"] / "share/doc/gridfill/THIRD_PARTY_NOTICES").read_text()
+    packages = re.findall(r"^======== (\S+) ", notices, re.MULTILINE)
+    assert {"cli11", "libgrpc", "libheif", "libjpeg-turbo", "libstdcxx"} <= set(packages)
+    assert "Independent JPEG Group" in notices and "GCC RUNTIME LIBRARY EXCEPTION" in notices
+
+
 @pytest.mark.parametrize("source", ["package", "git"])
 def test_outside_cpp_project(source, request, server, picture, tmp_path):
     if source == "package":

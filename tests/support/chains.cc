@@ -174,7 +174,7 @@ std::vector<absl::Cord> Planned::Finish() {
   finished.reserve(plan.outputs.size());
   for (const PlannedOutput& output : plan.outputs) {
     finished.push_back(
-        FinishOutput(output, work.results[output.result], sources[0].file, Never).value());
+        FinishOutput(output, output.ResultAmong(work.results), sources[0].file, Never).value());
   }
   return finished;
 }

@@ -41,7 +41,8 @@ OutputFile InFolder(const Target& target, const fs::path& name, std::string_view
   fs::path path = target.path / name;
   const bool stays = target.format.empty() || OutputFormat(target.format) == own;
   if (stays && own != v1::IMAGE_FORMAT_UNSPECIFIED) return {path, own};
-  const std::string format = target.format.empty() ? "png" : target.format;
+  const std::string_view fallback = content == "heic" ? "jpg" : "png";
+  const std::string format(target.format.empty() ? fallback : target.format);
   if (named_as_image) path.replace_extension();
   return {path += "." + format, OutputFormat(format)};
 }
@@ -85,7 +86,8 @@ class Lister {
       list_.output_folders.push_back(path);
     } else if (FormatOfFile(target) == v1::IMAGE_FORMAT_UNSPECIFIED) {
       return absl::InvalidArgumentError(
-          target.path + " must end in .jpg, .png or .webp, or --format must say which");
+          target.path +
+          " must end in .jpg, .png, .webp, .gif or .avif, or --format must say which");
     }
     return absl::OkStatus();
   }

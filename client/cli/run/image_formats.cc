@@ -52,7 +52,7 @@ std::string ExtensionOf(v1::ImageFormat format) {
 
 bool IsImageExtension(std::string_view extension) {
   return OutputFormat(extension) != v1::IMAGE_FORMAT_UNSPECIFIED ||
-         IsOneOf(extension, {"tif", "tiff", "bmp", "gif", "avif", "mpo", "heic", "heif"});
+         IsOneOf(extension, {"tif", "tiff", "bmp", "mpo", "heic", "heif"});
 }
 
 bool IsCameraRawExtension(std::string_view extension) {

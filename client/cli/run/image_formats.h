@@ -18,7 +18,6 @@ v1::ImageFormat OutputFormat(std::string_view extension);
 // Empty for UNSPECIFIED.
 std::string ExtensionOf(v1::ImageFormat format);
 
-// HEIC counts, so that a folder of phone photos is refused aloud and not passed over.
 bool IsImageExtension(std::string_view extension);
 
 // Most of these files begin as a TIFF does, but hold sensor data that the server cannot develop.

@@ -1,8 +1,9 @@
-// Still AVIF, through libavif.
+// AVIF's registration, and its decoder, through libavif.
 
 #include <avif/avif.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <new>
 #include <string>
@@ -11,10 +12,12 @@
 #include "absl/strings/match.h"
 #include "server/base/bytes.h"
 #include "server/base/status.h"
+#include "server/codec/avif/encode.h"
 #include "server/codec/byte_order.h"
 #include "server/codec/formats.h"
 #include "server/codec/handle.h"
 #include "server/codec/icc.h"
+#include "server/codec/made_profiles.h"
 
 namespace gridfill::codec {
 namespace {
@@ -42,9 +45,8 @@ absl::StatusOr<Decoder> Parse(std::string_view file, bool with_metadata = false)
   decoder->imageDimensionLimit = kMaxImageSide;
   RETURN_IF_ERROR(
       Check(avifDecoderSetIOMemory(decoder.get(), Unsigned(file), file.size()), *decoder));
-  const avifResult result = avifDecoderParse(decoder.get());
-  if (decoder->imageSequenceTrackPresent || decoder->imageCount > 1) return Animated(kFormat);
-  RETURN_IF_ERROR(Check(result, *decoder));
+  decoder->imageCountLimit = 100'000;  // first_frame needs only one, but all are listed
+  RETURN_IF_ERROR(Check(avifDecoderParse(decoder.get()), *decoder));
   return decoder;
 }
 
@@ -113,12 +115,27 @@ absl::StatusOr<FileInfo> ProbeAvif(std::string_view file, int64_t max_pixels) {
   if (extent.offset + extent.size > file.size()) return CutShort(kFormat);
 
   const ImageLayout layout = LayoutOf(*decoder);
-  return FileInfo{
+  FileInfo info = {
       .format = kFormat,
       .layout = layout,
       .orientation = Orientation(image),
       .icc_profile = std::string(ProfileFor(layout, View(image.icc.data, image.icc.size))),
       .decode_scratch_bytes = std::ssize(file) + ScratchBytes(image, layout)};
+  if (info.icc_profile.empty())
+    SetColorSpace({image.colorPrimaries, image.transferCharacteristics}, info);
+  if (decoder->imageCount == 1) return info;
+
+  for (int i = 0; i < std::min(decoder->imageCount, kMaxFrames + 1); ++i) {
+    avifImageTiming timing;
+    RETURN_IF_ERROR(Check(avifDecoderNthImageTiming(decoder.get(), i, &timing), *decoder));
+    info.animation.durations_ms.push_back(
+        static_cast<int>(std::lround(std::min(timing.duration * 1000, 1e9))));
+  }
+  info.animation.plays =
+      decoder->repetitionCount < 0 ? 0 : std::min(decoder->repetitionCount, INT32_MAX - 1) + 1;
+  // The AV1 decoder keeps up to eight earlier frames, where a still is held twice.
+  info.decode_scratch_bytes += 4 * ScratchBytes(image, layout);
+  return info;
 }
 
 Metadata ReadAvifMetadata(std::string_view file) {
@@ -129,13 +146,8 @@ Metadata ReadAvifMetadata(std::string_view file) {
           std::string(View(image.xmp.data, image.xmp.size))};
 }
 
-absl::Status DecodeAvif(std::string_view file, const FileInfo& info, uint8_t* pixels,
-                        ShouldStop should_stop) {
-  ASSIGN_OR_RETURN(const Decoder decoder, Parse(file));
-  // The AV1 stream declares a size of its own. A grid's cell may be larger than a small picture.
-  constexpr uint32_t kLargeCellPixels = 1024 * 1024;
-  decoder->imageSizeLimit =
-      std::max(decoder->image->width * decoder->image->height, kLargeCellPixels);
+absl::Status DecodeNextFrame(const Decoder& decoder, const FileInfo& info, uint8_t* pixels,
+                             ShouldStop should_stop) {
   RETURN_IF_ERROR(Check(avifDecoderNextImage(decoder.get()), *decoder));
   const ImageLayout layout = LayoutOf(*decoder);
   if (layout != info.layout) return LayoutMismatch(kFormat);
@@ -158,12 +170,38 @@ absl::Status DecodeAvif(std::string_view file, const FileInfo& info, uint8_t* pi
   return absl::OkStatus();
 }
 
+absl::Status DecodeAvif(std::string_view file, const FileInfo& info, uint8_t* pixels,
+                        ShouldStop should_stop) {
+  ASSIGN_OR_RETURN(const Decoder decoder, Parse(file));
+  // The AV1 stream declares a size of its own. A grid's cell may be larger than a small picture.
+  constexpr uint32_t kLargeCellPixels = 1024 * 1024;
+  decoder->imageSizeLimit =
+      std::max(decoder->image->width * decoder->image->height, kLargeCellPixels);
+  for (int i = 0; i < info.animation.frames(); ++i) {
+    RETURN_IF_ERROR(
+        DecodeNextFrame(decoder, info, pixels + i * info.layout.size_bytes(), should_stop));
+  }
+  return absl::OkStatus();
+}
+
+int64_t EncodingBytes(const ImageLayout& layout, const EncodeOptions& options) {
+  const int frames = options.animation.frames();
+  const int64_t padded_pixels = int64_t{layout.width + 128} * (layout.height + 128);
+  const int dense = options.jpeg_sampling.height == 1 || layout.sample_bytes == 2 ? 2 : 1;
+  return 16 * kMiB + padded_pixels * (frames == 1 ? 40 : 120) * (dense + layout.has_alpha()) +
+         2 * frames * layout.size_bytes();
+}
+
+// Viewers refuse a longer side.
+constexpr Encoder kEncoder = {16384, EncodingBytes, EncodeAvif};
+
 }  // namespace
 
 const Codec kAvifCodec = {.name = "AVIF",
                           .recognizes = IsAvif,
                           .probe = ProbeAvif,
                           .decode = DecodeAvif,
+                          .encoder = &kEncoder,
                           .read_metadata = ReadAvifMetadata};
 
 }  // namespace gridfill::codec

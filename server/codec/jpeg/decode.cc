@@ -13,7 +13,7 @@ namespace {
 constexpr int kRowsPerCall = 16;
 
 absl::Status ReadCmykRows(JpegReader& reader, const ImageLayout& layout, uint8_t* pixels) {
-  const CmykConverter converter(reader.markers().icc_profile);
+  const RgbConverter converter(reader.markers().icc_profile);
   std::vector<uint8_t> stored(layout.width * 4);
   std::vector<uint16_t> cmyk(layout.width * 4);
   std::vector<uint16_t> rgb(layout.width * 3);

@@ -25,9 +25,14 @@ int64_t DecodeScratchBytes(const jpeg_decompress_struct& header, const JpegMarke
     }
   }
   if (header.out_color_space == JCS_CMYK) {
-    bytes += CmykConverter::ScratchBytes(std::ssize(markers.icc_profile));
+    bytes += RgbConverter::ScratchBytes(std::ssize(markers.icc_profile));
   }
   return bytes;
+}
+
+std::optional<Density> JfifDensity(const jpeg_decompress_struct& header) {
+  // Its units are EXIF's, less one.
+  return TiffDensity(header.X_density, header.Y_density, header.density_unit + 1);
 }
 
 bool IsJpeg(std::string_view start) { return start.starts_with("\xFF\xD8\xFF"); }
@@ -38,14 +43,15 @@ absl::StatusOr<FileInfo> ProbeJpeg(std::string_view file, int64_t max_pixels) {
   RETURN_IF_ERROR(reader.ReadHeader(max_pixels));
   const JpegMarkers& markers = reader.markers();
   const bool cmyk = reader->out_color_space == JCS_CMYK;
-  FileInfo info = {
-      .format = FileFormat::kJpeg,
-      .layout = reader.layout(),
-      .orientation = ExifOrientation(markers.exif),
-      .icc_profile = std::string(cmyk ? "" : ProfileFor(reader.layout(), markers.icc_profile)),
-      .unusual_jpeg = WhyUnusual(*reader.get()),
-      .jpeg_unit = PreservableUnit(*reader.get()),
-      .decode_scratch_bytes = DecodeScratchBytes(*reader.get(), markers)};
+  FileInfo info = {.format = FileFormat::kJpeg,
+                   .layout = reader.layout(),
+                   .icc_profile = std::string(ProfileFor(reader.layout(), markers.icc_profile)),
+                   .density = JfifDensity(*reader.get()),
+                   .unusual_jpeg = WhyUnusual(*reader.get()),
+                   .jpeg_unit = PreservableUnit(*reader.get()),
+                   .decode_scratch_bytes = DecodeScratchBytes(*reader.get(), markers)};
+  ApplyExif(markers.exif, info);
+  if (cmyk) info.icc_profile.clear();  // as it decodes to sRGB
   if (info.unusual_jpeg.empty()) info.plain_jpeg = PlainScan(*reader.get(), reader.bytes_read());
   return info;
 }

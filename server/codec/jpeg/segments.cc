@@ -1,5 +1,6 @@
 #include "server/codec/jpeg/segments.h"
 
+#include <cmath>
 #include <initializer_list>
 #include <numeric>
 #include <string>
@@ -71,11 +72,17 @@ absl::Cord WithMetadata(const absl::Cord& jpeg, const EncodeOptions& options) {
   if (!metadata.exif.empty()) AddSegment(segments, 0xE1, kExifPrefix, metadata.exif);
   if (!metadata.xmp.empty()) AddSegment(segments, 0xE1, kJpegXmpPrefix, metadata.xmp);
   AddProfile(segments, options.icc_profile);
-  if (segments.empty()) return jpeg;
+  if (segments.empty() && !options.density) return jpeg;
   // JFIF's own segment has to stay first.
   const std::string start(jpeg.Subcord(0, 6));
   const size_t offset = Big16(start, 2) == 0xFFE0 ? 4 + Big16(start, 4) : 2;
-  absl::Cord result = jpeg.Subcord(0, offset);
+  std::string head(jpeg.Subcord(0, offset));
+  if (constexpr size_t kUnitOffset = 13; options.density && offset > kUnitOffset + 5) {
+    const auto x = static_cast<int>(std::lround(options.density->x));
+    const auto y = static_cast<int>(std::lround(options.density->y));
+    head.replace(kUnitOffset, 5, ByteString({/*inches*/ 1, x >> 8, x, y >> 8, y}));
+  }
+  absl::Cord result(head);
   result.Append(std::move(segments));
   result.Append(jpeg.Subcord(offset, jpeg.size()));
   return result;

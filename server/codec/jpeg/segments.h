@@ -12,7 +12,7 @@ namespace gridfill::codec {
 absl::Cord AroundScan(const JpegFrame& frame, const Quantization& quantization,
                       const EncoderHuffmanTables& huffman, absl::Cord scan);
 
-// Adds the options' EXIF, XMP and profile.
+// Adds the options' density, EXIF, XMP and profile.
 absl::Cord WithMetadata(const absl::Cord& jpeg, const EncodeOptions& options);
 
 }  // namespace gridfill::codec

@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include <new>
+#include <utility>
 
 #include "server/base/status.h"
 #include "server/codec/byte_order.h"
@@ -13,39 +14,57 @@
 
 namespace gridfill::codec {
 
+namespace {
+
+constexpr size_t kFramingBytes = 12;  // Length, type and CRC.
+
+constexpr std::pair<std::string_view, std::string_view PngChunks::*> kKept[] = {
+    {"IHDR", &PngChunks::header},         {"PLTE", &PngChunks::palette},
+    {"tRNS", &PngChunks::transparency},   {"eXIf", &PngChunks::exif},
+    {"iCCP", &PngChunks::profile},        {"cICP", &PngChunks::cicp},
+    {"sRGB", &PngChunks::srgb},           {"gAMA", &PngChunks::gamma},
+    {"cHRM", &PngChunks::chromaticities}, {"pHYs", &PngChunks::density},
+    {"acTL", &PngChunks::animation}};
+
+}  // namespace
+
+PngChunk TakeChunk(std::string_view& rest) {
+  const PngChunk chunk = {rest.substr(4, 4), rest.substr(8, Big32(rest, 0))};
+  rest.remove_prefix(chunk.body.size() + kFramingBytes);
+  return chunk;
+}
+
+std::string Chunk(std::string_view type, std::string_view body) {
+  std::string chunk = absl::StrCat(BigWords({std::ssize(body)}), type, body);
+  return chunk +=
+         BigWords({static_cast<int64_t>(crc32_z(0, Unsigned(chunk) + 4, chunk.size() - 4))});
+}
+
+std::string BigWords(std::initializer_list<int64_t> values) {
+  std::string bytes;
+  for (const int64_t value : values) {
+    for (const int shift : {24, 16, 8, 0}) bytes += static_cast<char>(value >> shift);
+  }
+  return bytes;
+}
+
 absl::StatusOr<PngChunks> ReadPngChunks(std::string_view file, int64_t max_pixels) {
   constexpr FileFormat kFormat = FileFormat::kPng;
-  constexpr size_t kFramingBytes = 12;  // Length, type and CRC.
   PngChunks chunks;
-  bool declares_animation = false;
-  for (std::string_view rest = Slice(file, kPngSignature.size());;) {
-    const size_t body_bytes = Big32(rest, 0);
-    if (rest.size() < body_bytes + kFramingBytes) return CutShort(kFormat);
-    const std::string_view type = rest.substr(4, 4);
-    const std::string_view body = rest.substr(8, body_bytes);
-    rest.remove_prefix(body_bytes + kFramingBytes);
-
+  const std::string_view all = Slice(file, kPngSignature.size());
+  for (std::string_view rest = all;;) {
+    if (rest.size() < Big32(rest, 0) + kFramingBytes) return CutShort(kFormat);
+    chunks.all = all.substr(0, all.size() - rest.size());
+    const auto [type, body] = TakeChunk(rest);
     if (type == "IEND") return chunks;
-    if (type == "IHDR") {
+    if (type == "CgBI") return Invalid("Apple's CgBI variant of PNG is not supported");
+    if (type == "IHDR")
       RETURN_IF_ERROR(CheckSize(kFormat, Big32(body, 0), Big32(body, 4), max_pixels));
-      if (chunks.header.empty()) chunks.header = body;
-    } else if (type == "PLTE" && chunks.palette.empty()) {
-      chunks.palette = body;
-    } else if (type == "tRNS" && chunks.transparency.empty()) {
-      chunks.transparency = body;
-    } else if (type == "iTXt" && body.starts_with(kPngXmpPrefix) && chunks.xmp.empty()) {
+    if (type == "iTXt" && body.starts_with(kPngXmpPrefix) && chunks.xmp.empty()) {
       chunks.xmp = body.substr(kPngXmpPrefix.size());
-    } else if (type == "CgBI") {
-      return Invalid("Apple's CgBI variant of PNG is not supported");
-    } else if (type == "acTL") {
-      declares_animation = true;
-      if (Big32(body, 0) > 1) return Animated(kFormat);
-    } else if (type == "fdAT" && declares_animation) {
-      return Animated(kFormat);
-    } else if (type == "eXIf" && chunks.exif.empty()) {
-      chunks.exif = body;
-    } else if (type == "iCCP" && chunks.profile.empty()) {
-      chunks.profile = body;
+    }
+    for (const auto& [name, member] : kKept) {
+      if (type == name && (chunks.*member).empty()) chunks.*member = body;
     }
   }
 }

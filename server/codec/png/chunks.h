@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 
@@ -22,9 +23,28 @@ struct PngChunks {
   std::string_view exif;
   std::string_view xmp;
   std::string_view profile;  // Still named and compressed.
+  std::string_view cicp;
+  std::string_view srgb;
+  std::string_view gamma;
+  std::string_view chromaticities;
+  std::string_view density;
+  std::string_view animation;
+  std::string_view all;  // Every chunk before IEND, with its framing.
 };
 
-// Refuses a file that is past a limit, cut or animated.
+struct PngChunk {
+  std::string_view type;
+  std::string_view body;
+};
+
+// Removes the first chunk of `rest`, which must be whole.
+PngChunk TakeChunk(std::string_view& rest);
+// A chunk with its framing.
+std::string Chunk(std::string_view type, std::string_view body);
+// The low 32 bits of each value, high byte first.
+std::string BigWords(std::initializer_list<int64_t> values);
+
+// Refuses a file that is past a limit or cut.
 absl::StatusOr<PngChunks> ReadPngChunks(std::string_view file, int64_t max_pixels);
 
 // Empty if the chunk is broken, or would inflate past the cap.

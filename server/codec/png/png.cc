@@ -1,12 +1,16 @@
 // PNG's registration, and its decoder.
 
+#include <algorithm>
 #include <cstring>
 #include <limits>
 #include <string>
 
 #include "server/base/bytes.h"
+#include "server/codec/byte_order.h"
 #include "server/codec/exif.h"
 #include "server/codec/icc.h"
+#include "server/codec/made_profiles.h"
+#include "server/codec/png/apng.h"
 #include "server/codec/png/chunks.h"
 #include "server/codec/png/encode.h"
 #include "server/codec/png/session.h"
@@ -76,22 +80,89 @@ class Reader {
 
 bool IsPng(std::string_view start) { return start.starts_with(kPngSignature); }
 
+// The chunks count in this order: cICP, iCCP, sRGB, and then gAMA with cHRM.
+void ReadColor(const PngChunks& chunks, FileInfo& info) {
+  constexpr double kUnit = 100'000;
+  constexpr uint32_t kUnspecified = 2;
+  if (chunks.cicp.size() == 4 && Byte(chunks.cicp, 0) != kUnspecified) {
+    return SetColorSpace(
+        {static_cast<int>(Byte(chunks.cicp, 0)), static_cast<int>(Byte(chunks.cicp, 1))}, info);
+  }
+  info.icc_profile = ProfileFor(info.layout, InflateProfile(chunks.profile));
+  if (!info.icc_profile.empty() || !chunks.srgb.empty()) return;
+  std::optional<double> exponent;
+  if (Big32(chunks.gamma, 0) != 0) exponent = kUnit / Big32(chunks.gamma, 0);
+  std::optional<Chromaticities> xy;
+  if (chunks.chromaticities.size() == 32) {
+    xy.emplace();
+    // White comes first in the chunk.
+    for (size_t i = 0; i < 8; ++i)
+      (*xy)[(i + 6) % 8] = static_cast<float>(Big32(chunks.chromaticities, 4 * i) / kUnit);
+  }
+  info.icc_profile = ProfileOf(info.layout, exponent, xy);
+}
+
+// Whether the transparent canvas can show, even if no frame has alpha.
+bool ShowsCanvas(std::span<const ApngFrame> frames, const ImageLayout& layout) {
+  if (frames.empty()) return false;
+  return frames[0].rect.area() != layout.pixels() ||
+         (frames.size() > 1 && frames[0].disposal == Disposal::kRestore) ||
+         std::ranges::count(frames.first(frames.size() - 1), Disposal::kClear,
+                            &ApngFrame::disposal) > 0;
+}
+
 absl::StatusOr<FileInfo> ProbePng(std::string_view file, int64_t max_pixels) {
   ASSIGN_OR_RETURN(const PngChunks chunks, ReadPngChunks(file, max_pixels));
-  ASSIGN_OR_RETURN(const ImageLayout layout, Reader(file).ReadHeader());
-  return FileInfo{.format = kFormat,
-                  .layout = layout,
-                  .orientation = ExifOrientation(chunks.exif),
-                  .icc_profile = std::string(ProfileFor(layout, InflateProfile(chunks.profile))),
-                  .decode_scratch_bytes = kMiB / 8 + 3 * layout.row_bytes()};
+  ASSIGN_OR_RETURN(ImageLayout layout, Reader(file).ReadHeader());
+  ASSIGN_OR_RETURN(const std::vector<ApngFrame> frames, ReadApngFrames(chunks));
+  if (ShowsCanvas(frames, layout)) layout.format = FormatOf(layout.channels() >= 3, true);
+  FileInfo info = {.format = kFormat,
+                   .layout = layout,
+                   .decode_scratch_bytes = kMiB / 8 + 3 * layout.row_bytes()};
+  for (const ApngFrame& frame : frames) info.animation.durations_ms.push_back(frame.duration_ms);
+  info.animation.plays = static_cast<int>(Big32(chunks.animation, 4) & INT32_MAX);
+  if (!frames.empty()) info.decode_scratch_bytes += 2 * layout.size_bytes() + 4 * std::ssize(file);
+  if (Byte(chunks.density, 8) == PNG_RESOLUTION_METER) {
+    info.density = DensityOf(Big32(chunks.density, 0) * kCmPerInch / 100,
+                             Big32(chunks.density, 4) * kCmPerInch / 100);
+  }
+  ReadColor(chunks, info);
+  ApplyExif(chunks.exif, info);
+  return info;
+}
+
+absl::Status DrawFrame(const PngChunks& chunks, const ApngFrame& frame, const ImageLayout& whole,
+                       Canvas& canvas, ShouldStop should_stop) {
+  const std::string still = AsStill(chunks, frame);
+  Reader reader(still);
+  ASSIGN_OR_RETURN(const ImageLayout layout, reader.ReadHeader());
+  if (layout.sample_bytes != whole.sample_bytes ||
+      (layout.channels() < 3) != (whole.channels() < 3))
+    return LayoutMismatch(kFormat);
+  const HostBuffer pixels(layout.size_bytes());
+  RETURN_IF_ERROR(reader.ReadRows(layout, pixels.data(), should_stop));
+  canvas.StartFrame(frame.rect, frame.disposal);
+  for (int y = 0; y < layout.height; ++y) {
+    canvas.DrawRow(y, pixels.data() + y * layout.row_bytes(), layout.has_alpha(), frame.blend);
+  }
+  return absl::OkStatus();
 }
 
 absl::Status DecodePng(std::string_view file, const FileInfo& info, uint8_t* pixels,
                        ShouldStop should_stop) {
-  Reader reader(file);
-  ASSIGN_OR_RETURN(const ImageLayout layout, reader.ReadHeader());
-  if (layout != info.layout) return LayoutMismatch(kFormat);
-  return reader.ReadRows(layout, pixels, should_stop);
+  ASSIGN_OR_RETURN(const PngChunks chunks, ReadPngChunks(file, INT64_MAX));
+  ASSIGN_OR_RETURN(const std::vector<ApngFrame> frames, ReadApngFrames(chunks));
+  if (frames.empty()) {
+    Reader reader(file);
+    ASSIGN_OR_RETURN(const ImageLayout layout, reader.ReadHeader());
+    if (layout != info.layout) return LayoutMismatch(kFormat);
+    return reader.ReadRows(layout, pixels, should_stop);
+  }
+  Canvas canvas(info.layout, pixels);
+  for (const ApngFrame& frame : std::span(frames).first(info.animation.frames())) {
+    RETURN_IF_ERROR(DrawFrame(chunks, frame, info.layout, canvas, should_stop));
+  }
+  return absl::OkStatus();
 }
 
 Metadata ReadPngMetadata(std::string_view file) {
@@ -99,8 +170,10 @@ Metadata ReadPngMetadata(std::string_view file) {
   return {std::string(chunks.exif), std::string(chunks.xmp)};
 }
 
-int64_t EncodingBytes(const ImageLayout& layout, const EncodeOptions& /*options*/) {
-  return layout.size_bytes() * 9 / 8;
+int64_t EncodingBytes(const ImageLayout& layout, const EncodeOptions& options) {
+  // A frame is held twice more on its way into an animation.
+  const int frames = options.animation.frames();
+  return layout.size_bytes() * 9 / 8 * (frames == 1 ? 1 : frames + 2);
 }
 
 constexpr Encoder kEncoder = {kMaxImageSide, EncodingBytes, EncodePng};

@@ -62,7 +62,8 @@ absl::Status TiffFile::SelectPicture(int64_t max_pixels) {
     uint16_t children = 0;
     const toff_t* child_offsets = nullptr;
     if ((Field<uint32_t>(TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0) {
-      if (page) return Invalid("multi-page TIFF is not supported: send each page as its own image");
+      several_pages_ = page.has_value();
+      if (several_pages_) break;
       page = index;
     } else if (!page && TIFFGetField(get(), TIFFTAG_SUBIFD, &children, &child_offsets)) {
       raw_photo = true;  // DNG and its kin: a preview, with the sensor's data beneath it.

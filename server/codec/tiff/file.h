@@ -1,4 +1,4 @@
-// A TIFF in memory, opened with libtiff at its one picture.
+// A TIFF in memory, opened with libtiff at its first page.
 #pragma once
 
 #include <tiffio.h>
@@ -18,7 +18,7 @@ class TiffFile {
   TiffFile(const TiffFile&) = delete;
   TiffFile& operator=(const TiffFile&) = delete;
 
-  // Refuses a picture past the limits, and a file of several pages. Thumbnails are passed over.
+  // Refuses a picture past the limits. Thumbnails are passed over.
   absl::Status OpenToProbe(int64_t max_pixels);
   // For a file that has been probed. libtiff may take `scratch_bytes` beside an allowance for tags.
   absl::Status OpenToDecode(int64_t scratch_bytes);
@@ -34,6 +34,7 @@ class TiffFile {
   }
 
   std::string_view profile() const;
+  bool several_pages() const { return several_pages_; }
 
   // The status of a libtiff call, which may report success after it has made up pixels.
   absl::Status Check(bool succeeded) const;
@@ -50,6 +51,7 @@ class TiffFile {
   const std::string_view bytes_;
   uint64_t offset_ = 0;
   bool ran_out_ = false;
+  bool several_pages_ = false;
   char message_[256] = "it is not valid";
   Handle<TIFF, TIFFClose> tiff_;  // Last, as closing it may call the handlers.
 };

@@ -37,9 +37,10 @@ absl::StatusOr<TiffSamples::Color> ReadColor(TiffFile& file, const TiffSamples& 
             file.Check(TIFFSetField(file.get(), TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB)));
         return TiffSamples::kRgb;
       }
-      [[fallthrough]];
-    case PHOTOMETRIC_CIELAB:
       if (char reason[1024]; TIFFRGBAImageOK(file.get(), reason)) return TiffSamples::kByLibtiff;
+      break;
+    case PHOTOMETRIC_CIELAB:
+      if (samples.bits == 8 || samples.bits == 16) return TiffSamples::kLab;
       break;
     default:
       break;
@@ -131,7 +132,8 @@ TiffRowConverter::TiffRowConverter(const TiffFile& file, const TiffSamples& samp
       rgb_(samples.layout.width * 3),
       alpha_(samples.layout.width) {
   if (samples.color == TiffSamples::kPalette) palette_ = ReadPalette(file, samples.bits);
-  if (samples.color == TiffSamples::kCmyk) cmyk_.emplace(file.profile());
+  if (samples.color == TiffSamples::kCmyk) to_rgb_.emplace(file.profile());
+  if (samples.color == TiffSamples::kLab) to_rgb_.emplace();
 }
 
 // Scales to 16 bits, except for a palette's indices.
@@ -177,8 +179,13 @@ void TiffRowConverter::Convert(std::span<const uint8_t* const> planes, int pixel
   } else if (samples_.color == TiffSamples::kPalette) {
     for (int x = 0; x < pixels; ++x) std::ranges::copy(palette_[stored_[x]], &rgb_[3 * x]);
     color = rgb_.data();
-  } else if (samples_.color == TiffSamples::kCmyk) {
-    cmyk_->Convert(stored_.data(), rgb_.data(), pixels);
+  } else if (to_rgb_) {
+    // TIFF's a and b are signed, in steps of 256. ICC's start at -128, in steps of 257.
+    for (int i = 0; samples_.color == TiffSamples::kLab && i < 3 * pixels; ++i) {
+      const uint32_t value = (samples_.bits == 8 ? stored_[i] & 0xFF00 : stored_[i]) ^ 0x8000;
+      if (i % 3 != 0) stored_[i] = std::min(kFull, value + value / 256);
+    }
+    to_rgb_->Convert(stored_.data(), rgb_.data(), pixels);
     color = rgb_.data();
   }
 

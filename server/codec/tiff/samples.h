@@ -15,8 +15,8 @@
 namespace gridfill::codec {
 
 struct TiffSamples {
-  // kByLibtiff is YCbCr and Lab, which only libtiff's 8-bit RGBA interface converts.
-  enum Color { kGray, kInvertedGray, kPalette, kRgb, kCmyk, kByLibtiff };
+  // kByLibtiff is YCbCr, which only libtiff's 8-bit RGBA interface converts.
+  enum Color { kGray, kInvertedGray, kPalette, kRgb, kCmyk, kLab, kByLibtiff };
 
   ImageLayout layout;  // Of the decoded picture.
   Color color = kGray;
@@ -26,7 +26,7 @@ struct TiffSamples {
   bool premultiplied = false;
 
   // Alpha, if there is any, is the sample after these.
-  int color_samples() const { return color == kCmyk ? 4 : color == kRgb ? 3 : 1; }
+  int color_samples() const { return color == kCmyk ? 4 : color == kRgb || color == kLab ? 3 : 1; }
 };
 
 // Refuses a kind that is not supported. Has libtiff's JPEG decoder, if it is in use, deliver RGB.
@@ -46,7 +46,7 @@ class TiffRowConverter {
 
   const TiffSamples samples_;
   std::vector<std::array<uint16_t, 3>> palette_;
-  std::optional<CmykConverter> cmyk_;
+  std::optional<RgbConverter> to_rgb_;
   std::vector<uint16_t> stored_;
   std::vector<uint16_t> rgb_;
   std::vector<uint16_t> alpha_;

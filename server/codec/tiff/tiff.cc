@@ -74,7 +74,7 @@ int64_t ScratchBytes(const TiffFile& file, const TiffSamples& samples, const Blo
     bytes += 2 * blocks.size_bytes();
   }
   if (samples.color == TiffSamples::kCmyk) {
-    bytes += CmykConverter::ScratchBytes(std::ssize(file.profile()));
+    bytes += RgbConverter::ScratchBytes(std::ssize(file.profile()));
   } else if (samples.color == TiffSamples::kByLibtiff) {
     bytes += int64_t{4} * samples.layout.width * blocks.height;
   }
@@ -121,9 +121,6 @@ absl::Status DecodeSamples(const TiffFile& file, const TiffSamples& samples, con
 
 absl::Status DecodeByLibtiff(const TiffFile& file, const ImageLayout& layout, const Blocks& blocks,
                              uint8_t* pixels, ShouldStop should_stop) {
-  // Lab is relative to its white. libtiff does not adapt that to sRGB's, which would tint greys.
-  constexpr float kD65[] = {0.3127F, 0.3290F};
-  RETURN_IF_ERROR(file.Check(TIFFSetField(file.get(), TIFFTAG_WHITEPOINT, kD65)));
   TIFFRGBAImage image;
   char reason[1024] = "";
   if (!TIFFRGBAImageBegin(&image, file.get(), /*stop_on_error=*/1, reason)) {
@@ -161,12 +158,16 @@ absl::StatusOr<FileInfo> ProbeTiff(std::string_view file, int64_t max_pixels) {
   ASSIGN_OR_RETURN(const Blocks blocks, ReadBlocks(tiff, samples));
   ASSIGN_OR_RETURN(const int64_t stored_bytes, LargestStoredBlock(tiff, file.size()));
   const int orientation = tiff.Field<uint16_t>(TIFFTAG_ORIENTATION);
-  const bool cmyk = samples.color == TiffSamples::kCmyk;
+  const bool converted = samples.color == TiffSamples::kCmyk || samples.color == TiffSamples::kLab;
   return FileInfo{
       .format = kFormat,
       .layout = samples.layout,
       .orientation = orientation >= 1 && orientation <= 8 ? orientation : 1,
-      .icc_profile = std::string(cmyk ? "" : ProfileFor(samples.layout, tiff.profile())),
+      .icc_profile = std::string(converted ? "" : ProfileFor(samples.layout, tiff.profile())),
+      .density = TiffDensity(tiff.Field<float>(TIFFTAG_XRESOLUTION),
+                             tiff.Field<float>(TIFFTAG_YRESOLUTION),
+                             tiff.Field<uint16_t>(TIFFTAG_RESOLUTIONUNIT)),
+      .several_pages = tiff.several_pages(),
       // libtiff copies every tag, and an editor's layers in one can be most of the file.
       .decode_scratch_bytes =
           ScratchBytes(tiff, samples, blocks) + stored_bytes + std::ssize(file)};

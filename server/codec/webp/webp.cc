@@ -14,8 +14,10 @@
 #include "server/codec/byte_order.h"
 #include "server/codec/exif.h"
 #include "server/codec/formats.h"
+#include "server/codec/frames.h"
 #include "server/codec/handle.h"
 #include "server/codec/icc.h"
+#include "server/codec/made_profiles.h"
 #include "server/codec/rows.h"
 
 namespace gridfill::codec {
@@ -90,12 +92,71 @@ absl::StatusOr<absl::Cord> WithChunks(std::string_view webp, std::string_view pr
   return absl::Cord(View(joined.bytes, joined.size));
 }
 
+// The demuxer takes memory for every chunk, of which a real file has a handful beside its frames.
+absl::Status CheckChunkCounts(std::string_view file) {
+  constexpr int kMaxChunks = 1000;
+  constexpr int kMaxListedFrames = 100'000;  // first_frame needs only one, but all are listed
+  constexpr size_t kFrameHeaderBytes = 24;
+  int chunks = 0;
+  int frames = 0;
+  for (size_t at = 12; at < Little32(file, 4);) {
+    // A frame holds its own picture and alpha, as chunks.
+    const bool frame = Slice(file, at, 4) == "ANMF";
+    at += frame ? kFrameHeaderBytes : (size_t{Little32(file, at + 4)} + 9) / 2 * 2;
+    ++(frame ? frames : chunks);
+    if (frames > kMaxListedFrames)
+      return Invalid("the animated WebP has more frames than the limit of ", kMaxFrames);
+    if (chunks > kMaxChunks + 2 * frames)
+      return Invalid("the WebP has more chunks than the limit of ", kMaxChunks);
+  }
+  return absl::OkStatus();
+}
+
+constexpr int kLosslessFormat = 2;
+
+void ReadAnimation(const WebPDemuxer* demuxer, FileInfo& info) {
+  WebPIterator frame;
+  if (!WebPDemuxGetFrame(demuxer, 1, &frame)) return;
+  const Handle<WebPIterator, WebPDemuxReleaseIterator> owner(&frame);
+  bool shows_canvas = Extent{frame.width, frame.height} != info.layout.size();
+  info.lossless_webp = true;
+  do {
+    WebPBitstreamFeatures features = {};
+    WebPGetFeatures(frame.fragment.bytes, frame.fragment.size, &features);
+    info.lossless_webp &= features.format == kLosslessFormat;
+    shows_canvas |= frame.dispose_method == WEBP_MUX_DISPOSE_BACKGROUND || frame.has_alpha;
+    info.animation.durations_ms.push_back(frame.duration);
+  } while (frame.frame_num <= kMaxFrames && WebPDemuxNextFrame(&frame));
+  info.animation.plays = static_cast<int>(WebPDemuxGetI(demuxer, WEBP_FF_LOOP_COUNT));
+  if (shows_canvas) info.layout.format = PixelFormat::kRgba;
+  // Two canvases, and the most that a still takes.
+  info.decode_scratch_bytes += 14 * info.layout.pixels();
+}
+
+absl::Status DecodeAnimation(std::string_view file, const FileInfo& info, uint8_t* pixels,
+                             ShouldStop should_stop) {
+  const WebPData data = {Unsigned(file), file.size()};
+  const Handle<WebPAnimDecoder, WebPAnimDecoderDelete> decoder(WebPAnimDecoderNew(&data, nullptr));
+  const ImageLayout& layout = info.layout;
+  const ImageLayout canvas = {layout.width, layout.height, PixelFormat::kRgba};
+  for (int i = 0; i < info.animation.frames(); ++i) {
+    if (should_stop()) return Stopped();
+    uint8_t* frame = nullptr;
+    int end_ms = 0;
+    if (decoder == nullptr || !WebPAnimDecoderGetNext(decoder.get(), &frame, &end_ms))
+      return Damaged(kFormat, "a frame is not valid");
+    for (int y = 0; y < layout.height; ++y, pixels += layout.row_bytes()) {
+      ConvertRow(canvas, frame + y * canvas.row_bytes(), layout.format, pixels);
+    }
+  }
+  return absl::OkStatus();
+}
+
 bool IsWebp(std::string_view start) {
   return start.starts_with("RIFF") && Slice(start, 8, 4) == "WEBP";
 }
 
 absl::StatusOr<FileInfo> ProbeWebp(std::string_view file, int64_t max_pixels) {
-  constexpr int kLosslessFormat = 2;
   WebPBitstreamFeatures features;
   // The extended header's canvas comes first, as libwebp calls a huge one a mere error.
   if (Slice(file, 12, 4) == "VP8X") {
@@ -105,17 +166,9 @@ absl::StatusOr<FileInfo> ProbeWebp(std::string_view file, int64_t max_pixels) {
   const VP8StatusCode code = WebPGetFeatures(Unsigned(file), file.size(), &features);
   if (code != VP8_STATUS_OK) return DecodeFailure(code);
   RETURN_IF_ERROR(CheckSize(kFormat, features.width, features.height, max_pixels));
-  if (features.has_animation) return Animated(kFormat);
   if (size_t{Little32(file, 4)} + 8 > file.size()) return CutShort(kFormat);
 
-  // The demuxer takes memory for every chunk, of which a real file has a handful.
-  constexpr int kMaxChunks = 1000;
-  int chunks = 0;
-  for (size_t at = 12; at < Little32(file, 4); at += (size_t{Little32(file, at + 4)} + 9) / 2 * 2) {
-    if (++chunks > kMaxChunks) {
-      return Invalid("the WebP has more chunks than the limit of ", kMaxChunks);
-    }
-  }
+  RETURN_IF_ERROR(CheckChunkCounts(file));
   const WebPData data = {Unsigned(file), file.size()};
   const Handle<WebPDemuxer, WebPDemuxDelete> demuxer(WebPDemux(&data));
   if (demuxer == nullptr) return Damaged(kFormat, "its chunks are not valid");
@@ -126,13 +179,15 @@ absl::StatusOr<FileInfo> ProbeWebp(std::string_view file, int64_t max_pixels) {
   const bool lossless = features.format == kLosslessFormat;
   // Lossless pixels are held whole, and so is a lossy picture's alpha, which is coded like them.
   const int held_bytes_per_pixel = lossless ? 5 : layout.has_alpha() ? 6 : 0;
-  return FileInfo{
+  FileInfo info = {
       .format = kFormat,
       .layout = layout,
-      .orientation = ExifOrientation(FindChunk(demuxer.get(), "EXIF")),
       .icc_profile = std::string(ProfileFor(layout, FindChunk(demuxer.get(), "ICCP"))),
       .lossless_webp = lossless,
       .decode_scratch_bytes = kMiB + 128 * layout.width + held_bytes_per_pixel * layout.pixels()};
+  if (features.has_animation) ReadAnimation(demuxer.get(), info);
+  ApplyExif(FindChunk(demuxer.get(), "EXIF"), info);
+  return info;
 }
 
 Metadata ReadWebpMetadata(std::string_view file) {
@@ -144,6 +199,9 @@ Metadata ReadWebpMetadata(std::string_view file) {
 
 absl::Status DecodeWebp(std::string_view file, const FileInfo& info, uint8_t* pixels,
                         ShouldStop should_stop) {
+  if (Slice(file, 12, 4) == "VP8X" && (Byte(file, 20) & ANIMATION_FLAG) != 0) {
+    return DecodeAnimation(file, info, pixels, should_stop);
+  }
   constexpr size_t kBytesPerPoll = kMiB / 4;
   const ImageLayout& layout = info.layout;
   const Handle<WebPIDecoder, WebPIDelete> decoder(
@@ -166,8 +224,9 @@ absl::Status DecodeWebp(std::string_view file, const FileInfo& info, uint8_t* pi
   return absl::OkStatus();
 }
 
-absl::StatusOr<absl::Cord> EncodeWebp(const ImageLayout& layout, const uint8_t* pixels,
-                                      const EncodeOptions& options, ShouldStop should_stop) {
+absl::StatusOr<std::string> EncodeStill(const ImageLayout& layout, const uint8_t* pixels,
+                                        int64_t stride_bytes, const EncodeOptions& options,
+                                        ShouldStop should_stop) {
   WebPPicture picture;
   if (!WebPPictureInit(&picture)) return absl::InternalError("libwebp has the wrong version");
   Handle<WebPPicture, WebPPictureFree> picture_owner(&picture);
@@ -176,7 +235,7 @@ absl::StatusOr<absl::Cord> EncodeWebp(const ImageLayout& layout, const uint8_t* 
   picture.height = layout.height;
   if (!WebPPictureAlloc(&picture)) return EncodeFailure(picture);
   for (int y = 0; y < layout.height; ++y) {
-    ConvertRow(layout, pixels + y * layout.row_bytes(), PixelFormat::kBgra,
+    ConvertRow(layout, pixels + y * stride_bytes, PixelFormat::kBgra,
                reinterpret_cast<uint8_t*>(picture.argb + int64_t{y} * picture.argb_stride));
   }
 
@@ -192,16 +251,59 @@ absl::StatusOr<absl::Cord> EncodeWebp(const ImageLayout& layout, const uint8_t* 
   const WebPConfig config = ConfigFor(layout, options);
   if (!WebPEncode(&config, &picture)) return EncodeFailure(picture);
   picture_owner.reset();
+  return std::string(View(output.mem, output.size));
+}
 
+// WebPAnimEncoder would merge equal frames, and encode each of the others several times.
+absl::StatusOr<std::string> EncodeAnimation(const ImageLayout& layout, const uint8_t* pixels,
+                                            const EncodeOptions& options, ShouldStop should_stop) {
+  constexpr int kMaxDurationMs = (1 << 24) - 1;
+  const Animation& animation = options.animation;
+  const Handle<WebPMux, WebPMuxDelete> mux(Allocated(WebPMuxNew()));
+  const WebPMuxAnimParams params = {.loop_count = std::min(animation.plays, 0xFFFF)};
+  bool good = WebPMuxSetAnimationParams(mux.get(), &params) == WEBP_MUX_OK;
+  for (int i = 0; good && i < animation.frames(); ++i) {
+    // A frame can start only at even coordinates.
+    const Rect changed = ChangedRect(layout, pixels, i);
+    const Rect rect = {changed.x & ~1, changed.y & ~1, changed.width + changed.x % 2,
+                       changed.height + changed.y % 2};
+    ASSIGN_OR_RETURN(
+        const std::string still,
+        EncodeStill(layout.WithSize({rect.width, rect.height}), CornerOf(layout, pixels, i, rect),
+                    layout.row_bytes(), options, should_stop));
+    const WebPMuxFrameInfo frame = {.bitstream = {Unsigned(still), still.size()},
+                                    .x_offset = rect.x,
+                                    .y_offset = rect.y,
+                                    .duration = std::min(animation.durations_ms[i], kMaxDurationMs),
+                                    .id = WEBP_CHUNK_ANMF,
+                                    .dispose_method = WEBP_MUX_DISPOSE_NONE,
+                                    .blend_method = WEBP_MUX_NO_BLEND};
+    good = WebPMuxPushFrame(mux.get(), &frame, /*copy_data=*/1) == WEBP_MUX_OK;
+  }
+  WebPData joined = {};
+  const Handle<WebPData, WebPDataClear> owner(&joined);
+  if (!good || WebPMuxAssemble(mux.get(), &joined) != WEBP_MUX_OK)
+    return absl::InternalError("could not join the frames of a WebP");
+  return std::string(View(joined.bytes, joined.size));
+}
+
+absl::StatusOr<absl::Cord> EncodeWebp(const ImageLayout& layout, const uint8_t* pixels,
+                                      const EncodeOptions& options, ShouldStop should_stop) {
+  ASSIGN_OR_RETURN(const std::string bare,
+                   options.animation.frames() == 1
+                       ? EncodeStill(layout, pixels, layout.row_bytes(), options, should_stop)
+                       : EncodeAnimation(layout, pixels, options, should_stop));
   // WebP has no grey pixels, and viewers ignore a grey profile on RGB ones.
   const std::string profile = layout.channels() < 3 ? RgbProfileFromGray(options.icc_profile)
                                                     : std::string(options.icc_profile);
-  return WithChunks(View(output.mem, output.size), profile, options.metadata);
+  return WithChunks(bare, profile, options.metadata);
 }
 
 int64_t EncodingBytes(const ImageLayout& layout, const EncodeOptions& options) {
-  return layout.pixels() * (options.lossless_webp || layout.has_alpha() ? 32 : 12) *
-         (options.small ? 3 : 1);
+  const bool dense = options.lossless_webp || layout.has_alpha();
+  // An animation's bytes are held three times while they are joined.
+  const int64_t joining = (dense ? 12 : 4) * (options.animation.frames() - 1);
+  return layout.pixels() * ((dense ? 32 : 12) * (options.small ? 3 : 1) + joining);
 }
 
 constexpr Encoder kEncoder = {WEBP_MAX_DIMENSION, EncodingBytes, EncodeWebp};

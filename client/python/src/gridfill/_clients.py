@@ -92,6 +92,7 @@ class Client(_Connection):
         *outputs: Steps | Output,
         shared: Steps | None = None,
         bgr: bool = False,
+        first_frame: bool = False,
         **options: Unpack[CallOptions],
     ) -> ProcessResult:
         """Uploads and decodes an image once, and returns one picture for each output.
@@ -106,13 +107,14 @@ class Client(_Connection):
         outputs: Up to 16 chains. One without `.output(...)` is saved with the defaults.
         shared: Steps that run once, before those of each output.
         bgr: An array's channels are in OpenCV's order.
+        first_frame: Takes an animation or a multi-page file as a still.
         timeout: In seconds, in place of the client's.
         request_id: Names the call in the server's log.
         bulk: Yields to the server's other calls. It is for work that nobody is waiting for.
         variant: Pins a kernel variant that `info` lists.
         """
         options = _messages.given(options, CallOptions)
-        call = ProcessCall(image, outputs, shared, bgr, options.get("variant"))
+        call = ProcessCall(image, outputs, shared, bgr, options.get("variant"), first_frame)
         return call.finish(self._call(call.request, pb.ProcessResponse, options))
 
     def redact(
@@ -203,12 +205,15 @@ class AsyncClient(_Connection):
         *outputs: Steps | Output,
         shared: Steps | None = None,
         bgr: bool = False,
+        first_frame: bool = False,
         **options: Unpack[CallOptions],
     ) -> ProcessResult:
         """See `Client.process`."""
         options = _messages.given(options, CallOptions)
         variant = options.get("variant")
-        call = await asyncio.to_thread(ProcessCall, image, outputs, shared, bgr, variant)
+        call = await asyncio.to_thread(
+            ProcessCall, image, outputs, shared, bgr, variant, first_frame
+        )
         response = await self._call(call.request, pb.ProcessResponse, options)
         return await asyncio.to_thread(call.finish, response)
 

@@ -13,11 +13,13 @@ Alpha = Literal["weighted", "independent"]
 Border = Literal["reflect_101", "reflect", "replicate", "wrap", "constant"]
 Colour = tuple[int, int, int] | str
 Coordinates = Literal["upright", "stored"]
-Format = Literal["raw", "jpeg", "jpg", "png", "webp"]
+Format = Literal["raw", "jpeg", "jpg", "png", "webp", "gif", "avif"]
 Metadata = Literal["capture", "location", "panorama"]
 
 _COLOURS = {"black": (0, 0, 0), "white": (255, 255, 255)}
-_EXTENSIONS = {".jpg": "jpeg", ".jpeg": "jpeg", ".png": "png", ".webp": "webp"}
+_EXTENSIONS = {".jpg": "jpeg"} | {
+    f".{name}": name for name in ["jpeg", "png", "webp", "gif", "avif"]
+}
 
 
 def pair(name: str, value: Any) -> dict[str, Any]:
@@ -48,4 +50,6 @@ def format_name(format: str | None, path: StrPath | None) -> str | None:
         return None
     if name := _EXTENSIONS.get(Path(path).suffix.lower()):
         return name
-    raise ValueError(f"{path} must end in .jpg, .png or .webp, or format must say which")
+    raise ValueError(
+        f"{path} must end in .jpg, .png, .webp, .gif or .avif, or format must say which"
+    )

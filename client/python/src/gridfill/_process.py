@@ -21,6 +21,7 @@ class ProcessCall:
         shared: Steps | None = None,
         bgr: bool = False,
         variant: str | None = None,
+        first_frame: bool = False,
     ) -> None:
         self._outputs = [_as_output(output) for output in outputs or [Steps()]]
         paths = [os.path.realpath(o.path) for o in self._outputs if o.path is not None]
@@ -32,6 +33,7 @@ class ProcessCall:
             steps=shared.messages if shared else (),
             outputs=[output.message for output in self._outputs],
             launch=pb.LaunchOptions(variant=variant),
+            first_frame=first_frame,
         )
 
     def finish(self, response: pb.ProcessResponse) -> ProcessResult:

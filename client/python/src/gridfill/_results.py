@@ -24,6 +24,11 @@ class ImageResult:
         return self.response.width, self.response.height
 
     @property
+    def frames(self) -> int:
+        """1 for a still picture."""
+        return self.response.frames
+
+    @property
     def format(self) -> str:
         """Such as "jpeg" or "raw"."""
         return pb.ImageFormat.Name(self.response.format).removeprefix("IMAGE_FORMAT_").lower()

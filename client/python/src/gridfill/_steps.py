@@ -242,19 +242,22 @@ class Steps:
         effort: Literal["fast", "small"] | None = None,
         preserve: bool = False,
         keep: Iterable[Metadata] = (),
+        srgb: bool = False,
     ) -> Output:
         """Ends the chain, and says how its result is saved.
 
         path: Also writes the result there, atomically. Its extension picks the format.
-        format: By default arrays, JPEG, PNG and WebP come back as they came, and the rest as PNG.
-        quality: 1 to 100, for JPEG and WebP. The default is 90.
+        format: By default arrays, JPEG, PNG, WebP and animations come back as they came, a HEIC
+            without alpha as JPEG, and the rest as PNG.
+        quality: 1 to 100, for JPEG, WebP and AVIF. The default is 90.
         subsampling: How much colour detail a JPEG keeps. The default is "yuv420", and "yuv444"
             keeps it all.
         effort: "small" spends time on a smaller file of the same quality.
         preserve: Saves as the source was saved, in place of quality and subsampling. The parts of
             a JPEG that no region or mask touches stay as they are.
         keep: The metadata to copy: "capture" (times, camera, artist and copyright), "location" or
-            "panorama". All else is dropped, but for the colour profile.
+            "panorama". All else is dropped, but for colour and density.
+        srgb: Converts the pixels to sRGB, so that the result needs no colour profile.
         """
         if format == "raw" and path is not None:
             raise ValueError(f"raw pixels cannot be written to {path}: choose a file format")
@@ -265,6 +268,7 @@ class Steps:
             "effort": effort,
             "preserve": preserve,
             "keep": keep,
+            "srgb": srgb,
         }
         fields = message_fields(pb.Output.DESCRIPTOR, output)
         return Output(pb.Branch(steps=self.messages, output=fields), path)

@@ -92,6 +92,8 @@ class ImageFormat(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     IMAGE_FORMAT_JPEG: _ClassVar[ImageFormat]
     IMAGE_FORMAT_PNG: _ClassVar[ImageFormat]
     IMAGE_FORMAT_WEBP: _ClassVar[ImageFormat]
+    IMAGE_FORMAT_GIF: _ClassVar[ImageFormat]
+    IMAGE_FORMAT_AVIF: _ClassVar[ImageFormat]
 
 class ElementType(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -161,6 +163,8 @@ IMAGE_FORMAT_RAW: ImageFormat
 IMAGE_FORMAT_JPEG: ImageFormat
 IMAGE_FORMAT_PNG: ImageFormat
 IMAGE_FORMAT_WEBP: ImageFormat
+IMAGE_FORMAT_GIF: ImageFormat
+IMAGE_FORMAT_AVIF: ImageFormat
 ELEMENT_TYPE_UNSPECIFIED: ElementType
 ELEMENT_TYPE_F32: ElementType
 ELEMENT_TYPE_F16: ElementType
@@ -173,16 +177,18 @@ PRECISION_FP32: Precision
 PRECISION_TF32: Precision
 
 class ProcessRequest(_message.Message):
-    __slots__ = ("image", "steps", "outputs", "launch")
+    __slots__ = ("image", "steps", "outputs", "launch", "first_frame")
     IMAGE_FIELD_NUMBER: _ClassVar[int]
     STEPS_FIELD_NUMBER: _ClassVar[int]
     OUTPUTS_FIELD_NUMBER: _ClassVar[int]
     LAUNCH_FIELD_NUMBER: _ClassVar[int]
+    FIRST_FRAME_FIELD_NUMBER: _ClassVar[int]
     image: Image
     steps: _containers.RepeatedCompositeFieldContainer[Step]
     outputs: _containers.RepeatedCompositeFieldContainer[Branch]
     launch: LaunchOptions
-    def __init__(self, image: _Optional[_Union[Image, _Mapping]] = ..., steps: _Optional[_Iterable[_Union[Step, _Mapping]]] = ..., outputs: _Optional[_Iterable[_Union[Branch, _Mapping]]] = ..., launch: _Optional[_Union[LaunchOptions, _Mapping]] = ...) -> None: ...
+    first_frame: bool
+    def __init__(self, image: _Optional[_Union[Image, _Mapping]] = ..., steps: _Optional[_Iterable[_Union[Step, _Mapping]]] = ..., outputs: _Optional[_Iterable[_Union[Branch, _Mapping]]] = ..., launch: _Optional[_Union[LaunchOptions, _Mapping]] = ..., first_frame: _Optional[bool] = ...) -> None: ...
 
 class Branch(_message.Message):
     __slots__ = ("steps", "output")
@@ -435,20 +441,22 @@ class Resize(_message.Message):
     def __init__(self, max_width: _Optional[int] = ..., max_height: _Optional[int] = ..., enlarge: _Optional[bool] = ..., fit: _Optional[_Union[Fit, str]] = ..., filter: _Optional[_Union[ResizeFilter, str]] = ...) -> None: ...
 
 class Output(_message.Message):
-    __slots__ = ("format", "quality", "subsampling", "effort", "preserve", "keep")
+    __slots__ = ("format", "quality", "subsampling", "effort", "preserve", "keep", "srgb")
     FORMAT_FIELD_NUMBER: _ClassVar[int]
     QUALITY_FIELD_NUMBER: _ClassVar[int]
     SUBSAMPLING_FIELD_NUMBER: _ClassVar[int]
     EFFORT_FIELD_NUMBER: _ClassVar[int]
     PRESERVE_FIELD_NUMBER: _ClassVar[int]
     KEEP_FIELD_NUMBER: _ClassVar[int]
+    SRGB_FIELD_NUMBER: _ClassVar[int]
     format: ImageFormat
     quality: int
     subsampling: Subsampling
     effort: Effort
     preserve: bool
     keep: _containers.RepeatedScalarFieldContainer[Metadata]
-    def __init__(self, format: _Optional[_Union[ImageFormat, str]] = ..., quality: _Optional[int] = ..., subsampling: _Optional[_Union[Subsampling, str]] = ..., effort: _Optional[_Union[Effort, str]] = ..., preserve: _Optional[bool] = ..., keep: _Optional[_Iterable[_Union[Metadata, str]]] = ...) -> None: ...
+    srgb: bool
+    def __init__(self, format: _Optional[_Union[ImageFormat, str]] = ..., quality: _Optional[int] = ..., subsampling: _Optional[_Union[Subsampling, str]] = ..., effort: _Optional[_Union[Effort, str]] = ..., preserve: _Optional[bool] = ..., keep: _Optional[_Iterable[_Union[Metadata, str]]] = ..., srgb: _Optional[bool] = ...) -> None: ...
 
 class LaunchOptions(_message.Message):
     __slots__ = ("variant",)
