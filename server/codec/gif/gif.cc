@@ -80,10 +80,9 @@ class Reader {
         if (should_stop()) return Stopped();
         RETURN_IF_ERROR(Check(DGifGetLine(gif_.get(), indices.data(), width)));
         for (int x = 0; x < width; ++x) std::memcpy(&row[4 * x], colors[indices[x]], 4);
-        canvas.DrawRow(y, row.data(), /*has_alpha=*/true, /*blend=*/drawn_);
+        canvas.DrawRow(y, row.data(), /*has_alpha=*/true, /*blend=*/true);
       }
     }
-    drawn_ = true;
     return absl::OkStatus();
   }
 
@@ -142,7 +141,6 @@ class Reader {
 
   std::string_view unread_;
   bool ran_out_ = false;
-  bool drawn_ = false;
   Handle<GifFileType, Close> gif_;
   GraphicsControlBlock control_ = {};
   std::string profile_;

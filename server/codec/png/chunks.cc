@@ -99,7 +99,7 @@ std::string ProfileChunk(std::string_view profile) {
   std::string chunk(kNameAndMethod);
   chunk.resize(kNameAndMethod.size() + size_bytes);
   if (compress2(reinterpret_cast<Bytef*>(&chunk[kNameAndMethod.size()]), &size_bytes,
-                Unsigned(profile), profile.size(), Z_BEST_SPEED) != Z_OK) {
+                Unsigned(profile), profile.size(), Z_DEFAULT_COMPRESSION) != Z_OK) {
     throw std::bad_alloc();
   }
   chunk.resize(kNameAndMethod.size() + size_bytes);

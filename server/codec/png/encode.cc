@@ -21,10 +21,9 @@ namespace gridfill::codec {
 namespace {
 
 // What a picture is like, as far as its compression goes.
-enum class Content {
-  kPhoto,
-  kDrawing,    // flat areas and repeated shapes, as in a screenshot
-  kFewColors,  // about as many as a palette holds, where a filter only hides the repeats
+struct Content {
+  bool flat = false;        // it has even areas and repeated shapes, as a screenshot does
+  bool few_colors = false;  // about as many as a palette holds, so a filter only hides the repeats
 };
 
 Content Classify(const ImageLayout& layout, const uint8_t* pixels, int64_t stride_bytes) {
@@ -44,18 +43,18 @@ Content Classify(const ImageLayout& layout, const uint8_t* pixels, int64_t strid
     }
   }
   // Grey has few colours even in a photo, and so has a tiny picture.
-  const bool flat = 3 * repeats > seen;
-  const bool few = colors.size() <= kFewColors && std::ssize(colors) < seen / 4;
-  if (few && layout.channels() >= 3) return Content::kFewColors;
-  return flat ? Content::kDrawing : Content::kPhoto;
+  return {.flat = 3 * repeats > seen,
+          .few_colors = layout.channels() >= 3 && colors.size() <= kFewColors &&
+                        std::ssize(colors) < seen / 4};
 }
 
 // libpng's defaults are zlib's level 6, and the best filter for each row unless there is a palette.
 void SetCompression(png_structp png, Content content, bool small) {
   png_set_compression_buffer_size(png, 64 << 10);
-  if (content == Content::kFewColors) png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_NONE);
-  if (small) return;
-  if (content != Content::kPhoto) return png_set_compression_level(png, 4);
+  if (content.few_colors) png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_NONE);
+  // Long runs without a filter need a full search, and make it quick.
+  if (small || (content.flat && content.few_colors)) return;
+  if (content.flat || content.few_colors) return png_set_compression_level(png, 4);
   // A photo has few matches to search for. These are the quickest settings that still compress.
   png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_SUB);
   png_set_compression_level(png, Z_BEST_SPEED);
@@ -82,7 +81,7 @@ absl::StatusOr<absl::Cord> EncodeStill(const ImageLayout& layout, const uint8_t*
   const std::string profile = options.icc_profile.empty() ? "" : ProfileChunk(options.icc_profile);
   const Metadata& metadata = options.metadata;
   const std::string xmp = metadata.xmp.empty() ? "" : absl::StrCat(kPngXmpPrefix, metadata.xmp);
-  const Content content = palette ? Content::kDrawing : Classify(layout, pixels, stride_bytes);
+  const Content content = palette ? Content{.flat = true} : Classify(layout, pixels, stride_bytes);
   const auto write = [](png_structp png, png_bytep data, size_t size_bytes) {
     static_cast<CordSink*>(png_get_io_ptr(png))->Append(data, size_bytes);
   };
