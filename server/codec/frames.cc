@@ -39,17 +39,22 @@ uint8_t* Canvas::RowStart(int y) const {
   return frame_ + (rect_.y + y) * layout_.row_bytes() + rect_.x * layout_.pixel_bytes();
 }
 
+void Canvas::Clear(uint8_t* start, int64_t pixels) const {
+  const int pixel_bytes = layout_.pixel_bytes();
+  for (int64_t i = 0; i < pixels; ++i) std::memcpy(start + i * pixel_bytes, &blank_, pixel_bytes);
+}
+
 void Canvas::StartFrame(Rect rect, Disposal disposal) {
   const int64_t size_bytes = layout_.size_bytes();
   if (frame_ == nullptr) {
-    std::memset(next_, 0, size_bytes);
+    Clear(next_, layout_.pixels());
   } else {
     std::memcpy(next_, disposal_ == Disposal::kRestore ? before_.data() : frame_, size_bytes);
   }
   frame_ = next_;
   next_ += size_bytes;
   for (int y = 0; disposal_ == Disposal::kClear && y < rect_.height; ++y) {
-    std::memset(RowStart(y), 0, rect_.width * layout_.pixel_bytes());
+    Clear(RowStart(y), rect_.width);
   }
   rect_ = rect;
   disposal_ = disposal;

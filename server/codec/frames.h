@@ -1,6 +1,7 @@
 // Goes between whole frames and the rectangles that an animation stores.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -11,11 +12,14 @@ namespace gridfill::codec {
 // What becomes of a frame's rectangle before the next frame is drawn.
 enum class Disposal { kKeep, kClear, kRestore };
 
-// Composes frames as a viewer does, starting from transparent black.
+// Composes frames as a viewer does, starting from blank pixels.
 class Canvas {
  public:
+  using Pixel = std::array<uint8_t, 8>;  // in the canvas's layout
+
   // `frames` has room for each frame that is started.
-  Canvas(const ImageLayout& layout, uint8_t* frames) : layout_(layout), next_(frames) {}
+  Canvas(const ImageLayout& layout, uint8_t* frames, Pixel blank = {})
+      : layout_(layout), blank_(blank), next_(frames) {}
 
   // `rect` lies within the canvas.
   void StartFrame(Rect rect, Disposal disposal);
@@ -26,8 +30,10 @@ class Canvas {
 
  private:
   uint8_t* RowStart(int y) const;
+  void Clear(uint8_t* start, int64_t pixels) const;
 
   const ImageLayout layout_;
+  const Pixel blank_;
   uint8_t* next_;
   uint8_t* frame_ = nullptr;
   Rect rect_;

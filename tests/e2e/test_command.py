@@ -81,7 +81,7 @@ def test_a_result_can_go_to_standard_output(server, picture, tmp_path):
         ("blur in.png out.png --fill black --region 1,2,3", "X,Y,W,H"),
         ("blur in.png out.png --fill black --region 80,0,5,5", "outside"),
         ("blur none.png out.png --sigma 1", "none.png"),
-        ("blur in.png out.gif --sigma 1", ".webp"),
+        ("blur in.png out.bmp --sigma 1", ".webp"),
         ("blur in.png none/out.png --sigma 1", "cannot write"),
         ("blur in.png ./in.png --sigma 1", "--overwrite-input"),
         ("blur in.png mask.png out.png --sigma 1", "folder"),

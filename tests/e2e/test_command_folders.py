@@ -109,9 +109,9 @@ def test_images_are_known_by_content_and_the_rest_are_counted(run, picture, tmp_
         "PNG.dat": ("PNG.dat", "PNG"),
         "WEBP": ("WEBP", "WEBP"),
         "BMP.1": ("BMP.1.png", "PNG"),
-        "GIF": ("GIF.png", "PNG"),
+        "GIF": ("GIF", "GIF"),
         "TIFF": ("TIFF.png", "PNG"),
-        "AVIF": ("AVIF.png", "PNG"),
+        "AVIF": ("AVIF", "AVIF"),
     }
     for name in *results, "TIFF.NEF":
         (folder / name).write_bytes(cv2.imencode("." + name.split(".")[0], picture)[1])
@@ -121,7 +121,11 @@ def test_images_are_known_by_content_and_the_rest_are_counted(run, picture, tmp_
     done = run("blur", folder, "out", "--box=3")
     assert done.returncode == 0 and "Wrote 7 of 7" in done.stdout, done.stderr
     assert "Passed over: camera raw (1), hidden (1), not an image (2)" in done.stdout
-    written = {path.name: Image.open(path).format for path in (tmp_path / "out").glob("[!.]*")}
+    # This Pillow cannot open an AVIF.
+    written = {
+        path.name: "AVIF" if path.read_bytes()[4:12] == b"ftypavif" else Image.open(path).format
+        for path in (tmp_path / "out").glob("[!.]*")
+    }
     assert written == dict(results.values())
 
 

@@ -87,6 +87,13 @@ class Reader {
   }
 
   Extent size() const { return {gif_->SWidth, gif_->SHeight}; }
+  // Viewers show it as transparent, whatever its colour.
+  Canvas::Pixel background() const {
+    const ColorMapObject* map = gif_->SColorMap;
+    if (map == nullptr || gif_->SBackGroundColor >= map->ColorCount) return {};
+    const auto [red, green, blue] = map->Colors[gif_->SBackGroundColor];
+    return {red, green, blue};
+  }
   const std::string& profile() const { return profile_; }
   int plays() const { return plays_; }
 
@@ -190,7 +197,7 @@ absl::Status DecodeGif(std::string_view file, const FileInfo& info, uint8_t* pix
   Reader reader(file);
   RETURN_IF_ERROR(reader.Open());
   if (reader.size() != info.layout.size()) return LayoutMismatch(kFormat);
-  Canvas canvas(info.layout, pixels);
+  Canvas canvas(info.layout, pixels, reader.background());
   for (int i = 0; i < info.animation.frames(); ++i) {
     ASSIGN_OR_RETURN(const bool found, reader.NextFrame());
     if (!found) return LayoutMismatch(kFormat);
