@@ -3,6 +3,7 @@
 import io
 import struct
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageCms, ImageDraw
@@ -69,6 +70,40 @@ def test_srgb_is_within_a_level_of_lcms(client, rng, channels):
     got = one(client, tagged, format="raw", srgb=True).array
     assert abs(got[..., :3] - shown(tagged)).max() <= 1
     np.testing.assert_array_equal(got[..., 3:], pixels[..., 3:])
+
+
+def test_srgb_keeps_the_precision_of_16_bits(client, rng):
+    linear = noise(rng, 40, 50, 3, np.uint16)
+    file = cv2.imencode(".png", linear[..., ::-1])[1].tobytes()
+    file = file[:33] + png_chunk(b"gAMA", struct.pack(">I", 100000)) + file[33:]
+    light = linear / 65535
+    want = np.where(light < 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055) * 65535
+    assert abs(one(client, file, format="raw", srgb=True).array - want).max() < 32
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB"])
+@pytest.mark.parametrize("output", [{"format": "webp"}, {"format": "png"}, {"srgb": True}])
+def test_every_frame_shows_its_colours(client, mode, output):
+    first, second = (Image.new(mode, (16, 16), f"rgb({v}, {v}, {v})") for v in (180, 90))
+    file = saved(first, "PNG", save_all=True, append_images=[second])
+    file = file[:33] + png_chunk(b"gAMA", struct.pack(">I", 100000)) + file[33:]
+    result = opened(one(client, file, **output).data)
+    profile = result.info.get("icc_profile")
+    result.seek(1)
+    assert abs(shown(saved(np.array(result), "PNG", icc_profile=profile))[8, 8] - 160).max() <= 2
+
+
+def test_an_avif_keeps_the_metadata_that_is_named(client):
+    exif = Image.Exif()
+    exif.update({0x13B: "An artist", 0x10E: "A secret"})
+    avif = one(client, saved(FLAT, "JPEG", exif=exif), format="avif", keep=["capture"]).data
+    assert b"A secret" not in avif
+    assert opened(one(client, avif, keep=["capture"]).data).getexif()[0x13B] == "An artist"
+
+
+def test_a_bmp_keeps_its_density(client):
+    result = opened(one(client, saved(FLAT, "BMP", dpi=(300, 150))).data)
+    assert result.info["dpi"] == pytest.approx((300, 150), abs=0.1)
 
 
 def test_srgb_drops_a_large_profile_from_a_placeholder(client, rng):

@@ -41,6 +41,7 @@ struct Header {
   std::array<uint32_t, 4> masks = {};  // Red, green, blue and alpha, for 16 and 32 bits.
   std::string_view rows;
   std::string_view profile;
+  std::optional<Density> density;
 
   bool has_bit_fields() const { return pixel_bits == 16 || pixel_bits == 32; }
 };
@@ -105,6 +106,9 @@ absl::StatusOr<Header> ReadHeader(std::string_view file, int64_t max_pixels) {
   const int64_t rows_bytes =
       run_length ? Little32(info, 20) : header.stride_bytes * std::abs(height);
   if (std::ssize(header.rows) < rows_bytes) return CutShort(kFormat);
+  if (!core)
+    header.density =
+        DensityOf(Little32(info, 24) * kCmPerInch / 100, Little32(info, 28) * kCmPerInch / 100);
   if (header_bytes >= kHeaderWithProfileBytes && Slice(info, 56, 4) == "DEBM") {
     header.profile = Slice(info, Little32(info, 112), Little32(info, 116));
   }
@@ -158,6 +162,7 @@ absl::StatusOr<FileInfo> ProbeBmp(std::string_view file, int64_t max_pixels) {
   return FileInfo{.format = kFormat,
                   .layout = header.layout,
                   .icc_profile = std::string(ProfileFor(header.layout, header.profile)),
+                  .density = header.density,
                   .decode_scratch_bytes = kMiB};
 }
 
