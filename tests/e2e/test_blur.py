@@ -171,7 +171,7 @@ BOX = {"box": {"size": 3}}
         ("need a filter", {"resize": {"max_width": 2}, "regions": {}}),
         ("alpha", {**BOX, "alpha": 9}),
         ("coordinates", {**BOX, "coordinates": -1}),
-        ("output.format", {**BOX, "output": {"format": 5}}),
+        ("output.format", {**BOX, "output": {"format": 99}}),
         ("output.quality", {**BOX, "output": {"quality": 101}}),
         ("together", {**BOX, "regions": {}, "mask": GREY}),
         ("mask: ", {**BOX, "mask": {"encoded": b"not an image"}}),
