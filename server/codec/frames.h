@@ -1,0 +1,55 @@
+// Goes between whole frames and the rectangles that an animation stores.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "server/base/image.h"
+
+namespace gridfill::codec {
+
+// What becomes of a frame's rectangle before the next frame is drawn.
+enum class Disposal { kKeep, kClear, kRestore };
+
+// Composes frames as a viewer does, starting from blank pixels.
+class Canvas {
+ public:
+  using Pixel = std::array<uint8_t, 8>;  // in the canvas's layout
+
+  // `frames` has room for each frame that is started.
+  Canvas(const ImageLayout& layout, uint8_t* frames, Pixel blank = {})
+      : layout_(layout), blank_(blank), next_(frames) {}
+
+  // `rect` lies within the canvas.
+  void StartFrame(Rect rect, Disposal disposal);
+
+  // Draws row `y` of that rectangle. Its pixels have the canvas's colours and depth, and alpha if
+  // `has_alpha`. With `blend` they are laid over what is there, and otherwise they replace it.
+  void DrawRow(int y, const uint8_t* row, bool has_alpha, bool blend);
+
+ private:
+  uint8_t* RowStart(int y) const;
+  void Clear(uint8_t* start, int64_t pixels) const;
+
+  const ImageLayout layout_;
+  const Pixel blank_;
+  uint8_t* next_;
+  uint8_t* frame_ = nullptr;
+  Rect rect_;
+  Disposal disposal_ = Disposal::kKeep;
+  std::vector<uint8_t> before_;  // the canvas, before a frame that is to be undone
+};
+
+// The smallest rectangle outside which frame `index` equals the one before. It is the whole of the
+// first frame, and never empty.
+Rect ChangedRect(const ImageLayout& layout, const uint8_t* frames, int index);
+
+// Where `rect` starts in frame `index`.
+inline const uint8_t* CornerOf(const ImageLayout& layout, const uint8_t* frames, int index,
+                               Rect rect) {
+  return frames + index * layout.size_bytes() + rect.y * layout.row_bytes() +
+         rect.x * layout.pixel_bytes();
+}
+
+}  // namespace gridfill::codec
