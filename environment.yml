@@ -29,6 +29,7 @@ dependencies:
   - libexif
   - pugixml
   - zlib
+  - libdeflate
   - cli11
   - icu
   - libboost-headers

@@ -2,6 +2,7 @@
 
 #include <iostream>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "client/cli/escape.h"
@@ -101,7 +102,9 @@ absl::Status Explain(const absl::Status& status, const std::string& server) {
   } else if (absl::IsDeadlineExceeded(status)) {
     text = absl::StrCat("the call to ", server, " timed out: ", text);
   }
-  const std::string id = RequestIdOf(status);
+  // No server has logged a call that reached none.
+  const std::string id =
+      absl::StrContains(status.message(), "last error") ? "" : RequestIdOf(status);
   return {status.code(), id.empty() ? text : absl::StrCat(text, " (request ", id, ")")};
 }
 

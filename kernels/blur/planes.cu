@@ -31,7 +31,8 @@ struct Shape {
   static constexpr int kRowSumBytes = kTermBytes + kTapBytes;
   static constexpr bool kWeighted = sizeof(Sample) == 1;
   static constexpr int kOutPitch = kTileSide * 4 * sizeof(Sample) + 16;
-  using Sum = std::conditional_t<kRowSumBytes + kTapBytes <= 4, uint32_t, uint64_t>;
+  static constexpr bool kSumFitsAWord = kRowSumBytes + kTapBytes <= 4;
+  using Sum = std::conditional_t<kSumFitsAWord, uint32_t, uint64_t>;
 
   struct Shared {
     alignas(16) uint8_t terms[kTermBytes * kStepRows * kWidePitch];
@@ -180,13 +181,22 @@ class ColumnSums {
       LoadTaps(words + t * PlanesTapWords(radius), distance, taps[t]);
 #pragma unroll
     for (int j = 0; j < 4; ++j) {
+      uint32_t higher[4] = {};
 #pragma unroll
-      for (int b = 0; b < S::kRowSumBytes; ++b) {
+      for (int b = S::kRowSumBytes - 1; b >= 0; --b) {
         const uint2 bytes = *reinterpret_cast<const uint2*>(
             &shared.row_sums[b][FirstColumn() + 8 * j + lane / 4][lane % 4 * 8]);
+        if constexpr (S::kSumFitsAWord) {
+          // Horner's rule joins the planes at once, which takes a third of the registers.
+          uint32_t (&into)[4] = b == 0 ? products_[j][0] : higher;
 #pragma unroll
-        for (int t = 0; t < S::kTapBytes; ++t)
-          MmaU8(products_[j][b + t], taps[t], bytes.x, bytes.y);
+          for (int i = 0; i < 4; ++i) into[i] = (b == 0 ? into[i] : 0) + 256 * higher[i];
+          MmaU8(into, taps[0], bytes.x, bytes.y);
+        } else {
+#pragma unroll
+          for (int t = 0; t < S::kTapBytes; ++t)
+            MmaU8(products_[j][b + t], taps[t], bytes.x, bytes.y);
+        }
       }
     }
   }
@@ -199,21 +209,27 @@ class ColumnSums {
   }
 
  private:
-  static constexpr int kPowers = S::kRowSumBytes + S::kTapBytes - 1;
+  static constexpr int kPowers = S::kSumFitsAWord ? 1 : S::kRowSumBytes + S::kTapBytes - 1;
   __device__ static int FirstRow() { return threadIdx.x / 32 % 4 * 16; }
   __device__ static int FirstColumn() { return threadIdx.x / 128 * 32; }
 
   uint32_t products_[4][kPowers][4] = {};
 };
 
-// RoundedQuotient, for a result of up to 16 bits. A float gets it to within 1.
+__device__ __forceinline__ float RoughReciprocal(float value) {
+  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(value));
+  return value;
+}
+
+// RoundedQuotient, for a divisor above 0 and a result of up to 16 bits. A float gets it to within
+// 1, and adding 2^23 to that leaves it in the low bits.
 template <typename Sum>
 __device__ __forceinline__ uint32_t SmallQuotient(Sum sum, Sum divisor) {
-  sum += divisor / 2;
-  const auto guess =
-      static_cast<uint32_t>(__fdividef(static_cast<float>(sum), static_cast<float>(divisor)));
-  const auto rest = static_cast<std::make_signed_t<Sum>>(sum - guess * divisor);
-  return divisor == 0 ? 0 : guess + (rest < 0 ? -1 : static_cast<Sum>(rest) >= divisor ? 1 : 0);
+  const float real =
+      fmaf(static_cast<float>(sum), RoughReciprocal(static_cast<float>(divisor)), 0x1p23F);
+  const uint32_t guess = __float_as_uint(real) & 0xFFFFF;
+  const auto rest = static_cast<std::make_signed_t<Sum>>(sum + divisor / 2 - guess * divisor);
+  return guess + (rest < 0 ? -1 : static_cast<Sum>(rest) >= divisor ? 1 : 0);
 }
 
 template <typename S>
@@ -234,7 +250,7 @@ __device__ __forceinline__ ColumnSums<S> SumChannel(const PlanesParams& p, const
 #endif
 
 template <typename S>
-__global__ void __launch_bounds__(kThreads, 2) PlanesBlur(Grid grid) {
+__global__ void __launch_bounds__(kThreads, S::kSumFitsAWord ? 3 : 2) PlanesBlur(Grid grid) {
 #if __CUDA_ARCH__ >= 800
   using Sample = typename S::Sample;
   using Sum = typename S::Sum;
@@ -251,30 +267,27 @@ __global__ void __launch_bounds__(kThreads, 2) PlanesBlur(Grid grid) {
   uint32_t divisors[ColumnSums<S>::kCount];
 #pragma unroll
   for (uint32_t& divisor : divisors) divisor = static_cast<uint32_t>(p.divisor);
-  uint32_t unmasked = 0;  // a bit for each result whose window has no weight at all
   for (int channel = p.masked ? last + 1 : last; channel >= 0; --channel) {
     const ColumnSums<S> sums = SumChannel<S>(p, words, tile.height, stager, shared);
+    const auto write = [&](auto result_of) {
 #pragma unroll
-    for (int i = 0; i < ColumnSums<S>::kCount; ++i) {
-      const Point at = ColumnSums<S>::Place(i);
-      const Sum sum = sums[i];
-      if (channel <= last) {
-        Sample result;
-        if constexpr (S::kWeighted) {
-          result = SmallQuotient<Sum>(sum, divisors[i]);
-          if ((unmasked >> i & 1) != 0 && at.x < tile.width && at.y < tile.height) {
-            result = input.Row(tile.y + at.y)[(tile.x + at.x) * input.channels + channel];
-          }
-        } else {
-          constexpr Sum kGaussians = Sum{1} << 32;
-          result = p.divisor == kGaussians ? (sum + kGaussians / 2) >> 32
-                                           : SmallQuotient(sum, p.divisor);
-        }
-        reinterpret_cast<Sample*>(shared.out[at.y])[at.x * input.channels + channel] = result;
+      for (int i = 0; i < ColumnSums<S>::kCount; ++i) {
+        const Point at = ColumnSums<S>::Place(i);
+        reinterpret_cast<Sample*>(shared.out[at.y])[at.x * input.channels + channel] = result_of(i);
       }
-      if (channel > last && sum == 0) unmasked |= 1 << i;
-      if (channel > last || (channel == last && p.weigh_by_alpha))
-        divisors[i] = static_cast<uint32_t>(sum);
+    };
+    if constexpr (!S::kWeighted) {
+      constexpr Sum kGaussians = Sum{1} << 32;
+      p.divisor == kGaussians ? write([&](int i) { return (sums[i] + kGaussians / 2) >> 32; })
+                              : write([&](int i) { return SmallQuotient(sums[i], p.divisor); });
+    } else if (channel <= last) {
+      write([&](int i) { return SmallQuotient<Sum>(sums[i], divisors[i]); });
+    }
+    if (S::kWeighted && (channel > last || (channel == last && p.weigh_by_alpha))) {
+      // Where a divisor is 0, so are the sums that it divides.
+#pragma unroll
+      for (int i = 0; i < ColumnSums<S>::kCount; ++i)
+        divisors[i] = max(static_cast<uint32_t>(sums[i]), 1U);
     }
   }
   __syncthreads();

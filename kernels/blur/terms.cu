@@ -19,6 +19,8 @@ __device__ __forceinline__ void WriteTerms(const TermsParams& p, int x, int y) {
   const Surroundings mask = {p.mask, p.input.border, /*opaque_border=*/true};
   const uint32_t weights =
       p.mask.data != nullptr ? mask.WordAt(p.corner.x + x, p.corner.y + y) : 0x01010101;
+  uint8_t* out = p.terms.Row(0, 0, y) + x;
+  const int plane_bytes = p.terms.rows * p.terms.pitch_bytes;
 #pragma unroll
   for (int c = 0; c <= kChannels; ++c) {
     if (c == kChannels && p.mask.data == nullptr) break;
@@ -30,24 +32,30 @@ __device__ __forceinline__ void WriteTerms(const TermsParams& p, int x, int y) {
       if (c < kChannels - 1 && p.weigh_by_alpha) terms[i] *= sample(i, kChannels - 1);
     }
     const uint4 bytes = TransposedBytes(terms);
-    *reinterpret_cast<uint32_t*>(p.terms.Row(c, 0, y) + x) = bytes.x;
-    *reinterpret_cast<uint32_t*>(p.terms.Row(c, 1, y) + x) = bytes.y;
-    if (p.terms.term_bytes > 2) *reinterpret_cast<uint32_t*>(p.terms.Row(c, 2, y) + x) = bytes.z;
+#pragma unroll
+    for (int b = 0; b < 3; ++b, out += plane_bytes) {
+      if (b == p.terms.term_bytes) break;
+      *reinterpret_cast<uint32_t*>(out) = (&bytes.x)[b];
+    }
   }
 }
 
-__global__ void Terms(Grid grid) {
+__global__ void __launch_bounds__(256, 5) Terms(Grid grid) {
   const auto block = ThisBlock<TermsParams>(grid);
   WithPixelType(block.params.input.image, [&](auto type) {
-    ForEachPoint(block.tile,
-                 [&](int x, int y) { WriteTerms<decltype(type)>(block.params, 4 * x, y); });
+    const Rect& tile = block.tile;
+    if (threadIdx.x >= tile.width) return;
+#pragma unroll 1
+    for (int y = tile.y + threadIdx.y; y < tile.bottom(); y += blockDim.y) {
+      WriteTerms<decltype(type)>(block.params, 4 * (tile.x + threadIdx.x), y);
+    }
   });
 }
 
 }  // namespace
 
 const Variant& TermsVariant() {
-  static const auto variants = BlockShapeVariants("planes_terms", Terms, {32, 32}, {{32, 4}});
+  static const auto variants = BlockShapeVariants("planes_terms", Terms, {32, 32}, {{32, 8}});
   return variants.front();
 }
 

@@ -96,7 +96,8 @@ bool TilesCanServe(const BlurVariant& variant, const BlurKind& kind) {
   }
   if (std::max(kind.radius_x, kind.radius_y) > kPlanesMaxRadius) return false;
   if (variant.family == BlurFamily::kPlanesDeep) return kind.sample_bytes == 2 && kind.weights == 0;
-  return kind.sample_bytes == 1 && std::max(kind.sum_x, kind.sum_y) <= 256 &&
+  // It writes 0 where a window has no mask at all. That is never shown if the centre is part of it.
+  return kind.sample_bytes == 1 && kind.weighs_centre && std::max(kind.sum_x, kind.sum_y) <= 256 &&
          kind.weights == (variant.family == BlurFamily::kPlanesOneWeight ? 1 : 2);
 }
 

@@ -248,8 +248,15 @@ BlurKind KindOf(const Filter& filter, int channels, int sample_bytes, int weight
   const auto flat = [](const Taps& taps) {
     return std::ranges::count(taps.weights, 1) == std::ssize(taps.weights);
   };
-  return {filter.x.radius(), filter.y.radius(), channels,       sample_bytes,
-          weights,           filter.x.sum(),    filter.y.sum(), flat(filter.x) && flat(filter.y)};
+  return {filter.x.radius(),
+          filter.y.radius(),
+          channels,
+          sample_bytes,
+          weights,
+          filter.x.sum(),
+          filter.y.sum(),
+          flat(filter.x) && flat(filter.y),
+          filter.x.At(0) > 0 && filter.y.At(0) > 0};
 }
 
 bool CanServe(const BlurVariant& variant, const BlurKind& kind) {

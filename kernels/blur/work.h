@@ -21,6 +21,7 @@ struct BlurKind {
   uint32_t sum_x = 256;
   uint32_t sum_y = 256;
   bool box = false;
+  bool weighs_centre = true;
 };
 
 BlurKind KindOf(const Filter& filter, int channels, int sample_bytes, int weights);

@@ -25,7 +25,7 @@ constexpr int kStagedSamples = kThreads + 2 * kHaloSamples;
 
 template <typename Sample, int kSize, int kHalfRows>
 __device__ __forceinline__ void MedianTile(const MedianParams& p, Rect tile,
-                                           uint32_t (*staged)[kStagedSamples]) {
+                                           uint32_t (*staged)[kStagedSamples], uint4* results) {
   constexpr int kRadius = kSize / 2;
   constexpr int kPerWord = 4 / sizeof(Sample);
   constexpr int kWords = kStagedSamples / kPerWord;
@@ -52,7 +52,6 @@ __device__ __forceinline__ void MedianTile(const MedianParams& p, Rect tile,
     }
   });
   __syncthreads();
-  if (threadIdx.x >= tile.width) return;
 
   const int channels = p.output.channels;
   const uint32_t* left = &staged[0][kHaloSamples + threadIdx.x - kRadius * channels];
@@ -65,29 +64,38 @@ __device__ __forceinline__ void MedianTile(const MedianParams& p, Rect tile,
   std::array<Pair, kSize> rows[kSize + 1];
 #pragma unroll
   for (int i = 2; i <= kSize; ++i) rows[i] = sorted_row(i - 2);
-  Sample* out = p.output.Row<Sample>(tile.y) + tile.x + threadIdx.x;
-  const int64_t pitch = p.output.pitch_bytes / sizeof(Sample);
+  auto* medians_of = reinterpret_cast<Sample(*)[kThreads]>(results);
 #pragma unroll(kSize == 3 ? 4 : 1)
   for (int y = 0; y < kHalfRows; y += 2) {
 #pragma unroll
     for (int i = 0; i <= kSize; ++i) rows[i] = i + 2 <= kSize ? rows[i + 2] : sorted_row(y + i);
     const std::array<Pair, 2> medians = TwoMedians(rows);
 #pragma unroll
-    for (int i = 0; i < 2; ++i, out += pitch) {
-      if (y + i < tile.height) out[0] = static_cast<Sample>(medians[i].bits);
-      if (y + i + kHalfRows < tile.height) out[kHalfRows * pitch] = medians[i].bits >> 16;
+    for (int i = 0; i < 2; ++i) {
+      medians_of[y + i][threadIdx.x] = static_cast<Sample>(medians[i].bits);
+      medians_of[y + i + kHalfRows][threadIdx.x] = medians[i].bits >> 16;
     }
+  }
+  __syncthreads();
+  // Whole lines reach memory much quicker than single samples.
+  constexpr int kChunks = kThreads * kBytes / sizeof(uint4);
+  const int chunk = threadIdx.x % kChunks;
+  if (chunk * sizeof(uint4) >= tile.width * kBytes) return;
+  for (int y = threadIdx.x / kChunks; y < tile.height; y += kThreads / kChunks) {
+    reinterpret_cast<uint4*>(p.output.Row<Sample>(tile.y + y) + tile.x)[chunk] =
+        results[y * kChunks + chunk];
   }
 }
 
 template <int kSize, int kHalfRows>
 __global__ void __launch_bounds__(kThreads) SmallMedian(Grid grid) {
   alignas(16) __shared__ uint32_t staged[kHalfRows + kSize - 1][kStagedSamples];
+  __shared__ uint4 results[2 * kHalfRows * kThreads * sizeof(uint16_t) / sizeof(uint4)];
   auto [p, constants, tile] = ThisBlock<MedianParams>(grid);
   tile.x += p.origin.x;
   tile.y += p.origin.y;
-  p.output.sample_bytes == 1 ? MedianTile<uint8_t, kSize, kHalfRows>(p, tile, staged)
-                             : MedianTile<uint16_t, kSize, kHalfRows>(p, tile, staged);
+  p.output.sample_bytes == 1 ? MedianTile<uint8_t, kSize, kHalfRows>(p, tile, staged, results)
+                             : MedianTile<uint16_t, kSize, kHalfRows>(p, tile, staged, results);
 }
 
 template <int kSize, int kHalfRows>

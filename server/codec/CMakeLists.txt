@@ -6,6 +6,7 @@ find_package(WebP CONFIG REQUIRED)
 find_package(libavif 1.3 CONFIG REQUIRED)
 find_package(OpenCV 4.13 REQUIRED COMPONENTS core imgcodecs)
 find_package(pugixml CONFIG REQUIRED)
+find_package(libdeflate CONFIG REQUIRED)
 find_package(libheif CONFIG REQUIRED)
 # These ship no CMake package.
 find_library(GIF_LIBRARY gif REQUIRED)
@@ -18,4 +19,5 @@ gridfill_library(gridfill_codec
   PUBLIC gridfill_base absl::function_ref
   PRIVATE
     absl::check JPEG::JPEG PNG::PNG ZLIB::ZLIB TIFF::TIFF WebP::webp WebP::webpdemux WebP::libwebpmux avif
-    absl::flat_hash_map heif ${GIF_LIBRARY} opencv_core opencv_imgcodecs pugixml::pugixml ${EXIF_LIBRARY} ${LCMS2_LIBRARY})
+    absl::flat_hash_map heif libdeflate::libdeflate_shared ${GIF_LIBRARY}
+    opencv_core opencv_imgcodecs pugixml::pugixml ${EXIF_LIBRARY} ${LCMS2_LIBRARY})

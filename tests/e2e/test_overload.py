@@ -116,6 +116,15 @@ def test_an_oversized_message_is_counted_and_logged_as_such(host):
         server.wait_for_log("BlurStream.*RESOURCE_EXHAUSTED.*--max_message_mib")
 
 
+def test_the_commands_errors_name_the_request_and_the_flag(picture, tmp_path):
+    with Server("--max_megapixels=1") as server:
+        words = "process in.png out.png --resize 2000,enlarge --request-id=mine --server".split()
+        assert (
+            "(--max_megapixels) (request mine)"
+            in command(*words, server.address, cwd=tmp_path).stderr
+        )
+
+
 def test_stalled_uploads_time_out(stall):
     with Server("--io_timeout_s=0.3") as server:
         assert stall(server.channel).code() == Code.DEADLINE_EXCEEDED

@@ -59,8 +59,8 @@ def test_a_key_of_another_certificate_stops_the_start(tmp_path):
 def test_plain_text_to_a_tls_server_gets_the_likely_cause(tmp_path):
     cert, key = certify(tmp_path, "server")
     with Server(f"--tls_cert={cert}", f"--tls_key={key}") as server:
-        done = command("info", "--server", server.address, "--request-id=mine")
-        assert "may expect TLS (request mine)" in done.stderr
+        done = command("info", "--server", server.address)
+        assert "may expect TLS" in done.stderr
         with pytest.raises(gridfill.GridfillError, match="may expect TLS"):
             server.client.info()
 

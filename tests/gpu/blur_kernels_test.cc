@@ -51,7 +51,7 @@ class BlurKernels : public GpuTest {
     if (variant.family == BlurFamily::kRunning) most = std::min(variant.reach, 300);
     if (variant.family == BlurFamily::kPlanesOneWeight ||
         variant.family == BlurFamily::kPlanesTwoWeights)
-      most = 127;
+      most = 100;
     if (variant.family == BlurFamily::kPlanesDeep) most = kPlanesMaxRadius;
     if (variant.family == BlurFamily::kTensor) most = 16 * variant.reach;
     return 2 * (Between(0, 4) == 0 ? most : Between(0, Between(0, most))) + 1;

@@ -13,6 +13,7 @@
 #include "server/codec/png/apng.h"
 #include "server/codec/png/chunks.h"
 #include "server/codec/png/encode.h"
+#include "server/codec/png/quick.h"
 #include "server/codec/png/session.h"
 
 namespace gridfill::codec {
@@ -118,7 +119,8 @@ absl::StatusOr<FileInfo> ProbePng(std::string_view file, int64_t max_pixels) {
   if (ShowsCanvas(frames, layout)) layout.format = FormatOf(layout.channels() >= 3, true);
   FileInfo info = {.format = kFormat,
                    .layout = layout,
-                   .decode_scratch_bytes = kMiB / 8 + 3 * layout.row_bytes()};
+                   .decode_scratch_bytes =
+                       kMiB / 8 + 3 * layout.row_bytes() + QuickScratchBytes(chunks, layout)};
   for (const ApngFrame& frame : frames) info.animation.durations_ms.push_back(frame.duration_ms);
   info.animation.plays = static_cast<int>(Big32(chunks.animation, 4) & INT32_MAX);
   if (!frames.empty()) info.decode_scratch_bytes += 2 * layout.size_bytes() + 4 * std::ssize(file);
@@ -153,6 +155,9 @@ absl::Status DecodePng(std::string_view file, const FileInfo& info, uint8_t* pix
   ASSIGN_OR_RETURN(const PngChunks chunks, ReadPngChunks(file, INT64_MAX));
   ASSIGN_OR_RETURN(const std::vector<ApngFrame> frames, ReadApngFrames(chunks));
   if (frames.empty()) {
+    if (should_stop()) return Stopped();
+    if (DecodeQuickly(chunks, info.layout, pixels))
+      return should_stop() ? Stopped() : absl::OkStatus();
     Reader reader(file);
     ASSIGN_OR_RETURN(const ImageLayout layout, reader.ReadHeader());
     if (layout != info.layout) return LayoutMismatch(kFormat);
