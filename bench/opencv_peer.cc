@@ -4,6 +4,7 @@
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 
+#include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
 #include "bench/photo.h"
 #include "kernels/turn/orientation.h"
@@ -15,8 +16,11 @@ namespace {
 
 // Only the flag that keeps alpha ignores the orientation.
 cv::Mat DecodeUpright(const std::string& file, int flags = cv::IMREAD_COLOR) {
-  return cv::imdecode(cv::_InputArray(file.data(), static_cast<int>(file.size())),
-                      file.starts_with("\x89PNG") ? cv::IMREAD_UNCHANGED : flags);
+  const cv::_InputArray bytes(reinterpret_cast<const uint8_t*>(file.data()),
+                              static_cast<int>(file.size()));
+  cv::Mat image = cv::imdecode(bytes, file.starts_with("\x89PNG") ? cv::IMREAD_UNCHANGED : flags);
+  CHECK(!image.empty()) << "OpenCV cannot read a file";
+  return image;
 }
 
 // libjpeg shrinks by up to 8 while it decodes.

@@ -28,10 +28,12 @@ class Coefficients {
   Coefficients(const JpegFrame& frame, uint8_t* data) : data_(data), stride_(Stride(frame)) {}
 
   // `pairs` are in zigzag order. Bit k of `nonzero` says whether the k-th AC coefficient is not 0.
+  // Only those and the DC can be read back, which spares most of the writing.
   GRIDFILL_HD void Store(int block, const CoefficientPair* pairs, uint64_t nonzero) const {
     reinterpret_cast<uint64_t*>(data_)[block] = nonzero & ~uint64_t{1};
     GRIDFILL_UNROLL
     for (int i = 0; i < 8; ++i) {
+      if (i > 0 && (nonzero >> 8 * i & 255) == 0) continue;
       EighthOf(block, i) = {{pairs[4 * i], pairs[4 * i + 1], pairs[4 * i + 2], pairs[4 * i + 3]}};
     }
   }

@@ -21,3 +21,7 @@ gridfill_library(gridfill_codec
     absl::check JPEG::JPEG PNG::PNG ZLIB::ZLIB TIFF::TIFF WebP::webp WebP::webpdemux WebP::libwebpmux avif
     absl::flat_hash_map heif libdeflate::libdeflate_shared ${GIF_LIBRARY}
     opencv_core opencv_imgcodecs pugixml::pugixml ${EXIF_LIBRARY} ${LCMS2_LIBRARY})
+# Its row filters are written to be vectorised, which GCC does in earnest only at -O3.
+if(NOT GRIDFILL_SANITIZE)
+  set_source_files_properties(png/quick.cc PROPERTIES COMPILE_OPTIONS -O3)
+endif()

@@ -16,7 +16,7 @@ v1::ProcessRequest Converting(const ImageLayout& layout, EncodeOptions options,
   v1::ProcessRequest request = ParseRequest(R"(
       outputs { output { srgb: true } }
       outputs {
-        steps { gaussian { sigma: 2 } regions { rects { width: 9 height: 7 shape: SHAPE_ELLIPSE } } }
+        steps { gaussian { sigma: 2 } regions { rects { x: -4 y: -3 width: 19 height: 17 shape: SHAPE_ELLIPSE } } }
         steps { resize { max_width: 20 } }
         output { srgb: true }
       })");

@@ -7,6 +7,7 @@ namespace gridfill {
 namespace {
 
 constexpr int kRunBlocks = 256;              // and the threads of a thread block
+constexpr int kByteThreads = 128;            // for a run's bytes, which are a few hundred words
 constexpr double kSymbolsNsPerBlock = 0.06;  // for each launch that goes through the symbols
 constexpr double kBytesNsPerBlock = 0.02;    // and for each that goes through the bytes
 
@@ -149,26 +150,26 @@ struct RunBytes {
   int end;
 };
 
-__global__ void __launch_bounds__(kRunBlocks) Find(Grid grid) {
+__global__ void __launch_bounds__(kByteThreads) Find(Grid grid) {
   const auto block = ThisBlock<ScanParams>(grid);
   const RunBytes bytes(block.params, RowOf(block));
   const int total =
-      SumOf<kRunBlocks>(bytes.word_count(), [&](int i) { return bytes.StuffedBytes(i); });
+      SumOf<kByteThreads>(bytes.word_count(), [&](int i) { return bytes.StuffedBytes(i); });
   if (threadIdx.x == 0) block.params.runs[RowOf(block)].stuffed_bytes = total;
 }
 
-__global__ void __launch_bounds__(kRunBlocks) Stuff(Grid grid) {
+__global__ void __launch_bounds__(kByteThreads) Stuff(Grid grid) {
   const auto block = ThisBlock<ScanParams>(grid);
   const ScanParams& p = block.params;
   const RunBytes bytes(p, RowOf(block));
-  const int64_t begin =
-      SumOf<kRunBlocks>(RowOf(block), [&](int run) { return int64_t{p.runs[run].stuffed_bytes}; });
+  const int64_t begin = SumOf<kByteThreads>(
+      RowOf(block), [&](int run) { return int64_t{p.runs[run].stuffed_bytes}; });
   const int64_t end = begin + p.runs[RowOf(block)].stuffed_bytes;
   if (!bytes.fits || end > p.room_bytes()) return;
   uint8_t* next = p.output + p.tables_bytes + begin;
-  for (int first = 0; first < bytes.word_count(); first += kRunBlocks) {
+  for (int first = 0; first < bytes.word_count(); first += kByteThreads) {
     const int index = first + threadIdx.x;
-    const auto [before, total] = SumOverThreads<kRunBlocks>(bytes.StuffedBytes(index));
+    const auto [before, total] = SumOverThreads<kByteThreads>(bytes.StuffedBytes(index));
     bytes.Stuff(index, [own = next + before](uint8_t byte) mutable { *own++ = byte; });
     next += total;
   }
@@ -203,8 +204,8 @@ Rounds ScanCoder::Work(const Coefficients& input, uint8_t* scratch, uint8_t* out
   static const Variant& tables = RowVariant("jpeg_tables", MakeTables, 32 * kEncoderTables, kStage);
   static const Variant& measure = RowVariant("jpeg_measure", Measure, kRunBlocks, kStage);
   static const Variant& pack = RowVariant("jpeg_pack", Pack, kRunBlocks, kStage);
-  static const Variant& find = RowVariant("jpeg_find", Find, kRunBlocks, kStage);
-  static const Variant& stuff = RowVariant("jpeg_stuff", Stuff, kRunBlocks, kStage);
+  static const Variant& find = RowVariant("jpeg_find", Find, kByteThreads, kStage);
+  static const Variant& stuff = RowVariant("jpeg_stuff", Stuff, kByteThreads, kStage);
   auto* const optimizing = reinterpret_cast<Optimizing*>(scratch + room_bytes());
   auto* const runs = reinterpret_cast<Run*>(optimizing + 1);
   const ScanParams params = {.frame = frame_,

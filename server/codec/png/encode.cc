@@ -15,6 +15,7 @@
 #include "server/codec/png/apng.h"
 #include "server/codec/png/chunks.h"
 #include "server/codec/png/palette.h"
+#include "server/codec/png/quick.h"
 #include "server/codec/png/session.h"
 
 namespace gridfill::codec {
@@ -113,6 +114,18 @@ absl::StatusOr<absl::Cord> EncodeStill(const ImageLayout& layout, const uint8_t*
     png_set_swap(png);
     if (layout.blue_first()) png_set_bgr(png);
   }));
+  if (!palette && !options.small && CanDeflateQuickly(layout)) {
+    if (should_stop()) return Stopped();
+    const int level = content.few_colors ? 6 : content.flat ? 4 : 1;
+    const std::string body =
+        DeflateQuickly(layout, pixels, stride_bytes, !content.few_colors, level);
+    if (should_stop()) return Stopped();
+    RETURN_IF_ERROR(session.Run([&](png_structp png, png_infop) {
+      WriteChunk(png, "IDAT", body);
+      png_write_chunk(png, Unsigned("IEND"), nullptr, 0);
+    }));
+    return std::move(sink).Finish();
+  }
   std::vector<uint8_t> indices(palette ? layout.width : 0);
   for (int y = 0; y < layout.height; ++y) {
     if (y % kPngRowsPerPoll == 0 && should_stop()) return Stopped();

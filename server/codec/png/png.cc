@@ -178,7 +178,8 @@ Metadata ReadPngMetadata(std::string_view file) {
 int64_t EncodingBytes(const ImageLayout& layout, const EncodeOptions& options) {
   // A frame is held twice more on its way into an animation.
   const int frames = options.animation.frames();
-  return layout.size_bytes() * 9 / 8 * (frames == 1 ? 1 : frames + 2);
+  return layout.size_bytes() * 9 / 8 * (frames == 1 ? 1 : frames + 2) +
+         (CanDeflateQuickly(layout) ? 2 * (layout.size_bytes() + layout.height) + kMiB : 0);
 }
 
 constexpr Encoder kEncoder = {kMaxImageSide, EncodingBytes, EncodePng};

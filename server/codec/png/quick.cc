@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdlib>
 #include <cstring>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -92,7 +93,54 @@ bool Unfilter(const uint8_t* stored, const ImageLayout& layout, uint8_t* row) {
   return true;
 }
 
+// Writes a filter's number and then the row. The best filter leaves the smallest differences.
+void FilterRow(const uint8_t* row, const uint8_t* above, int64_t size_bytes, int pixel_bytes,
+               uint8_t* out) {
+  const auto cost = [&](auto difference) {
+    int64_t sum = 0;
+    for (int64_t i = pixel_bytes; i < size_bytes; ++i)
+      sum += std::abs(static_cast<int8_t>(difference(i)));
+    return sum;
+  };
+  const int64_t costs[] = {
+      cost([&](int64_t i) { return row[i]; }),
+      cost([&](int64_t i) { return row[i] - row[i - pixel_bytes]; }),
+      above == nullptr ? INT64_MAX : cost([&](int64_t i) { return row[i] - above[i]; })};
+  const auto filter = *out++ = std::ranges::min_element(costs) - costs;
+  std::memcpy(out, row, size_bytes);
+  if (filter == 1)
+    std::transform(row + pixel_bytes, row + size_bytes, row, out + pixel_bytes, std::minus());
+  if (filter == 2) std::transform(row, row + size_bytes, above, out, std::minus());
+}
+
 }  // namespace
+
+bool CanDeflateQuickly(const ImageLayout& layout) {
+  return layout.sample_bytes == 1 && !layout.blue_first() && layout.size_bytes() <= kMostBytes;
+}
+
+std::string DeflateQuickly(const ImageLayout& layout, const uint8_t* pixels, int64_t stride_bytes,
+                           bool filters, int level) {
+  const int64_t row_bytes = layout.row_bytes();
+  const int64_t stored_bytes = (1 + row_bytes) * layout.height;
+  const HostBuffer stored(stored_bytes);
+  for (int y = 0; y < layout.height; ++y) {
+    const uint8_t* row = pixels + y * stride_bytes;
+    uint8_t* out = stored.data() + y * (1 + row_bytes);
+    if (filters) {
+      FilterRow(row, y == 0 ? nullptr : row - stride_bytes, row_bytes, layout.pixel_bytes(), out);
+    } else {
+      *out = 0;
+      std::memcpy(out + 1, row, row_bytes);
+    }
+  }
+  const Handle<libdeflate_compressor, libdeflate_free_compressor> deflater(
+      Allocated(libdeflate_alloc_compressor(level)));
+  std::string body(libdeflate_zlib_compress_bound(deflater.get(), stored_bytes), 0);
+  body.resize(libdeflate_zlib_compress(deflater.get(), stored.data(), stored_bytes, body.data(),
+                                       body.size()));
+  return body;
+}
 
 bool DecodeQuickly(const PngChunks& chunks, const ImageLayout& layout, uint8_t* pixels) {
   const std::optional<std::string> data =

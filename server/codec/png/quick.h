@@ -1,8 +1,9 @@
-// A quicker decoder than libpng for the commonest PNGs: 8 bits with no palette, tRNS or interlace.
-// It inflates the whole picture in one call, so it leaves very large ones alone too.
+// Quicker than libpng, for the commonest PNGs: 8 bits with no palette, tRNS or interlace.
+// libdeflate takes a whole picture in one call, so very large ones are left to libpng too.
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include "server/base/image.h"
 #include "server/codec/png/chunks.h"
@@ -14,5 +15,12 @@ bool DecodeQuickly(const PngChunks& chunks, const ImageLayout& layout, uint8_t* 
 
 // The most that it holds.
 int64_t QuickScratchBytes(const PngChunks& chunks, const ImageLayout& layout);
+
+bool CanDeflateQuickly(const ImageLayout& layout);
+
+// The body of an IDAT chunk, at libdeflate's `level`. With `filters`, each row gets the best of the
+// three that are quick to try.
+std::string DeflateQuickly(const ImageLayout& layout, const uint8_t* pixels, int64_t stride_bytes,
+                           bool filters, int level);
 
 }  // namespace gridfill::codec
