@@ -55,12 +55,8 @@ __global__ void __launch_bounds__(256, 5) Terms(Grid grid) {
 }  // namespace
 
 const Variant& TermsVariant() {
-  static const auto* const variant = new Variant{.name = "planes_terms_32x8",
-                                                 .kernel = Terms,
-                                                 .block = {32, 8},
-                                                 .tile = {32, 112},
-                                                 .min_tile_height = 8};
-  return *variant;
+  static const auto variants = BlockShapeVariants("planes_terms", Terms, {32, 32}, {{32, 8}});
+  return variants.front();
 }
 
 }  // namespace gridfill

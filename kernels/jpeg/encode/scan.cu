@@ -6,8 +6,9 @@
 namespace gridfill {
 namespace {
 
-constexpr int kRunBlocks = 256;              // and the threads of a thread block
-constexpr int kByteThreads = 128;            // for a run's bytes, which are a few hundred words
+constexpr int kRunBlocks = 256;    // and the threads of a thread block
+constexpr int kByteThreads = 128;  // for a run's bytes, which are a few hundred words
+constexpr int kZeroedRuns = 32;
 constexpr double kSymbolsNsPerBlock = 0.06;  // for each launch that goes through the symbols
 constexpr double kBytesNsPerBlock = 0.02;    // and for each that goes through the bytes
 
@@ -81,20 +82,28 @@ __global__ void MakeTables(Grid grid) {
   p.optimizing->book.Enter(table, best);
 }
 
-// It also clears its share of the words, into which the next launch sets bits.
 __global__ void __launch_bounds__(kRunBlocks) Measure(Grid grid) {
   const auto block = ThisBlock<ScanParams>(grid);
   const ScanParams& p = block.params;
-  const int share = p.run_room_bytes / sizeof(uint4);
-  for (int i = threadIdx.x; i < share; i += kRunBlocks) {
-    reinterpret_cast<uint4*>(p.words)[int64_t{RowOf(block)} * share + i] = {};
-  }
   const int number = BlockOfThread(block);
   const int bits =
       number < p.frame.blocks() ? MeasureBlock(p.frame, p.input, BookOf(block), number) : 0;
   p.block_bits[number] = bits;
   const int total = SumOverThreads<kRunBlocks>(bits).total;
   if (threadIdx.x == 0) p.runs[RowOf(block)].bits = total;
+}
+
+// Clears as many of the words as the scan will fill, as the next launch only sets bits. That is
+// mostly a small part of their room. The extent has a row for each kZeroedRuns runs.
+__global__ void __launch_bounds__(kRunBlocks) Zero(Grid grid) {
+  const auto block = ThisBlock<ScanParams>(grid);
+  const ScanParams& p = block.params;
+  const int64_t bits =
+      SumOf<kRunBlocks>(p.run_count(), [&](int run) { return int64_t{p.runs[run].bits}; });
+  const int count = std::min<int64_t>(bits / 128 + 1, p.room_bytes() / sizeof(uint4));
+  const int step = CeilDiv(p.run_count(), kZeroedRuns) * kRunBlocks;
+  for (int i = BlockOfThread(block); i < count; i += step)
+    reinterpret_cast<uint4*>(p.words)[i] = {};
 }
 
 __global__ void __launch_bounds__(kRunBlocks) Pack(Grid grid) {
@@ -203,6 +212,7 @@ Rounds ScanCoder::Work(const Coefficients& input, uint8_t* scratch, uint8_t* out
   static const Variant& tally = RowVariant("jpeg_tally", Tally, kRunBlocks, kStage);
   static const Variant& tables = RowVariant("jpeg_tables", MakeTables, 32 * kEncoderTables, kStage);
   static const Variant& measure = RowVariant("jpeg_measure", Measure, kRunBlocks, kStage);
+  static const Variant& zero = RowVariant("jpeg_zero", Zero, kRunBlocks, kStage);
   static const Variant& pack = RowVariant("jpeg_pack", Pack, kRunBlocks, kStage);
   static const Variant& find = RowVariant("jpeg_find", Find, kByteThreads, kStage);
   static const Variant& stuff = RowVariant("jpeg_stuff", Stuff, kByteThreads, kStage);
@@ -220,13 +230,14 @@ Rounds ScanCoder::Work(const Coefficients& input, uint8_t* scratch, uint8_t* out
   const double symbols_ns = kSymbolsNsPerBlock * frame_.blocks();
   const double bytes_ns = kBytesNsPerBlock * frame_.blocks();
   Rounds rounds;
-  rounds.reserve(7);
+  rounds.reserve(8);
   if (!code_book_) {
     rounds.push_back(RowsRound(clear, params, 1, 0));
     rounds.push_back(RowsRound(tally, params, runs_, symbols_ns));
     rounds.push_back(RowsRound(tables, params, 1, 0));
   }
   rounds.push_back(RowsRound(measure, params, runs_, symbols_ns, code_book_));
+  rounds.push_back(RowsRound(zero, params, CeilDiv(runs_, kZeroedRuns), 0));
   rounds.push_back(RowsRound(pack, params, runs_, symbols_ns, code_book_));
   rounds.push_back(RowsRound(find, params, runs_, bytes_ns));
   rounds.push_back(Reporting(RowsRound(stuff, params, runs_, bytes_ns), written_bytes));
