@@ -20,9 +20,9 @@ absl::Status CheckFraction(double value, double most, std::string_view field) {
 absl::StatusOr<Shape> ReadRect(const v1::Rect& rect, int index) {
   const RealPoint corner = {static_cast<double>(rect.x()), static_cast<double>(rect.y())};
   Shape shape = {rect.shape() == v1::SHAPE_ELLIPSE ? Shape::kEllipse : Shape::kRectangle,
-                       index,
-                       corner,
-                       {corner.x + rect.width(), corner.y + rect.height()}};
+                 index,
+                 corner,
+                 {corner.x + rect.width(), corner.y + rect.height()}};
   if (!v1::Shape_IsValid(rect.shape())) return CheckEnum(rect.shape(), shape.Name() + ".shape");
   if (rect.width() == 0 || rect.height() == 0) return Invalid(shape.Name(), " has no area");
   return shape;
