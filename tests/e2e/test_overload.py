@@ -118,7 +118,15 @@ def test_an_oversized_message_is_counted_and_logged_as_such(host):
 
 def test_the_commands_errors_name_the_request_and_the_flag(picture, tmp_path):
     with Server("--max_megapixels=1") as server:
-        words = "process in.png out.png --resize 2000,enlarge --request-id=mine --server".split()
+        words = [
+            "process",
+            "in.png",
+            "out.png",
+            "--resize",
+            "2000,enlarge",
+            "--request-id=mine",
+            "--server",
+        ]
         assert (
             "(--max_megapixels) (request mine)"
             in command(*words, server.address, cwd=tmp_path).stderr
