@@ -69,7 +69,7 @@ absl::Status PrintSeries(std::string_view name, std::span<const int> values, int
     absl::StrAppendFormat(&line, " %s%d: %.2f", cliff ? "CLIFF " : "", values[i], best_us / 1000);
     last_us = best_us;
   }
-  std::cout << line << std::endl;
+  std::cout << line << '\n' << std::flush;
   return absl::OkStatus();
 }
 

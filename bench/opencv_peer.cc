@@ -77,6 +77,8 @@ double OpenCvFilesPerS(const FileWork& work, double seconds) {
   return FilesPerS(work, seconds, [&](const std::string& file) { Process(work, file); });
 }
 
+size_t OpenCvResultBytes(const FileWork& work) { return Process(work, work.files[0]).size(); }
+
 double OpenCvBlurUs(const cv::Mat& photo, cv::Size size, int window) {
   cv::setNumThreads(0);
   cv::Mat image, blurred;

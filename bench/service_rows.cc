@@ -90,9 +90,14 @@ class ServiceRows {
       ASSIGN_OR_RETURN(const LoadReport ours, Load(*server, work, CallersFor(work)));
       const double opencv = OpenCvFilesPerS(work, options_.seconds / 2);
       const double vips = VipsFilesPerS(work, options_.seconds / 2);
+      const std::string sizes =
+          work.extension == ".jpg"
+              ? ""
+              : absl::StrFormat(" to %d (OpenCV %d, libvips %d)", ours.reply.size() / 1000,
+                                OpenCvResultBytes(work) / 1000, VipsResultBytes(work) / 1000);
       results_.AddRates(row, ours.ok_per_s, std::max(opencv, vips),
-                        absl::StrFormat("OpenCV %.0f, libvips %.0f; %d KB; %s", opencv, vips,
-                                        work.files[0].size() / 1000, Remark(ours)));
+                        absl::StrFormat("OpenCV %.0f, libvips %.0f; %d KB%s; %s", opencv, vips,
+                                        work.files[0].size() / 1000, sizes, Remark(ours)));
     }
     return absl::OkStatus();
   }
@@ -124,19 +129,15 @@ class ServiceRows {
   // The p99 of one caller's small calls, alone and beside as many bulk JPEGs as the server takes.
   absl::Status BesideBulk() {
     if (!results_.Wants("extra_small_beside_bulk")) return absl::OkStatus();
-    ASSIGN_OR_RETURN(const ChildServer* server, DefaultServer());
-    const BlurCall small = RawCall(photo_, {64, 64}, 0, 2);
-    ASSIGN_OR_RETURN(const LoadReport alone, RunChecked(*server, small, 1, options_.seconds));
-    // It starts first and ends last, as its warm-up is longer.
-    auto flood = std::async(std::launch::async, [&, requests = FileCall(jpeg_).requests] {
-      return RunLoad(server->address(), requests, options_.callers, 1.2 * options_.seconds,
-                     /*bulk=*/true);
-    });
-    ASSIGN_OR_RETURN(const LoadReport beside, RunChecked(*server, small, 1, options_.seconds));
-    ASSIGN_OR_RETURN(const LoadReport bulk, flood.get());
-    results_.AddTimes("extra_small_beside_bulk", beside.p99_us, alone.p99_us,
-                      absl::StrFormat("bulk %.0f/s; %s", bulk.ok_per_s, Remark(beside)));
-    return absl::OkStatus();
+    return SmallBeside("extra_small_beside_bulk", jpeg_, /*bulk=*/true);
+  }
+
+  // The same beside progressive JPEGs, whose kernels run for tens of milliseconds.
+  absl::Status BesideProgressive() {
+    const EverydayJob& job =
+        *std::ranges::find(EverydayJobs(), "everyday_progressive", &EverydayJob::row);
+    if (!results_.Wants("extra_small_beside_progressive")) return absl::OkStatus();
+    return SmallBeside("extra_small_beside_progressive", job.make(photo_), /*bulk=*/false);
   }
 
   absl::Status Raw() {
@@ -183,6 +184,21 @@ class ServiceRows {
   }
 
  private:
+  absl::Status SmallBeside(const char* row, const FileWork& work, bool bulk) {
+    ASSIGN_OR_RETURN(const ChildServer* server, DefaultServer());
+    const BlurCall small = RawCall(photo_, {64, 64}, 0, 2);
+    ASSIGN_OR_RETURN(const LoadReport alone, RunChecked(*server, small, 1, options_.seconds));
+    // It starts first and ends last, as its warm-up is longer.
+    auto flood = std::async(std::launch::async, [&, requests = FileCall(work).requests] {
+      return RunLoad(server->address(), requests, options_.callers, 1.2 * options_.seconds, bulk);
+    });
+    ASSIGN_OR_RETURN(const LoadReport beside, RunChecked(*server, small, 1, options_.seconds));
+    ASSIGN_OR_RETURN(const LoadReport others, flood.get());
+    results_.AddTimes(row, beside.p99_us, alone.p99_us,
+                      absl::StrFormat("the others %.0f/s; %s", others.ok_per_s, Remark(beside)));
+    return absl::OkStatus();
+  }
+
   // Large files get fewer, so that all fit the server's budget.
   int CallersFor(const FileWork& work) const {
     return work.files[0].size() > 1'500'000 ? std::max(options_.callers / 4, 1) : options_.callers;
@@ -219,6 +235,7 @@ absl::Status RunServiceRows(const ServiceOptions& options, Results& results) {
   RETURN_IF_ERROR(rows.Raw());
   RETURN_IF_ERROR(rows.Local());
   RETURN_IF_ERROR(rows.BesideBulk());
+  RETURN_IF_ERROR(rows.BesideProgressive());
   return rows.Overload();
 }
 

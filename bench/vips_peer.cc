@@ -70,7 +70,8 @@ VipsImage* Upright(const FileWork& work, const std::string& file, Images& images
   return images.Make([&](VipsImage** out) { return vips_autorot(stored, out, nullptr); });
 }
 
-void Process(const FileWork& work, const std::string& file) {
+// Returns the size of the result.
+size_t Process(const FileWork& work, const std::string& file) {
   Images images;
   VipsImage* original = Upright(work, file, images);
   VipsImage* blurred = images.Make([&](VipsImage** out) {
@@ -98,6 +99,7 @@ void Process(const FileWork& work, const std::string& file) {
   CHECK(vips_image_write_to_buffer(result, suffix, &encoded, &size_bytes, nullptr) == 0)
       << vips_error_buffer();
   g_free(encoded);
+  return size_bytes;
 }
 
 }  // namespace
@@ -108,5 +110,7 @@ double VipsFilesPerS(const FileWork& work, double seconds) {
   vips_cache_set_max(0);    // or it would remember the result
   return FilesPerS(work, seconds, [&](const std::string& file) { Process(work, file); });
 }
+
+size_t VipsResultBytes(const FileWork& work) { return Process(work, work.files[0]); }
 
 }  // namespace gridfill

@@ -6,5 +6,7 @@
 namespace gridfill {
 
 double VipsFilesPerS(const FileWork& work, double seconds);
+// The size of its result for the first file. Call the function above first.
+size_t VipsResultBytes(const FileWork& work);
 
 }  // namespace gridfill

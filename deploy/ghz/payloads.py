@@ -47,6 +47,35 @@ def jpeg_1080p(rng: np.random.Generator) -> Iterator[Message]:
     return (blur(photo(rng, 1920, 1080), "jpeg", 5) for _ in range(4))
 
 
+def web_mix(rng: np.random.Generator) -> Iterator[Message]:
+    for index in range(48):
+        file = io.BytesIO()
+        photo(rng, *rng.integers(250, 1000, 2, endpoint=True).tolist()).save(
+            file,
+            "jpeg",
+            quality=int(rng.integers(70, 95, endpoint=True)),
+            optimize=True,
+            subsampling="4:4:4" if index % 3 == 0 else "4:2:0",
+        )
+        yield pb.BlurRequest(image=pb.Image(encoded=file.getvalue()), gaussian=pb.Gaussian(sigma=3))
+
+
+def three_sizes(rng: np.random.Generator) -> Iterator[Message]:
+    outputs = [
+        pb.Branch(steps=[pb.Step(resize=pb.Resize(max_width=1280))]),
+        pb.Branch(
+            steps=[pb.Step(resize=pb.Resize(max_width=200, max_height=200, fit=pb.FIT_COVER))]
+        ),
+        pb.Branch(
+            steps=[pb.Step(resize=pb.Resize(max_width=20)), pb.Step(gaussian=pb.Gaussian(sigma=2))]
+        ),
+    ]
+    for _ in range(4):
+        yield pb.ProcessRequest(
+            image=blur(photo(rng, 1920, 1080), "jpeg", 0).image, outputs=outputs
+        )
+
+
 def raw(rng: np.random.Generator) -> Iterator[Message]:
     yield blur(photo(rng, 1920, 1080), "raw", 5)
 
@@ -76,6 +105,8 @@ def matmul(rng: np.random.Generator) -> Iterator[Message]:
 SCENARIOS: dict[str, Callable[[np.random.Generator], Iterable[Message]]] = {
     "thumbnails": thumbnails,
     "jpeg-1080p": jpeg_1080p,
+    "web-mix": web_mix,
+    "three-sizes": three_sizes,
     "raw": raw,
     "mixed": mixed,
     "matmul": matmul,

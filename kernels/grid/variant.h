@@ -33,6 +33,9 @@ struct Variant {
   std::string kin;
   // Which of a request's stage times its launches count toward.
   enum Stage { kCompute, kDecode, kEncode } stage = kCompute;
+  // Its blocks run for many milliseconds on little of the card. Its launches get streams of their
+  // own, so that other work goes on beside them.
+  bool runs_long = false;
 };
 
 // A piece of one request. Those of the same variant can share a launch.

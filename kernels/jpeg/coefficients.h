@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
+#include "kernels/grid/words.h"
 #include "kernels/jpeg/frame.h"
-#include "kernels/jpeg/words.h"
 
 namespace gridfill {
 

@@ -3,8 +3,8 @@
 // libjpeg's default transform.
 #pragma once
 
+#include "kernels/grid/words.h"
 #include "kernels/jpeg/frame.h"
-#include "kernels/jpeg/words.h"
 
 namespace gridfill {
 namespace dct {

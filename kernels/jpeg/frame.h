@@ -37,6 +37,7 @@ struct JpegFrame {
     return {CeilDiv(size.width, unit_pixels().width), CeilDiv(size.height, unit_pixels().height)};
   }
   GRIDFILL_HD int unit_count() const { return units().width * units().height; }
+  GRIDFILL_HD int UnitNumber(Point unit) const { return unit.y * units().width + unit.x; }
   GRIDFILL_HD int luma_blocks() const { return sampling.width * sampling.height; }
   GRIDFILL_HD int unit_blocks() const { return luma_blocks() + components - 1; }
   GRIDFILL_HD int blocks() const { return unit_count() * unit_blocks(); }

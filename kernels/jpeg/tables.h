@@ -20,6 +20,24 @@ struct HuffmanTable {
 // Each component's divisors, in zigzag order. None is 0.
 using Quantization = std::array<std::array<uint16_t, kBlockSamples>, kMaxComponents>;
 
+// Each coefficient's divisor times 64, plus its position in its block.
+struct BlockScaling {
+  static BlockScaling Of(const Quantization& quantization) {
+    BlockScaling scaling;
+    for (int i = 0; i < kEntries; ++i) scaling.Fill(quantization, i);
+    return scaling;
+  }
+
+  GRIDFILL_HD void Fill(const Quantization& quantization, int entry) {
+    const int component = entry / kBlockSamples;
+    const int k = entry % kBlockSamples;
+    entries[component][k] = quantization[component][k] * kBlockSamples + FromZigzag(k);
+  }
+
+  static constexpr int kEntries = kMaxComponents * kBlockSamples;
+  uint32_t entries[kMaxComponents][kBlockSamples];
+};
+
 struct JpegTables {
   // Each component's DC table, and then its AC table.
   std::array<HuffmanTable, 2 * kMaxComponents> huffman;

@@ -40,6 +40,8 @@ struct BackendInfo {
   std::optional<SmLimits> sm_limits;
   int64_t free_device_bytes = 0;  // at start-up; 0 without a device
   TuningTable tuning;
+  // Whether it takes operations that run long. They pay only in large batches.
+  bool takes_long_work = false;
 };
 
 struct GraphWork {

@@ -16,6 +16,9 @@ namespace {
 // How long after another task bulk ones keep to their share of the workers.
 constexpr auto kBulkYieldsFor = std::chrono::milliseconds(100);
 
+// A task may pass through several dispatchers, so they share their ids.
+std::atomic<uint64_t> last_batch_id = 0;
+
 }  // namespace
 
 Dispatcher::Dispatcher(DispatcherOptions options, std::vector<std::unique_ptr<Worker>> workers)
@@ -105,7 +108,7 @@ void Dispatcher::RunBatch(Thread& thread, std::span<const std::unique_ptr<Task>>
       task->had_turn_ = true;
       batch.push_back(task.get());
     }
-    thread.worker->Run(++batches_, batch);
+    thread.worker->Run(++last_batch_id, batch);
     return absl::OkStatus();
   });
   thread.busy_since = Clock::time_point::max();
@@ -125,7 +128,8 @@ void Dispatcher::Loop(Thread& thread) {
     }
     if (!taken->batch.empty()) RunBatch(thread, taken->batch);
     for (auto& task : taken->batch) {
-      task->ended() ? Job::AfterStage(std::move(task)) : Submit(std::move(task));
+      Dispatcher& next = *task->dispatcher_;
+      task->ended() ? Job::AfterStage(std::move(task)) : next.Submit(std::move(task));
     }
   }
 }

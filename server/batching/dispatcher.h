@@ -71,7 +71,6 @@ class Dispatcher {
   void Loop(Thread& thread);
 
   const DispatcherOptions options_;
-  std::atomic<uint64_t> batches_ = 0;
   absl::Mutex mutex_;
   absl::CondVar changed_;
   BatchQueue queue_ ABSL_GUARDED_BY(mutex_);

@@ -25,10 +25,10 @@ void Job::Advance(const absl::Status& outcome) {
   }
   Task& task = **next;
   task.job_ = shared_from_this();
-  if (!task.wait_) return task.dispatcher_.Submit(*std::move(next));
+  if (!task.wait_) return task.dispatcher_->Submit(*std::move(next));
   const std::shared_ptr<Job> self = task.job_;  // once released, the job may end at any moment
   std::exchange(task.wait_, nullptr)([held = *std::move(next)]() mutable {
-    Dispatcher& dispatcher = held->dispatcher_;
+    Dispatcher& dispatcher = *held->dispatcher_;
     dispatcher.Submit(std::move(held));
   });
 }

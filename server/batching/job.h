@@ -22,7 +22,7 @@ class Job;
 class Task {
  public:
   // Tasks of one `lane` share batches, and lanes take turns.
-  explicit Task(Dispatcher& dispatcher, int lane = 0) : dispatcher_(dispatcher), lane_(lane) {}
+  explicit Task(Dispatcher& dispatcher, int lane = 0) : dispatcher_(&dispatcher), lane_(lane) {}
   virtual ~Task() = default;
 
   // A guess at how long the next band takes.
@@ -35,6 +35,8 @@ class Task {
 
   // For the worker: the stage needs no further band.
   void End(absl::Status status) { outcome_ = std::move(status); }
+  // For the worker: its further bands run there.
+  void MoveTo(Dispatcher& dispatcher) { dispatcher_ = &dispatcher; }
   bool ended() const { return outcome_.has_value(); }
 
   Job& job() const { return *job_; }
@@ -44,7 +46,7 @@ class Task {
   friend class Dispatcher;
   friend class Job;
 
-  Dispatcher& dispatcher_;
+  Dispatcher* dispatcher_;
   const int lane_;
   std::shared_ptr<Job> job_;
   absl::AnyInvocable<void(Release) &&> wait_;

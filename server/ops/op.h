@@ -30,6 +30,9 @@ struct Needs {
   int64_t cost_ns = 0;        // a rough guess at its time
 };
 
+// Plain bytes, as a graph's buffer.
+inline ImageLayout AsRow(int64_t size_bytes) { return {static_cast<int>(size_bytes), 1}; }
+
 // The back-end memory that an operation runs on.
 struct OpImages {
   ImageView input;
@@ -54,6 +57,8 @@ class GpuOp {
   // Whether it changes its input rather than writing a new image. The plan then makes the output
   // the same memory as the input, after copying any input that other steps read too.
   virtual bool works_in_place() const { return false; }
+  // Whether its work has a Variant that does so.
+  virtual bool runs_long() const { return false; }
   // Whether an opaque input gives an opaque output.
   virtual bool keeps_opaque() const { return true; }
 

@@ -83,8 +83,27 @@ absl::Status ImageJob::ReplanAdmitted() {
 }
 
 Stage ImageJob::SeekAdmission() {
-  next_ = &ImageJob::ReadPixels;
+  next_ = &ImageJob::ChooseDecoder;
   return Admit(plan_.memory_bytes);
+}
+
+// A free core decodes a progressive JPEG sooner than the GPU does, but the GPU takes hundreds at a
+// time. Both give the same pixels.
+Stage ImageJob::ChooseDecoder() {
+  next_ = &ImageJob::ReadPixels;
+  if (plan_.jpeg_fallback != codec::kProgressive || !pipeline().backend->info().takes_long_work) {
+    return nullptr;
+  }
+  std::atomic<int>& cores = pipeline().progressive_cores;
+  host_core_ = Lease([&cores] { ++cores; });
+  if (--cores >= 0 || sources_[0].file.size() > codec::kMaxProgressiveBytes) return nullptr;
+  host_core_.Reset();
+  CountWorkAs(StageClock::kDecode);
+  return pipeline().headers.MakeTask([this] {
+    Source& picture = sources_[0];
+    picture.progressive = codec::LayOutProgressive(picture.file.Flatten());
+    return picture.progressive ? ReplanAdmitted() : absl::OkStatus();
+  });
 }
 
 Stage ImageJob::ReadPixels() {
@@ -94,7 +113,7 @@ Stage ImageJob::ReadPixels() {
   Bands bands;
   for (Source& source : sources_) {
     const bool is_picture = &source == &sources_[0];
-    if (is_picture && (!source.is_file() || plan_.scan != nullptr)) continue;
+    if (is_picture && (!source.is_file() || plan_.gpu_jpeg != nullptr)) continue;
     // A small picture can be cut from a large coded one, which shows in what decoding it holds.
     pixels += std::max(source.layout.pixels() * source.frames(),
                        source.header ? source.header->decode_scratch_bytes / 16 : 0);
@@ -131,6 +150,7 @@ absl::Status ImageJob::ReadPixelsOf(Source& source) {
 
 Stage ImageJob::Prepare() {
   next_ = &ImageJob::Compute;
+  host_core_.Reset();
   CountWorkAs(StageClock::kCompute);
   const int64_t cost_ns = CostNs(plan_.preparation);
   if (cost_ns > kMostInlineNs) return pipeline().small_codec.MakeTask(std::move(plan_.preparation));
@@ -161,7 +181,7 @@ Stage ImageJob::Encode() {
     source.pixels = {};
     source.later_frames.clear();
   }
-  if (sources_[0].is_file()) metrics().decoder = plan_.scan != nullptr ? "cuda" : "host";
+  if (sources_[0].is_file()) metrics().decoder = plan_.gpu_jpeg != nullptr ? "cuda" : "host";
   metrics().jpeg_fallback = plan_.jpeg_fallback;
   results_.reserve(plan_.outputs.size());
   int64_t pixels = 0;
@@ -171,7 +191,7 @@ Stage ImageJob::Encode() {
         results_.emplace_back(output.layout, std::nullopt, output.ResultAmong(work_.results),
                               output.kept_blocks, output.frames);
     if (output.encoding) result.format = output.encoding->format;
-    if (!output.encodes_on_host()) {
+    if (output.finishes_quickly()) {
       RETURN_IF_ERROR(Finish(output, result));
       continue;
     }
@@ -187,7 +207,7 @@ Stage ImageJob::Encode() {
 absl::Status ImageJob::Finish(const PlannedOutput& output, ImageResult& result) {
   ASSIGN_OR_RETURN(result.bytes, FinishOutput(output, std::move(result.bytes), sources_[0].file,
                                               [this] { return cancelled(); }));
-  if (output.encoding) metrics().encoder = output.gpu_style ? "cuda" : "host";
+  if (output.encoding) metrics().encoder = output.coded_on_gpu() ? "cuda" : "host";
   return absl::OkStatus();
 }
 

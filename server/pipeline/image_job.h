@@ -34,6 +34,7 @@ class ImageJob : public AdmittedJob {
   // The links, in order. Each names the next. One with nothing to wait for returns a null task.
   Stage ReadHeaders();
   Stage SeekAdmission();
+  Stage ChooseDecoder();
   Stage ReadPixels();
   Stage Prepare();
   Stage Compute();
@@ -52,6 +53,7 @@ class ImageJob : public AdmittedJob {
   Chain chain_;
   std::vector<Source> sources_;
   std::string_view jpeg_fallback_;  // why the GPU's JPEG codec failed, once it has
+  Lease host_core_;  // one of Pipeline::progressive_cores, until the picture is decoded
   Plan plan_;
   GraphWork work_ = {};
   std::vector<ImageResult> results_;

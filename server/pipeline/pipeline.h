@@ -19,6 +19,7 @@ namespace gridfill {
 struct Pipeline {
   Pipeline(std::unique_ptr<Backend> computer, const Limits& settled, int threads)
       : limits(settled),
+        progressive_cores(std::max(threads * 3 / 4, 1)),
         work(settled.work_bytes),
         quick("quick", std::clamp(threads / 2, 2, 8)),
         headers("headers", threads),
@@ -31,6 +32,9 @@ struct Pipeline {
 
   const Limits limits;
   std::atomic<int64_t> live_jobs = 0;
+  // How many more progressive JPEGs the host decodes before the GPU gets them. It may be negative.
+  // Some cores are left for the calls themselves.
+  std::atomic<int> progressive_cores;
   Budget work;
   // Neither of these two may wait behind a codec.
   HostPool quick;    // replies, and the headers of small files

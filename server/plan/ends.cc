@@ -9,6 +9,7 @@
 #include "kernels/srgb/srgb.h"
 #include "server/codec/jpeg/defaults.h"
 #include "server/ops/jpeg/decode.h"
+#include "server/ops/png/encode.h"
 #include "server/ops/regions/hull.h"
 #include "server/ops/srgb/srgb.h"
 #include "server/ops/turn/turn.h"
@@ -39,22 +40,29 @@ BufferId Ends::AddPicture() {
   return AddTurn(AddStoredPicture(), orientation, std::move(upright));
 }
 
+// Null if the host decodes the picture, or it came as pixels.
+std::unique_ptr<GpuJpeg> Ends::JpegForTheGpu() {
+  if (!gpu_codec_ || !picture_.header) return nullptr;
+  if (picture_.progressive) return GpuJpeg::Progressive(*picture_.progressive);
+  plan_.jpeg_fallback = picture_.header->unusual_jpeg;
+  const std::optional<JpegScan>& scan = picture_.header->plain_jpeg;
+  if (!scan) return nullptr;
+  const int64_t size_bytes = static_cast<int64_t>(picture_.file.size()) - scan->begin;
+  if (size_bytes > 0 && size_bytes <= kMaxScanBytes && FitsTheGpu(scan->frame)) {
+    return GpuJpeg::Baseline(*scan, picture_.file.Subcord(scan->begin, size_bytes));
+  }
+  plan_.jpeg_fallback = "size";
+  return nullptr;
+}
+
 BufferId Ends::AddStoredPicture() {
   Graph& graph = plan_.graph;
-  if (gpu_codec_ && picture_.header) plan_.jpeg_fallback = picture_.header->unusual_jpeg;
-  if (gpu_codec_ && picture_.header && picture_.header->plain_jpeg) {
-    const JpegScan& scan = *picture_.header->plain_jpeg;
-    const int64_t size_bytes = static_cast<int64_t>(picture_.file.size()) - scan.begin;
-    if (size_bytes > 0 && size_bytes <= kMaxScanBytes && FitsTheGpu(scan.frame)) {
-      plan_.scan =
-          std::make_unique<HostRows>(picture_.file.Subcord(scan.begin, size_bytes), size_bytes);
-      index_ = graph.AddGpuOnly(IndexJpeg(scan, size_bytes),
-                                graph.AddSource(AsRow(size_bytes), *plan_.scan));
-      return graph.AddGpuOnly(JpegPixels(scan, size_bytes, StoredParts(), *variants_), index_);
-    }
-    plan_.jpeg_fallback = "size";
-  }
-  return graph.AddSource(picture_.layout, picture_.pixels);
+  plan_.gpu_jpeg = JpegForTheGpu();
+  if (plan_.gpu_jpeg == nullptr) return graph.AddSource(picture_.layout, picture_.pixels);
+  const GpuJpeg& file = *plan_.gpu_jpeg;
+  index_ = graph.AddGpuOnly(file.IndexStage(),
+                            graph.AddSource(AsRow(file.upload().stride_bytes), file.upload()));
+  return graph.AddGpuOnly(file.PixelsStage(StoredParts(), *variants_), index_);
 }
 
 BufferId Ends::AddTurn(BufferId image, Orientation orientation,
@@ -117,18 +125,33 @@ absl::Status Ends::AddOutput(const v1::Output& output, BufferId image, Footprint
     const bool turned = !carries && picture_.orientation().exif >= 5;
     if (encoding.density && turned != footprint.swapped_axes())
       std::swap(encoding.density->x, encoding.density->y);
-    if (planned.host_profile.empty()) planned.gpu_style = GpuStyle(planned.stored_layout, encoding);
-  }
-  if (const std::optional<JpegStyle>& style = planned.gpu_style) {
-    std::optional<CarriedUnits> carried;
-    if (carries) carried = {plain_scan(), scan_bytes(), planned.touched_units, StoredParts()};
-    image = graph.AddGpuOnly(
-        TransformToJpeg(planned.stored_layout, *style, std::move(carried), *variants_), image,
-        carries ? index_ : Graph::kNone);
-    image = graph.AddGpuOnly(CodeJpeg(*style), image);
+    if (gpu_codec_ && planned.host_profile.empty()) image = AddEncoder(image, carries, planned);
   }
   planned.result = graph.AddResult(image);
   return absl::OkStatus();
+}
+
+// Adds as much of the encoder as runs on the GPU.
+BufferId Ends::AddEncoder(BufferId image, bool carries, PlannedOutput& output) {
+  Graph& graph = plan_.graph;
+  const EncodeOptions& encoding = output.encoding.value();
+  if (DeflatesOnGpu(output.stored_layout, encoding)) {
+    output.form = ResultForm::kPngData;
+    return graph.AddGpuOnly(DeflateToPng(output.stored_layout), image);
+  }
+  if (encoding.format != FileFormat::kJpeg) return image;
+  const std::optional<JpegStyle> style = GpuStyle(output.stored_layout, encoding);
+  if (!style) return image;
+  std::optional<CarriedUnits> carried;
+  if (carries) carried = {plan_.gpu_jpeg.get(), output.touched_units, StoredParts()};
+  image = graph.AddGpuOnly(
+      TransformToJpeg(output.stored_layout, *style, std::move(carried), *variants_), image,
+      carries ? index_ : Graph::kNone);
+  output.gpu_style = *style;
+  // A progressive source is preserved as such, and only the host writes those scans.
+  const bool progressive = encoding.preserve && plan_.gpu_jpeg->progressive();
+  output.form = progressive ? ResultForm::kJpegCoefficients : ResultForm::kJpegScan;
+  return progressive ? image : graph.AddGpuOnly(CodeJpeg(*style), image);
 }
 
 void Ends::PrepareTouchedUnits(const Footprint& footprint, PlannedOutput& output) {
@@ -158,15 +181,14 @@ void Ends::PrepareMetadata(KeptFields fields, int orientation, EncodeOptions& en
 
 // Nothing if the host encodes it.
 std::optional<JpegStyle> Ends::GpuStyle(const ImageLayout& layout, const EncodeOptions& encoding) {
-  if (!gpu_codec_ || encoding.format != FileFormat::kJpeg) return std::nullopt;
   JpegStyle style = {
       {layout.size()}, &codec::DefaultQuantization(encoding.quality), encoding.small};
   if (layout.channels() >= 3) style.frame = {layout.size(), encoding.jpeg_sampling, 3};
   if (encoding.preserve) {
     // The host knows how to save the like of the files that it decodes.
     if (index_ == Graph::kNone) return std::nullopt;
-    style.frame.sampling = plain_scan()->frame.sampling;
-    style.quantization = &plain_scan()->tables.quantization;
+    style.frame.sampling = plan_.gpu_jpeg->frame().sampling;
+    style.quantization = &plan_.gpu_jpeg->quantization();
   }
   const auto too_coarse = [](const auto& table) { return std::ranges::max(table) > kMaxDivisor; };
   const bool coarse = std::ranges::any_of(*style.quantization, too_coarse);

@@ -29,6 +29,7 @@ class Ends {
   std::optional<std::vector<Rect>> PartsNeeded() const;
 
  private:
+  std::unique_ptr<GpuJpeg> JpegForTheGpu();
   Graph::BufferId AddStoredPicture();
   Graph::BufferId AddTurn(Graph::BufferId image, Orientation orientation,
                           std::optional<std::vector<Rect>> parts);
@@ -37,10 +38,8 @@ class Ends {
   std::vector<Rect> StoredParts() const;
   void PrepareTouchedUnits(const Footprint& footprint, PlannedOutput& output);
   void PrepareMetadata(KeptFields fields, int orientation, EncodeOptions& encoding);
+  Graph::BufferId AddEncoder(Graph::BufferId image, bool carries, PlannedOutput& output);
   std::optional<JpegStyle> GpuStyle(const ImageLayout& layout, const EncodeOptions& encoding);
-  // For a picture that the GPU decodes.
-  const JpegScan* plain_scan() const { return &picture_.header.value().plain_jpeg.value(); }
-  int64_t scan_bytes() const { return plan_.scan->stride_bytes; }
   // For a JPEG that is preserved.
   const JpegUnit& source_unit() const { return picture_.header.value().jpeg_unit.value(); }
 

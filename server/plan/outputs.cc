@@ -1,8 +1,10 @@
 #include "server/plan/outputs.h"
 
 #include "absl/strings/ascii.h"
+#include "server/codec/jpeg/from_coefficients.h"
 #include "server/codec/srgb.h"
 #include "server/ops/context.h"
+#include "server/ops/png/encode.h"
 
 namespace gridfill {
 namespace {
@@ -49,11 +51,20 @@ absl::StatusOr<absl::Cord> FinishOutput(const PlannedOutput& output, absl::Cord 
     result = std::move(pixels).ToCord();
   }
   if (!output.encoding) return result;
-  if (output.gpu_style) return FinishJpeg(*output.gpu_style, std::move(result), *output.encoding);
+  if (output.form == ResultForm::kJpegScan) {
+    return FinishJpeg(output.gpu_style, std::move(result), *output.encoding);
+  }
+  if (output.form == ResultForm::kPngData) {
+    return FinishPng(output.stored_layout, std::move(result), *output.encoding);
+  }
   EncodeOptions options = *output.encoding;
   if (options.preserve) options.source_file = source_file.Flatten();
   if (output.touched_units) options.touched_units = *output.touched_units;
   const auto* pixels = reinterpret_cast<const uint8_t*>(result.Flatten().data());
+  if (output.form == ResultForm::kJpegCoefficients) {
+    const Coefficients coefficients(output.gpu_style.frame, const_cast<uint8_t*>(pixels));
+    return codec::CodeLikeSource(output.gpu_style.frame, coefficients, options, should_stop);
+  }
   return Encode(output.stored_layout, pixels, options, should_stop);
 }
 

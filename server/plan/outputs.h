@@ -13,13 +13,16 @@
 
 namespace gridfill {
 
+// How far the graph takes a result.
+enum class ResultForm { kPixels, kJpegCoefficients, kJpegScan, kPngData };
+
 struct PlannedOutput {
   ImageLayout layout;                     // as viewed
   ImageLayout stored_layout;              // the same, unless a preserved JPEG keeps its orientation
   std::optional<EncodeOptions> encoding;  // unset for raw pixels
-  // Set if the graph's result is a coded JPEG scan. Otherwise it is pixels.
-  std::optional<JpegStyle> gpu_style;
-  int result;  // among the graph's, for the first frame
+  ResultForm form = ResultForm::kPixels;
+  JpegStyle gpu_style = {};  // for the forms of a JPEG
+  int result;                // among the graph's, for the first frame
   // If not empty, the host converts the graph's result from this profile to sRGB.
   std::string_view host_profile;
   // For a JPEG that carries units over. The preparation fills these in, and the encoding's
@@ -28,13 +31,18 @@ struct PlannedOutput {
   int64_t kept_blocks = 0;
   int frames = 1;
 
-  // Its part of the graph's results: the pixels of each frame in turn, or a scan.
+  // Its part of the graph's results: the pixels of each frame in turn, or another form.
   absl::Cord ResultAmong(std::span<const absl::Cord> results) const;
-  bool encodes_on_host() const { return (encoding && !gpu_style) || !host_profile.empty(); }
+  bool coded_on_gpu() const {
+    return form == ResultForm::kJpegScan || form == ResultForm::kPngData;
+  }
+  // Whether FinishOutput takes next to no time, however large the result is.
+  bool finishes_quickly() const {
+    return (!encoding || form == ResultForm::kJpegScan) && host_profile.empty();
+  }
 };
 
-// Turns the graph's result, with all its frames, into what the caller gets. It is quick unless the
-// host encodes.
+// Turns the graph's result, with all its frames, into what the caller gets.
 absl::StatusOr<absl::Cord> FinishOutput(const PlannedOutput& output, absl::Cord result,
                                         absl::Cord& source_file, ShouldStop should_stop);
 

@@ -206,12 +206,12 @@ class Planner {
           static_cast<int64_t>(source.is_file() ? source.file.size() : source.pixels.bytes.size());
       if (!source.header) continue;
       payload += std::ssize(source.header->icc_profile);
-      if (&source == &picture_ && plan_.scan != nullptr) continue;
+      if (&source == &picture_ && plan_.gpu_jpeg != nullptr) continue;
       decoded += source.layout.size_bytes() * source.frames();
       decoding = std::max(decoding, source.header->decode_scratch_bytes);
     }
     for (const PlannedOutput& output : plan_.outputs) {
-      if (output.encoding && !output.gpu_style) {
+      if (output.encoding && output.form != ResultForm::kJpegScan) {
         encoding += EncodeScratchBytes(output.stored_layout, *output.encoding);
       }
       // Frames are joined, and the host converts colours, in a copy.
@@ -248,10 +248,10 @@ class Planner {
 absl::StatusOr<Plan> MakePlan(const Chain& chain, std::span<const Source> sources,
                               const PlanOptions& options) {
   ASSIGN_OR_RETURN(Plan plan, Planner(chain, sources, options, std::nullopt).Run());
-  const bool gpu_codec =
-      plan.scan != nullptr || std::ranges::any_of(plan.outputs, [](const PlannedOutput& output) {
-        return output.gpu_style.has_value();
-      });
+  const bool gpu_codec = plan.gpu_jpeg != nullptr ||
+                         std::ranges::any_of(plan.outputs, [](const PlannedOutput& output) {
+                           return output.form != ResultForm::kPixels;
+                         });
   if (!gpu_codec || plan.memory_bytes <= options.max_memory_bytes) return plan;
   // The host's codec works a few rows at a time, so it may fit where the GPU's does not.
   PlanOptions on_host = options;

@@ -31,8 +31,7 @@ struct Plan {
   // To be run on the host once the files are decoded, and before the graph.
   Bands preparation;
   std::vector<PlannedOutput> outputs;  // the preparation points into these
-  // Null unless the graph decodes the picture, from these bytes.
-  std::unique_ptr<HostRows> scan;
+  std::unique_ptr<GpuJpeg> gpu_jpeg;   // null unless the graph decodes the picture
   // If set, only these parts of the stored picture are needed as pixels. The other pixels of the
   // graph's images are junk, which no result takes.
   std::optional<std::vector<Rect>> parts;

@@ -10,6 +10,7 @@
 #include "kernels/turn/orientation.h"
 #include "server/base/bytes.h"
 #include "server/codec/codec.h"
+#include "server/codec/jpeg/progressive.h"
 #include "server/plan/chain.h"
 
 namespace gridfill {
@@ -23,7 +24,9 @@ struct Source {
   // What to put before an error in its file, such as "steps[2].mask: ". Empty for the picture.
   std::string error_prefix;
   absl::Cord file;
-  std::optional<FileInfo> header;      // once a file has been probed
+  std::optional<FileInfo> header;  // once a file has been probed
+  // Set for a progressive JPEG that the GPU is to decode.
+  std::optional<codec::ProgressiveJpeg> progressive;
   ImageLayout layout;                  // as stored; a file's is known from then on
   HostRows pixels;                     // a file's are empty until the host decodes it
   std::vector<HostRows> later_frames;  // likewise, for an animation

@@ -1,6 +1,12 @@
-find_package(OpenCV 4.13 REQUIRED COMPONENTS core imgcodecs)
+find_package(OpenCV 4.13 REQUIRED COMPONENTS core imgcodecs imgproc)
 include(Samples.cmake)
+
+gridfill_library(gridfill_png_model
+  SOURCES ${PROJECT_SOURCE_DIR}/tests/support/png_model.cc
+  PUBLIC gridfill_ops)
 
 gridfill_test(codec_test
   SOURCES decode_test.cc encode_test.cc jpeg_kernels_test.cc out_of_memory_test.cc
-  PRIVATE gridfill_codec_samples gridfill_jpeg_model opencv_core opencv_imgcodecs)
+    png_kernels_test.cc
+  PRIVATE gridfill_codec_samples gridfill_jpeg_model gridfill_png_model
+    opencv_core opencv_imgcodecs opencv_imgproc)

@@ -19,7 +19,8 @@ std::optional<std::vector<uint8_t>> LibjpegPixels(const std::string& file, const
 }
 
 std::optional<std::string> LibjpegCarry(const std::string& file, const FileInfo& info) {
-  const std::vector<uint8_t> untouched(info.plain_jpeg.value().frame.unit_count());
+  const Rect whole = {0, 0, info.layout.width, info.layout.height};
+  const std::vector<uint8_t> untouched(Coarsened(whole, info.jpeg_unit.value().pixels).area());
   const absl::StatusOr<absl::Cord> carried = Encode(info.layout, nullptr,
                                                     {.format = FileFormat::kJpeg,
                                                      .preserve = true,
@@ -31,13 +32,13 @@ std::optional<std::string> LibjpegCarry(const std::string& file, const FileInfo&
 
 testing::AssertionResult DecodesAlike(const std::string& file) {
   const FileInfo info = Probe(file, kMaxPixels).value();
-  const auto pixels = ModelDecode(file, info.plain_jpeg.value());
+  const auto pixels = ModelDecode(file, info);
   if (!pixels) return testing::AssertionFailure() << "it is left to the host";
   return testing::AssertionResult(pixels == LibjpegPixels(file, info));
 }
 
 bool IsLeftToTheHost(const std::string& file) {
-  return !ModelDecode(file, Probe(file, kMaxPixels).value().plain_jpeg.value());
+  return !ModelDecode(file, Probe(file, kMaxPixels).value());
 }
 
 TEST(JpegKernels, DecodeAndCarryEveryKindOfFileAsLibjpegDoes) {
@@ -48,28 +49,53 @@ TEST(JpegKernels, DecodeAndCarryEveryKindOfFileAsLibjpegDoes) {
     ASSERT_TRUE(DecodesAlike(file.substr(0, file.size() - 2))) << seed << ", with no end marker";
     ASSERT_TRUE(DecodesAlike(file + file)) << seed << ", with a second picture";
     const FileInfo info = Probe(file, kMaxPixels).value();
-    ASSERT_TRUE(ModelCarry(file, info.plain_jpeg.value()).value() == LibjpegCarry(file, info))
-        << seed;
+    ASSERT_TRUE(ModelCarry(file, info).value() == LibjpegCarry(file, info)) << seed;
+  }
+}
+
+TEST(JpegKernels, DecodeAndCarryEveryKindOfProgressiveFileAsLibjpegDoes) {
+  for (int seed = 0; seed < 400; ++seed) {
+    std::mt19937 random(seed);
+    const std::string file = RandomJpeg(seed % 20 == 0 ? 600 : 70, random, /*progressive=*/true);
+    ASSERT_TRUE(DecodesAlike(file)) << seed;
+    ASSERT_TRUE(DecodesAlike(file + file)) << seed << ", with a second picture";
+    const FileInfo info = Probe(file, kMaxPixels).value();
+    ASSERT_TRUE(ModelCarry(file, info).value() == LibjpegCarry(file, info)) << seed;
   }
 }
 
 TEST(JpegKernels, GiveLibjpegsResultOrNoneForADamagedFile) {
-  std::map<bool, int> outcomes;
-  for (int seed = 0; seed < 8000; ++seed) {
-    std::mt19937 random(seed);
-    const std::string file = Mutated(RandomJpeg(seed % 200 == 0 ? 400 : 40, random), random);
-    const absl::StatusOr<FileInfo> info = Probe(file, 1 << 18);
-    if (!info.ok() || !info->plain_jpeg) continue;
-    const auto pixels = ModelDecode(file, *info->plain_jpeg);
-    ++outcomes[pixels.has_value()];
-    ASSERT_TRUE(!pixels || pixels == LibjpegPixels(file, *info)) << seed;
-    const auto coarse = [](const auto& table) { return std::ranges::max(table) > kMaxDivisor; };
-    if (std::ranges::any_of(info->plain_jpeg->tables.quantization, coarse)) continue;
-    const auto carried = ModelCarry(file, *info->plain_jpeg);
-    ASSERT_TRUE(!carried || carried == LibjpegCarry(file, *info)) << seed;
+  for (const bool progressive : {false, true}) {
+    std::map<bool, int> outcomes;
+    for (int seed = 0; seed < 8000; ++seed) {
+      std::mt19937 random(seed);
+      const std::string file =
+          Mutated(RandomJpeg(seed % 200 == 0 ? 400 : 40, random, progressive), random);
+      const absl::StatusOr<FileInfo> info = Probe(file, 1 << 18);
+      if (!info.ok()) continue;
+      const auto pixels = ModelDecode(file, *info);
+      ++outcomes[pixels.has_value()];
+      ASSERT_TRUE(!pixels || pixels == LibjpegPixels(file, *info)) << seed;
+      const auto carried = ModelCarry(file, *info);
+      ASSERT_TRUE(!carried || carried == LibjpegCarry(file, *info)) << seed;
+    }
+    EXPECT_GT(outcomes[true], 200) << progressive;
+    EXPECT_GT(outcomes[false], 400) << progressive;
   }
-  EXPECT_GT(outcomes[true], 400);
-  EXPECT_GT(outcomes[false], 400);
+}
+
+TEST(JpegKernels, LeaveAProgressiveFileThatLacksAnyOfItsEndToTheHost) {
+  const std::string file = WriteJpeg(Noise({48, 16, PixelFormat::kRgb}),
+                                     [](auto& codec) { jpeg_simple_progression(&codec); });
+  for (size_t size = file.find("\xFF\xDA") + 14; size < file.size() - 2; ++size) {
+    ASSERT_TRUE(IsLeftToTheHost(file.substr(0, size) + "\xFF\xD9")) << size;
+  }
+}
+
+// Its scans are a few runs of the greatest length.
+TEST(JpegKernels, WalkAFlatProgressivePicture) {
+  const Picture flat = Paint({2400, 1800}, [](int, int, int) { return 77; });
+  EXPECT_TRUE(DecodesAlike(WriteJpeg(flat, [](auto& codec) { jpeg_simple_progression(&codec); })));
 }
 
 TEST(JpegKernels, RefuseEveryCutAndRestartsThatDoNotAddUp) {

@@ -1,6 +1,8 @@
 #include "tests/codec/random_jpegs.h"
 
 #include <algorithm>
+#include <utility>
+#include <vector>
 
 namespace gridfill {
 namespace {
@@ -26,6 +28,33 @@ void VaryTables(jpeg_compress_struct& codec, bool shared) {
   codec.optimize_coding = TRUE;
 }
 
+// At most 18: the DCs together or apart, and up to two bands of each component, each in up to two
+// scans. They come in any order that the standard allows.
+std::vector<jpeg_scan_info> RandomScans(int components, std::mt19937& random) {
+  const auto between = [&](int least, int most) { return Between(least, most, random); };
+  std::vector<jpeg_scan_info> scans;
+  std::vector<jpeg_scan_info> bands;
+  for (int c = 0; c < components;) {
+    const int count = between(1, components - c);
+    scans.push_back({count, {c, c + 1, c + 2}, 0, 0, 0, between(0, 1)});
+    c += count;
+  }
+  for (int c = 0; c < components; ++c) {
+    const int split = std::min(between(1, 80), 63);
+    bands.push_back({1, {c}, 1, split, 0, between(0, 1)});
+    if (split < 63) bands.push_back({1, {c}, split + 1, 63, 0, between(0, 1)});
+  }
+  std::ranges::shuffle(bands, random);
+  scans.insert(scans.end(), bands.begin(), bands.end());
+  bands = scans;
+  std::ranges::shuffle(bands, random);
+  for (jpeg_scan_info band : bands) {
+    band.Ah = std::exchange(band.Al, 0);
+    if (band.Ah > 0) scans.push_back(band);
+  }
+  return scans;
+}
+
 }  // namespace
 
 Picture RandomPicture(const ImageLayout& layout, std::mt19937& random) {
@@ -48,11 +77,12 @@ Picture RandomPicture(const ImageLayout& layout, std::mt19937& random) {
   return picture;
 }
 
-std::string RandomJpeg(int most_side, std::mt19937& random) {
+std::string RandomJpeg(int most_side, std::mt19937& random, bool progressive) {
   const auto between = [&](int least, int most) { return Between(least, most, random); };
   const auto side = [&] { return between(1, between(0, 3) == 0 ? 6 : most_side); };
   const ImageLayout layout = {side(), side(),
                               between(0, 4) == 0 ? PixelFormat::kGray : PixelFormat::kRgb};
+  std::vector<jpeg_scan_info> scans;
   return WriteJpeg(RandomPicture(layout, random), [&](jpeg_compress_struct& codec) {
     jpeg_set_quality(&codec, between(1, 100), TRUE);
     codec.comp_info[0].h_samp_factor = between(1, 2);
@@ -60,12 +90,17 @@ std::string RandomJpeg(int most_side, std::mt19937& random) {
     codec.optimize_coding = between(0, 1);
     codec.restart_interval = between(0, 1) * between(1, between(1, 40));
     if (codec.num_components == 3 && between(0, 3) == 0) VaryTables(codec, between(0, 1) == 0);
+    if (!progressive) return;
+    if (between(0, 1) == 0) return jpeg_simple_progression(&codec);
+    scans = RandomScans(codec.num_components, random);
+    codec.scan_info = scans.data();
+    codec.num_scans = static_cast<int>(scans.size());
   });
 }
 
 std::string Mutated(std::string jpeg, std::mt19937& random) {
   const auto between = [&](int least, int most) { return Between(least, most, random); };
-  const int first = between(0, 4) == 0 ? 3 : static_cast<int>(jpeg.rfind("\xFF\xDA"));
+  const int first = between(0, 4) == 0 ? 3 : static_cast<int>(jpeg.find("\xFF\xDA"));
   for (int count = between(1, 3); count > 0 && std::ssize(jpeg) > first; --count) {
     const int at = between(first, static_cast<int>(jpeg.size()) - 1);
     const std::string marker = {'\xFF', static_cast<char>(between(0xCF, 0xD9))};

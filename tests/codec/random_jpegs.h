@@ -12,7 +12,8 @@ namespace gridfill {
 Picture RandomPicture(const ImageLayout& layout, std::mt19937& random);
 
 // Of any sampling, quality, tables and restart interval, with sides up to `most_side`.
-std::string RandomJpeg(int most_side, std::mt19937& random);
+// A progressive one has libjpeg's usual scans, or random ones.
+std::string RandomJpeg(int most_side, std::mt19937& random, bool progressive = false);
 
 // With a few bytes changed, added or dropped, mostly in its scan.
 std::string Mutated(std::string jpeg, std::mt19937& random);

@@ -30,6 +30,8 @@ def one_call(server, rng):
             "raw",
             "jpeg",
             "chain",
+            "png",
+            "progressive",
             "regions",
             "matmul",
             "stream",
@@ -58,6 +60,17 @@ def one_call(server, rng):
         want = np.array(Image.fromarray(viewed(file)).resize((15, 9), Image.Resampling.LANCZOS))
         assert small.data == saved(cv2.GaussianBlur(want, (0, 0), sigma), "JPEG", quality=90)
         assert (viewed(kept.data)[17:] == viewed(file)[17:]).all()
+    elif kind == "png":
+        reply = server.client.blur(image, sigma=sigma, format="png").data
+        assert (viewed(reply) == cv2.GaussianBlur(image, (0, 0), sigma)).all()
+    elif kind == "progressive":
+        # So many at once that the host leaves some to the GPU.
+        file = saved(image, "JPEG", progressive=True)
+        raw = {"format": pb.IMAGE_FORMAT_RAW}
+        request = pb.BlurRequest(image={"encoded": file}, box={"size": 1}, output=raw)
+        items = (pb.BlurStreamRequest(id=i, request=request) for i in range(4))
+        replies = server.method("BlurStream", kind="stream_stream")(items, timeout=100)
+        assert [r.response.image.raw.data for r in replies] == [viewed(file).tobytes()] * 4
     elif kind == "regions":
         options = {"box": (5, 3), "regions": [(*rng.integers(0, 16, 2), 70, 40)]}
         assert (
@@ -73,7 +86,8 @@ def one_call(server, rng):
     elif kind == "cancelled":
         with contextlib.suppress(grpc.RpcError):
             steps = [{"turn": {"degrees": 90}}, {"gaussian": {"sigma": sigma}}] * 3
-            request = pb.ProcessRequest(image={"encoded": saved(image, "JPEG")}, steps=steps)
+            file = saved(image, "JPEG", progressive=rng.random() < 0.5)
+            request = pb.ProcessRequest(image={"encoded": file}, steps=steps)
             server.method("Process")(request, timeout=rng.uniform(0, 0.01))
     else:
         file = cv2.imencode(".jpg", image)[1].tobytes()
@@ -91,7 +105,7 @@ def one_call(server, rng):
 
 def main(seconds):
     # The budget is small, so that calls also wait, and are cancelled while they do.
-    limits = "--max_work_mib=16", "--max_message_mib=4", "--max_megapixels=1"
+    limits = "--max_work_mib=16", "--max_message_mib=4", "--max_megapixels=1", "--threads=2"
     with Server(*limits) as server, ThreadPoolExecutor(16) as pool:
         deadline = time.monotonic() + seconds
 

@@ -108,6 +108,35 @@ def test_a_damaged_file_never_shows_another_callers_pixels(client, rng):
         assert len(outcomes) == 1
 
 
+def test_a_busy_server_decodes_progressive_files_on_the_gpu_with_the_same_bytes(rng):
+    files = [
+        saved(smooth(rng, 500 + 9 * i, 900 - 7 * i), "JPEG", progressive=True, subsampling=i % 3)
+        for i in range(6)
+    ]
+    # This one has a scan that only the GPU's walk finds to be short.
+    files += [files[0][:-40] + b"\xff\xd9"]
+    outputs = (
+        Steps().output(format="raw"),
+        Steps().fill(regions=[(5, 5, 40, 40)]).output(preserve=True),
+    )
+
+    def attempt(file):
+        try:
+            raw, kept = server.client.process(file, *outputs)
+        except GridfillError as error:
+            return error.message.split(" (request")[0], None
+        same(raw.array, viewed(file))
+        return kept.data, raw.metrics.decoder
+
+    with Server("--threads=2") as server:
+        alone, decoders = zip(*map(attempt, files), strict=True)
+        assert set(decoders) == {"host", None}
+        with ThreadPoolExecutor(28) as pool:
+            busy, decoders = zip(*pool.map(attempt, files * 8), strict=True)
+    assert busy == alone * 8
+    assert ("cuda" in decoders) == (BACKEND == "cuda")
+
+
 def test_files_that_the_gpu_leaves_to_the_host_are_counted_by_reason(rng):
     pixels = smooth(rng, 64, 64)
     cases = {

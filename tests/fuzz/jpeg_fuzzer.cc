@@ -10,9 +10,9 @@
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size_bytes) {
   const std::string_view file(reinterpret_cast<const char*>(data), size_bytes);
   const absl::StatusOr<gridfill::FileInfo> info = gridfill::Probe(file, int64_t{128} * 128);
-  if (!info.ok() || !info->plain_jpeg) return -1;
-  gridfill::ModelCarry(file, *info->plain_jpeg);
-  const auto pixels = gridfill::ModelDecode(file, *info->plain_jpeg);
+  if (!info.ok() || info->format != gridfill::FileFormat::kJpeg) return -1;
+  gridfill::ModelCarry(file, *info);
+  const auto pixels = gridfill::ModelDecode(file, *info);
   if (!pixels) return 0;
   std::vector<uint8_t> want(pixels->size());
   CHECK(gridfill::Decode(file, *info, want.data(), [] { return false; }).ok());

@@ -10,6 +10,6 @@ int main(int argc, char** argv) {
   for (int seed = 0; seed < 100; ++seed) {
     std::mt19937 random(seed);
     std::ofstream(std::filesystem::path(argv[1]) / std::to_string(seed), std::ios::binary)
-        << gridfill::RandomJpeg(48, random);
+        << gridfill::RandomJpeg(48, random, /*progressive=*/seed % 2 == 0);
   }
 }

@@ -62,6 +62,16 @@ TEST_F(Jpeg, EveryVariantDecodesAndEncodesEveryKindOfFile) {
   }
 }
 
+TEST_F(Jpeg, DecodesEveryKindOfProgressiveFile) {
+  std::vector<v1::ProcessRequest> requests;
+  for (int i = 0; i < 48; ++i) {
+    const std::string file = RandomJpeg(i % 16 == 0 ? 500 : 100, random, /*progressive=*/true);
+    ASSERT_TRUE(codec::LayOutProgressive(file));
+    requests.push_back(Request(file, "outputs { output { format: IMAGE_FORMAT_RAW } }"));
+  }
+  ExpectAllOnTheGpu(requests);
+}
+
 TEST_F(Jpeg, EncodesTheResultsOfRandomChains) {
   std::vector<v1::ProcessRequest> requests;
   for (int seed = 0; seed < 40; ++seed) {
@@ -76,7 +86,8 @@ TEST_F(Jpeg, PreservesAsTheHostDoesFromOnlyThePartsThatItDecodes) {
   std::vector<v1::ProcessRequest> requests;
   for (int i = 0; i < 64; ++i) {
     const std::string exif = std::string("Exif\0\0", 6) + Exif(i % 8 + 1, true);
-    const std::string file = WithSegments(RandomJpeg(400, random), JpegSegment(0xE1, exif));
+    const std::string file =
+        WithSegments(RandomJpeg(400, random, /*progressive=*/i % 7 < 2), JpegSegment(0xE1, exif));
     const ImageLayout layout = Probe(file, INT64_MAX)->layout;
     v1::ProcessRequest& request = requests.emplace_back(Request(
         file, i % 3 == 0 ? "steps { pixelate { cell: 11 } }" : "steps { gaussian { sigma: 3 } }"));
@@ -98,10 +109,10 @@ TEST_F(Jpeg, PreservesAsTheHostDoesFromOnlyThePartsThatItDecodes) {
 
 TEST_F(Jpeg, ADamagedFileGivesLibjpegsBytesOrFailsAloneInItsBatch) {
   int failed = 0;
-  for (int batch = 0; batch < 6; ++batch) {
+  for (int batch = 0; batch < 8; ++batch) {
     std::vector<v1::ProcessRequest> requests;
     for (int i = 0; i < 64; ++i) {
-      const std::string file = RandomJpeg(i == 20 ? 500 : 90, random);
+      const std::string file = RandomJpeg(i == 20 ? 500 : 90, random, /*progressive=*/i % 3 == 0);
       requests.push_back(Request(i < 16 ? file : Mutated(file, random),
                                  i % 2 == 0 ? "outputs { output { preserve: true } }" : ""));
     }

@@ -186,10 +186,14 @@ absl::StatusOr<std::unique_ptr<Planned>> Planned::Make(v1::ProcessRequest reques
   std::unique_ptr<Planned> planned = Holding(std::move(request));
   ASSIGN_OR_RETURN(planned->sources, ListSources(planned->chain, options.max_pixels));
   RETURN_IF_ERROR(ProbeAll(planned->sources, options.max_pixels));
+  Source& picture = planned->sources[0];
+  if (options.gpu_tuning != nullptr && picture.is_file()) {
+    picture.progressive = codec::LayOutProgressive(picture.file.Flatten());
+  }
   ASSIGN_OR_RETURN(planned->plan, MakePlan(planned->chain, planned->sources, options));
   for (Source& source : planned->sources) {
     const bool is_picture = &source == planned->sources.data();
-    if (!source.is_file() || (is_picture && planned->plan.scan != nullptr)) continue;
+    if (!source.is_file() || (is_picture && planned->plan.gpu_jpeg != nullptr)) continue;
     RETURN_IF_ERROR(DecodeOnHost(source, is_picture ? planned->plan.parts : std::nullopt, Never));
   }
   RETURN_IF_ERROR(RunNow(std::move(planned->plan.preparation)));

@@ -24,6 +24,7 @@ v1::ProcessRequest RandomRequest(int seed);
 // A request with all that its plan refers to.
 struct Planned {
   // Files are decoded on the host where the plan asks for that, and the plan's preparation is run.
+  // A progressive JPEG goes to the GPU if it can, as on a busy server.
   static absl::StatusOr<std::unique_ptr<Planned>> Make(v1::ProcessRequest request,
                                                        const PlanOptions& options);
   // For a picture of that layout that has no pixels, so the plan can be looked at but not run.

@@ -10,7 +10,10 @@
 #include "kernels/jpeg/encode/best_table.h"
 #include "kernels/jpeg/encode/from_pixels.h"
 #include "kernels/jpeg/encode/quantize.h"
+#include "kernels/jpeg/progressive/walk.h"
 #include "server/codec/jpeg/defaults.h"
+#include "server/codec/jpeg/from_coefficients.h"
+#include "server/codec/jpeg/progressive.h"
 #include "server/codec/jpeg/segments.h"
 
 namespace gridfill {
@@ -110,20 +113,17 @@ std::string Coded(const JpegFrame& frame, const Coefficients& coefficients,
   return std::string(codec::AroundScan(frame, quantization, tables, absl::Cord(scan)));
 }
 
-}  // namespace
-
-std::optional<std::vector<uint8_t>> ModelDecode(std::string_view file, const JpegScan& scan) {
-  if (std::ssize(file) == scan.begin) return std::nullopt;
+// Nothing if a block fails.
+template <typename Source>
+std::optional<std::vector<uint8_t>> Pixels(const Source& source, const BlockScaling& scaling) {
   Memory memory;
-  const JpegFrame& frame = scan.frame;
-  const IndexParams p = PlaceIndex(file.substr(scan.begin), scan, memory);
-  bool good = BuildIndex(p, scan.tables) == kScanWhole;
+  const JpegFrame& frame = source.frame();
   uint8_t* planes = memory.Take(frame.PlanesBytes(frame.components));
   BlockBuffer buffer;
+  bool good = true;
   for (int block = 0; block < frame.blocks(); ++block) {
     const int unit = block / frame.unit_blocks();
-    good &= DecodeBlock(p.index, *p.index.tables,
-                        {unit % frame.units().width, unit / frame.units().width},
+    good &= DecodeBlock(source, scaling, {unit % frame.units().width, unit / frame.units().width},
                         block % frame.unit_blocks(), buffer, planes);
   }
   ImageView image = frame.Plane(planes, 0);
@@ -141,18 +141,76 @@ std::optional<std::vector<uint8_t>> ModelDecode(std::string_view file, const Jpe
   return good ? std::optional(std::move(pixels)) : std::nullopt;
 }
 
-std::optional<std::string> ModelCarry(std::string_view file, const JpegScan& scan) {
-  if (std::ssize(file) == scan.begin) return std::nullopt;
-  Memory memory;
-  const IndexParams p = PlaceIndex(file.substr(scan.begin), scan, memory);
-  bool good = BuildIndex(p, scan.tables) == kScanWhole;
-  const Coefficients coefficients(scan.frame, memory.Take(Coefficients::SizeBytes(scan.frame)));
+template <typename Source>
+bool CarryAll(const Source& source, const Coefficients& to) {
   BlockBuffer buffer;
-  for (int block = 0; block < scan.frame.blocks(); ++block) {
-    good &= CarryBlock(p.index, p.index.tables->lookup, block, buffer, coefficients);
+  bool good = true;
+  for (int block = 0; block < source.frame().blocks(); ++block) {
+    good &= CarryBlock(source, block, buffer, to);
   }
-  std::string coded = Coded(scan.frame, coefficients, scan.tables.quantization, /*optimized=*/true);
-  return good ? std::optional(std::move(coded)) : std::nullopt;
+  return good;
+}
+
+// Returns whether the index is proved. A step's scans go from the last back, so that none can lean
+// on what another does in the same step.
+bool WalkScans(const codec::ProgressiveJpeg& file, Memory& memory, ProgressiveIndex& index) {
+  index = {file.frame, reinterpret_cast<ProgressiveHeader*>(memory.Take(file.bytes.size())),
+           memory.Take<uint64_t>(file.frame.blocks()), memory.Take<int>(file.entry_count)};
+  std::ranges::copy(file.bytes.Chars(), reinterpret_cast<char*>(index.file));
+  const ProgressiveHeader& header = *index.file;
+  std::vector<ScanProgress> progress(header.scan_count);
+  for (int step = 0; step < header.step_count; ++step) {
+    for (int i = header.scan_count - 1; i >= 0; --i) {
+      PartWalker(index, header.short_codes, header.scans[i], progress[i]).Step(step);
+    }
+  }
+  return std::ranges::none_of(progress, &ScanProgress::faulty);
+}
+
+}  // namespace
+
+std::optional<std::vector<uint8_t>> ModelDecode(std::string_view file, const FileInfo& info) {
+  Memory memory;
+  bool good = false;
+  std::optional<std::vector<uint8_t>> pixels;
+  if (const auto& scan = info.plain_jpeg; scan && std::ssize(file) > scan->begin) {
+    const IndexParams p = PlaceIndex(file.substr(scan->begin), *scan, memory);
+    good = BuildIndex(p, scan->tables) == kScanWhole;
+    pixels = Pixels(BaselineBlocks{p.index, p.index.tables->lookup}, p.index.tables->scaling);
+  } else if (const auto laid_out = codec::LayOutProgressive(file)) {
+    ProgressiveIndex index;
+    good = WalkScans(*laid_out, memory, index);
+    pixels = Pixels(ProgressiveBlocks{index}, index.file->scaling);
+  }
+  return good ? pixels : std::nullopt;
+}
+
+std::optional<std::string> ModelCarry(std::string_view file, const FileInfo& info) {
+  Memory memory;
+  const auto room = [&](const JpegFrame& frame) {
+    return Coefficients(frame, memory.Take(Coefficients::SizeBytes(frame)));
+  };
+  const auto too_coarse = [](const auto& table) { return std::ranges::max(table) > kMaxDivisor; };
+  if (const auto& scan = info.plain_jpeg; scan && std::ssize(file) > scan->begin) {
+    const IndexParams p = PlaceIndex(file.substr(scan->begin), *scan, memory);
+    const Coefficients coefficients = room(scan->frame);
+    const Quantization& quantization = scan->tables.quantization;
+    bool good = BuildIndex(p, scan->tables) == kScanWhole;
+    good &= CarryAll(BaselineBlocks{p.index, p.index.tables->lookup}, coefficients);
+    std::string coded = Coded(scan->frame, coefficients, quantization, /*optimized=*/true);
+    if (good && std::ranges::none_of(quantization, too_coarse)) return coded;
+  } else if (const auto laid_out = codec::LayOutProgressive(file)) {
+    ProgressiveIndex index;
+    const Coefficients coefficients = room(laid_out->frame);
+    bool good = WalkScans(*laid_out, memory, index);
+    good &= CarryAll(ProgressiveBlocks{index}, coefficients);
+    if (!good || std::ranges::any_of(laid_out->quantization, too_coarse)) return std::nullopt;
+    return std::string(
+        codec::CodeLikeSource(laid_out->frame, coefficients, {.source_file = file}, [] {
+          return false;
+        }).value());
+  }
+  return std::nullopt;
 }
 
 std::string ModelEncode(const ImageLayout& layout, const uint8_t* pixels,

@@ -13,10 +13,10 @@
 
 namespace gridfill {
 
-// These two give nothing where the GPU would leave the file to the host. `scan` is its header's.
-std::optional<std::vector<uint8_t>> ModelDecode(std::string_view file, const JpegScan& scan);
-// The file with all its units carried over. Its divisors are at most 255.
-std::optional<std::string> ModelCarry(std::string_view file, const JpegScan& scan);
+// These two give nothing where the GPU would leave the file to the host. `info` is from Probe.
+std::optional<std::vector<uint8_t>> ModelDecode(std::string_view file, const FileInfo& info);
+// The file with all its units carried over.
+std::optional<std::string> ModelCarry(std::string_view file, const FileInfo& info);
 
 std::string ModelEncode(const ImageLayout& layout, const uint8_t* pixels,
                         const EncodeOptions& options);

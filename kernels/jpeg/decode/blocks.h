@@ -1,4 +1,8 @@
-// Decodes single blocks of an indexed scan. Every function is safe on an index that is wrong.
+// Decodes single blocks of an indexed file. Every function is safe on an index that is wrong.
+//
+// A source of blocks has a frame(), and Read(unit, place, visit) for a block that is no filler.
+// That calls `visit(k, value)` for the block's DC, and for each AC coefficient that is not 0, in
+// zigzag order. It returns false if the block's codes are not valid.
 #pragma once
 
 #include <algorithm>
@@ -10,25 +14,31 @@
 
 namespace gridfill {
 
-// Calls `visit(k, value)` for a block's DC, and for each AC coefficient that is not 0, in zigzag
-// order. Returns false if a run of zeros passes the block's end.
-template <typename Visit>
-GRIDFILL_HD bool ReadBlock(const JpegIndex& index, const SymbolLookup& lookup, int block,
-                           int component, Visit visit) {
-  const BlockStart start = index.blocks[block];
-  visit(0, static_cast<int16_t>(start.dc));
-  BitReader bits(index.words, std::clamp(start.ac_position, 0, index.most_bits));
-  for (int k = 0; k < kBlockSamples - 1;) {
-    const uint32_t window = bits.Peek();
-    const Symbol symbol = lookup.Find(index.tables->listed, 2 * component + 1, window);
-    bits.Skip(symbol.bits());
-    k += symbol.advance();
-    if (symbol.value_bits() == 0) continue;
-    if (k >= kBlockSamples) return false;
-    visit(k, symbol.Value(window));
+// The source for a file of one scan.
+struct BaselineBlocks {
+  GRIDFILL_HD const JpegFrame& frame() const { return index.frame; }
+
+  template <typename Visit>
+  GRIDFILL_HD bool Read(Point unit, int place, Visit visit) const {
+    const int table = 2 * frame().ComponentAt(place) + 1;
+    const BlockStart start = index.blocks[frame().UnitNumber(unit) * frame().unit_blocks() + place];
+    visit(0, static_cast<int16_t>(start.dc));
+    BitReader bits(index.words, std::clamp(start.ac_position, 0, index.most_bits));
+    for (int k = 0; k < kBlockSamples - 1;) {
+      const uint32_t window = bits.Peek();
+      const Symbol symbol = lookup.Find(index.tables->listed, table, window);
+      bits.Skip(symbol.bits());
+      k += symbol.advance();
+      if (symbol.value_bits() == 0) continue;
+      if (k >= kBlockSamples) return false;
+      visit(k, symbol.Value(window));
+    }
+    return true;
   }
-  return true;
-}
+
+  const JpegIndex& index;
+  const SymbolLookup& lookup;  // the index's, or a copy
+};
 
 // Room for one block's coefficients, which are written in no fixed order and so cannot stay in
 // registers. Its size is an odd number of words, which spreads the threads over the banks.
@@ -45,17 +55,16 @@ struct BlockBuffer {
 };
 
 // Writes a block's samples to its plane. Returns false if its coefficients are out of range.
-// `tables` is the index's, or a copy of all but its listed tables.
-GRIDFILL_HD bool DecodeBlock(const JpegIndex& index, const IndexTables& tables, Point unit,
+template <typename Source>
+GRIDFILL_HD bool DecodeBlock(const Source& source, const BlockScaling& scalings, Point unit,
                              int place, BlockBuffer& buffer, uint8_t* planes) {
-  const JpegFrame& frame = index.frame;
+  const JpegFrame& frame = source.frame();
   if (frame.IsFiller(unit, place)) return true;
   const int component = frame.ComponentAt(place);
-  const int block = (unit.y * frame.units().width + unit.x) * frame.unit_blocks() + place;
   float energy = 0;
   buffer.Clear();
-  const bool read = ReadBlock(index, tables.lookup, block, component, [&](int k, int value) {
-    const uint32_t scaling = tables.scaling[component][k];
+  const bool read = source.Read(unit, place, [&](int k, int value) {
+    const uint32_t scaling = scalings.entries[component][k];
     const int scaled = value * static_cast<int>(scaling / kBlockSamples);
     energy += static_cast<float>(scaled) * static_cast<float>(scaled);
     buffer.Set(static_cast<int>(scaling % kBlockSamples), scaled);
@@ -84,24 +93,25 @@ GRIDFILL_HD bool DecodeBlock(const JpegIndex& index, const IndexTables& tables, 
 
 // Copies a block's coefficients as they are. Returns false, and leaves out the culprits, if any are
 // larger than a baseline JPEG can code.
-GRIDFILL_HD bool CarryBlock(const JpegIndex& index, const SymbolLookup& lookup, int block,
-                            BlockBuffer& buffer, const Coefficients& to) {
-  const JpegFrame& frame = index.frame;
-  const int unit = block / frame.unit_blocks();
+template <typename Source>
+GRIDFILL_HD bool CarryBlock(const Source& source, int block, BlockBuffer& buffer,
+                            const Coefficients& to) {
+  const JpegFrame& frame = source.frame();
+  const int number = block / frame.unit_blocks();
+  const Point unit = {number % frame.units().width, number / frame.units().width};
   const int place = block % frame.unit_blocks();
-  const int real = frame.RealPlace({unit % frame.units().width, unit / frame.units().width}, place);
+  const int real = frame.RealPlace(unit, place);
   bool in_range = true;
   uint64_t nonzero = 0;
   buffer.Clear();
-  const bool read = ReadBlock(index, lookup, block - place + real, frame.ComponentAt(place),
-                              [&](int k, int value) {
-                                if (k > 0 && real != place) return;
-                                const bool fits = FitsBaseline(k, value);
-                                in_range &= fits;
-                                if (!fits) return;
-                                buffer.Set(k, value);
-                                nonzero |= uint64_t{1} << k;
-                              });
+  const bool read = source.Read(unit, real, [&](int k, int value) {
+    if (k > 0 && real != place) return;
+    const bool fits = FitsBaseline(k, value);
+    in_range &= fits;
+    if (!fits) return;
+    buffer.Set(k, value);
+    nonzero |= uint64_t{1} << k;
+  });
   to.Store(block, buffer.pairs, nonzero);
   return read && in_range;
 }

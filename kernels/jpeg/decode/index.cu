@@ -1,8 +1,8 @@
+#include "kernels/grid/rows.cuh"
+#include "kernels/grid/rows.h"
 #include "kernels/jpeg/decode/index.h"
 #include "kernels/jpeg/decode/unstuff.h"
 #include "kernels/jpeg/decode/walk.h"
-#include "kernels/jpeg/threads.cuh"
-#include "kernels/jpeg/work.h"
 
 namespace gridfill {
 namespace {

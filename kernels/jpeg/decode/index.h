@@ -36,8 +36,7 @@ struct BlockStart {
 
 struct IndexTables {
   SymbolLookup lookup;
-  // Each coefficient's divisor times 64, plus its position in its block.
-  uint32_t scaling[kMaxComponents][kBlockSamples];
+  BlockScaling scaling;
   JpegTables listed;
 };
 
@@ -129,11 +128,7 @@ int64_t IndexCostNs(const JpegFrame& frame, int64_t scan_bytes);
 // Fills every `step`-th entry of `to`, from `first` on.
 GRIDFILL_HD void PrepareTables(const JpegTables& from, IndexTables& to, int first, int step) {
   for (int i = first; i < SymbolLookup::kEntries; i += step) to.lookup.Fill(from, i);
-  for (int i = first; i < kMaxComponents * kBlockSamples; i += step) {
-    const int component = i / kBlockSamples;
-    const int k = i % kBlockSamples;
-    to.scaling[component][k] = from.quantization[component][k] * kBlockSamples + FromZigzag(k);
-  }
+  for (int i = first; i < BlockScaling::kEntries; i += step) to.scaling.Fill(from.quantization, i);
   for (int i = first; i < static_cast<int>(sizeof from); i += step) {
     reinterpret_cast<uint8_t*>(&to.listed)[i] = reinterpret_cast<const uint8_t*>(&from)[i];
   }

@@ -1,45 +1,30 @@
 #include <cstddef>
 
-#include "kernels/jpeg/decode/blocks.h"
+#include "kernels/jpeg/decode/blocks.cuh"
 #include "kernels/jpeg/decode/pixels.h"
 #include "kernels/jpeg/decode/to_rgb.h"
-#include "kernels/jpeg/threads.cuh"
 
 namespace gridfill {
 namespace {
 
 constexpr int kCarryThreads = 192;
 
-// A warp takes the same place of neighbouring units, as luma blocks have many more codes than
-// chroma blocks.
 template <int kThreads>
 __global__ void __launch_bounds__(kThreads) Blocks(Grid grid) {
   __shared__ IndexTables tables;
-  __shared__ BlockBuffer buffers[kThreads];
-  const auto block = ThisBlock<BlocksParams>(grid);
-  const BlocksParams& p = block.params;
-  CopyTogether(&tables, p.index.tables, offsetof(IndexTables, listed));
+  const auto block = ThisBlock<BlocksParams<JpegIndex>>(grid);
+  const JpegIndex& index = block.params.index;
+  CopyTogether(&tables, index.tables, offsetof(IndexTables, listed));
   __syncthreads();
-  const int units = block.tile.height;
-  for (int task = threadIdx.x; task < units * p.index.frame.unit_blocks(); task += kThreads) {
-    const int unit = RowOf(block) + task % units;
-    const Point at = {p.units.x + unit % p.units.width, p.units.y + unit / p.units.width};
-    Report(grid, !DecodeBlock(p.index, tables, at, task / units, buffers[threadIdx.x], p.planes));
-  }
+  DecodeTile<kThreads>(grid, block, BaselineBlocks{index, tables.lookup}, tables.scaling);
 }
 
 __global__ void __launch_bounds__(kCarryThreads) Carry(Grid grid) {
   __shared__ SymbolLookup lookup;
-  __shared__ BlockBuffer buffers[kCarryThreads];
-  const auto block = ThisBlock<CarryParams>(grid);
-  const CarryParams& p = block.params;
-  CopyTogether(&lookup, &p.index.tables->lookup, sizeof lookup);
+  const auto block = ThisBlock<CarryParams<JpegIndex>>(grid);
+  CopyTogether(&lookup, &block.params.index.tables->lookup, sizeof lookup);
   __syncthreads();
-  for (int i = threadIdx.x; i < block.tile.height; i += kCarryThreads) {
-    const int number = RowOf(block) + i;
-    if (p.marked[number / p.index.frame.unit_blocks()]) continue;
-    Report(grid, !CarryBlock(p.index, lookup, number, buffers[threadIdx.x], p.output));
-  }
+  CarryTile<kCarryThreads>(grid, block, BaselineBlocks{block.params.index, lookup});
 }
 
 __global__ void ToRgb(Grid grid) {

@@ -10,23 +10,25 @@
 namespace gridfill {
 
 // Decodes a rectangle of units into planes. Extents are one wide, with a row for each unit.
+template <typename Index>
 struct BlocksParams {
-  JpegIndex index;
+  Index index;
   uint8_t* planes;
   Rect units;
   Point origin;
 };
-std::span<const Variant> BlocksVariants();
+std::span<const Variant> BlocksVariants();  // for a JpegIndex
 
 // Copies the coefficients of the units that are not marked. Extents are one wide, with a row for
 // each block.
+template <typename Index>
 struct CarryParams {
-  JpegIndex index;
+  Index index;
   const uint8_t* marked;  // a flag for each unit
   Coefficients output;
   Point origin;
 };
-const Variant& CarryVariant();
+const Variant& CarryVariant();  // likewise
 
 // Turns three planes into RGB. Extents are in runs of 16 pixels, by rows.
 struct ToRgbParams {

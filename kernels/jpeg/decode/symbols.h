@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "kernels/grid/words.h"
 #include "kernels/jpeg/tables.h"
-#include "kernels/jpeg/words.h"
 
 namespace gridfill {
 
@@ -29,6 +29,11 @@ class BitReader {
     high_ = low_;
     low_ = words_[(position_ >> 5) + 1];
   }
+  // Any number of bits.
+  GRIDFILL_HD void Jump(int bits) {
+    if (bits < 32) return Skip(bits);
+    *this = BitReader(words_, position_ + bits);
+  }
 
  private:
   const uint32_t* words_;
@@ -37,7 +42,38 @@ class BitReader {
   uint32_t low_;
 };
 
-// What a code means, in 16 bits.
+// The `count` bits that follow the first `skipped` of `window`. Together they are at most 31.
+GRIDFILL_HD int BitsAfter(uint32_t window, int skipped, int count) {
+  return static_cast<int>(window << skipped >> 1 >> (31 - count));
+}
+
+// The same as a value, which is negative if it starts with a 0 bit.
+GRIDFILL_HD int SignedBitsAfter(uint32_t window, int skipped, int count) {
+  const int all = (1 << count) - 1;
+  const int value = BitsAfter(window, skipped, count);
+  return 2 * value > all ? value : value - all;
+}
+
+struct HuffmanCode {
+  int length = 0;  // in bits; 0 if there is no such code
+  int symbol = 0;
+};
+
+// The code that `prefix`, of 16 bits, starts with.
+GRIDFILL_HD HuffmanCode SearchCode(const HuffmanTable& table, int prefix) {
+  int first_code = 0;
+  int first_index = 0;
+  for (int length = 1; length <= 16; ++length) {
+    const int count = table.counts[length - 1];
+    const int rank = (prefix >> (16 - length)) - first_code;
+    if (rank < count) return {length, table.symbols[(first_index + rank) & 255]};
+    first_code = 2 * (first_code + count);
+    first_index += count;
+  }
+  return {};
+}
+
+// What a code of a baseline file means, in 16 bits.
 struct Symbol {
   static constexpr int kInvalidAdvance = 127;
 
@@ -52,11 +88,9 @@ struct Symbol {
   GRIDFILL_HD int advance() const { return packed >> 9; }
   GRIDFILL_HD bool valid() const { return advance() != kInvalidAdvance; }
 
-  // `window` starts with the code. A value that starts with a 0 bit is negative.
+  // `window` starts with the code.
   GRIDFILL_HD int Value(uint32_t window) const {
-    const int all = (1 << value_bits()) - 1;
-    const int value = static_cast<int>(window >> (32 - bits())) & all;
-    return 2 * value > all ? value : value - all;
+    return SignedBitsAfter(window, bits() - value_bits(), value_bits());
   }
 
   uint32_t packed;
@@ -64,22 +98,11 @@ struct Symbol {
 
 // The symbol of the code that `prefix`, of 16 bits, starts with. Even tables are DC tables.
 GRIDFILL_HD Symbol SearchSymbol(const JpegTables& tables, int table, int prefix) {
-  const HuffmanTable& huffman = tables.huffman[table];
-  int first_code = 0;
-  int first_index = 0;
-  for (int length = 1; length <= 16; ++length) {
-    const int count = huffman.counts[length - 1];
-    const int rank = (prefix >> (16 - length)) - first_code;
-    if (rank < count) {
-      const int symbol = huffman.symbols[(first_index + rank) & 255];
-      const int value_bits = symbol % 16;
-      const bool ends = table % 2 == 1 && value_bits == 0 && symbol != kSixteenZeros;
-      return Symbol::Of(length, value_bits, ends ? kBlockSamples : symbol / 16 + 1);
-    }
-    first_code = 2 * (first_code + count);
-    first_index += count;
-  }
-  return Symbol::Of(16, 0, Symbol::kInvalidAdvance);
+  const auto [length, symbol] = SearchCode(tables.huffman[table], prefix);
+  if (length == 0) return Symbol::Of(16, 0, Symbol::kInvalidAdvance);
+  const int value_bits = symbol % 16;
+  const bool ends = table % 2 == 1 && value_bits == 0 && symbol != kSixteenZeros;
+  return Symbol::Of(length, value_bits, ends ? kBlockSamples : symbol / 16 + 1);
 }
 
 // Finds nearly every symbol in one look-up, and is small enough for shared memory.

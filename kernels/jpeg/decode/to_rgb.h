@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "kernels/grid/words.h"
 #include "kernels/jpeg/frame.h"
-#include "kernels/jpeg/words.h"
 
 namespace gridfill {
 

@@ -1,7 +1,7 @@
+#include "kernels/grid/rows.cuh"
 #include "kernels/jpeg/encode/best_table.h"
 #include "kernels/jpeg/encode/codes.h"
 #include "kernels/jpeg/encode/scan.h"
-#include "kernels/jpeg/threads.cuh"
 
 namespace gridfill {
 namespace {

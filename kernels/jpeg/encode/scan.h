@@ -9,10 +9,10 @@
 
 #include <cstdint>
 
+#include "kernels/grid/rows.h"
 #include "kernels/grid/variant.h"
 #include "kernels/jpeg/coefficients.h"
 #include "kernels/jpeg/tables.h"
-#include "kernels/jpeg/work.h"
 
 namespace gridfill {
 

@@ -58,6 +58,7 @@ absl::StatusOr<std::unique_ptr<BatchRunner>> BatchRunner::Create(const Gpu& gpu)
   ASSIGN_OR_RETURN(runner->staging_, MakePinnedBuffer(kStagingBytes));
   ASSIGN_OR_RETURN(runner->host_tables_, MakePinnedBuffer(kTableBytes));
   ASSIGN_OR_RETURN(runner->device_tables_, gpu.Allocate(kTableBytes));
+  ASSIGN_OR_RETURN(runner->wake_up_, MakeEvent(cudaEventBlockingSync | cudaEventDisableTiming));
   return runner;
 }
 
@@ -150,6 +151,10 @@ absl::Status BatchRunner::Enqueue(const Batch& batch, std::span<const Launch> la
                                           dim3(variant.block.width, variant.block.height),
                                           arguments, variant.dynamic_shared_bytes, stream()));
     RETURN_IF_ERROR(Mark(marks++));
+    if (!variant.runs_long) continue;
+    // Streams share the card's queues, so work that waited behind this launch could block others'.
+    RETURN_IF_CUDA_ERROR(cudaEventRecord(wake_up_.get(), stream()));
+    RETURN_IF_CUDA_ERROR(cudaEventSynchronize(wake_up_.get()));
   }
 
   Copies down;

@@ -63,6 +63,7 @@ class BatchRunner {
   PinnedBuffer host_tables_;
   DeviceBuffer device_tables_;
   std::vector<Event> marks_;
+  Event wake_up_;  // a thread that waits for this one sleeps, where it would otherwise spin
 };
 
 }  // namespace gridfill

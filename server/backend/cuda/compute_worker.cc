@@ -52,8 +52,8 @@ void Record(uint64_t batch_id, const BatchReport& report, std::span<ComputeTask*
 
 class ComputeWorker : public Worker {
  public:
-  ComputeWorker(const Gpu& gpu, std::unique_ptr<BatchRunner> runner)
-      : gpu_(gpu), runner_(std::move(runner)) {}
+  ComputeWorker(const Gpu& gpu, std::unique_ptr<BatchRunner> runner, Dispatcher* usual)
+      : gpu_(gpu), runner_(std::move(runner)), usual_(usual) {}
 
   void Run(uint64_t batch_id, std::span<Task* const> batch) override {
     const absl::Status current = gpu_.MakeCurrent();
@@ -67,7 +67,8 @@ class ComputeWorker : public Worker {
       const bool guessed = !task.program.has_value();
       if (const absl::Status planned = current.ok() ? Plan(task) : current; !planned.ok()) {
         task.End(planned);
-      } else if (!guessed || tasks.empty() || cost_ns + task.NextCostNs() <= 2 * kGpuBatchCostNs) {
+      } else if (!guessed || usual_ != nullptr || tasks.empty() ||
+                 cost_ns + task.NextCostNs() <= 2 * kGpuBatchCostNs) {
         cost_ns += task.NextCostNs();
         tasks.push_back(&task);
       }
@@ -77,6 +78,7 @@ class ComputeWorker : public Worker {
     if (report.ok()) Record(batch_id, *report, tasks);
     for (ComputeTask* task : tasks) {
       if (!report.ok() || !task->program->Continue()) task->End(report.status());
+      if (usual_ != nullptr && !task->program->RunsLong()) task->MoveTo(*usual_);
     }
   }
 
@@ -108,6 +110,7 @@ class ComputeWorker : public Worker {
 
   const Gpu& gpu_;
   const std::unique_ptr<BatchRunner> runner_;
+  Dispatcher* const usual_;
 };
 
 }  // namespace
@@ -117,9 +120,9 @@ std::unique_ptr<Task> MakeComputeTask(Dispatcher& dispatcher, int lane, int64_t 
   return std::make_unique<ComputeTask>(dispatcher, lane, cost_ns, std::move(plan));
 }
 
-absl::StatusOr<std::unique_ptr<Worker>> MakeComputeWorker(const Gpu& gpu) {
+absl::StatusOr<std::unique_ptr<Worker>> MakeComputeWorker(const Gpu& gpu, Dispatcher* usual) {
   ASSIGN_OR_RETURN(std::unique_ptr<BatchRunner> runner, BatchRunner::Create(gpu));
-  return std::make_unique<ComputeWorker>(gpu, std::move(runner));
+  return std::make_unique<ComputeWorker>(gpu, std::move(runner), usual);
 }
 
 }  // namespace gridfill

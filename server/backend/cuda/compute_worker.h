@@ -22,6 +22,9 @@ using Planner = absl::AnyInvocable<absl::StatusOr<Program>()>;
 std::unique_ptr<Task> MakeComputeTask(Dispatcher& dispatcher, int lane, int64_t cost_ns,
                                       Planner plan);
 
-absl::StatusOr<std::unique_ptr<Worker>> MakeComputeWorker(const Gpu& gpu);
+// With `usual`, the worker is for launches that run long. Its batches have no limit on cost, and a
+// task moves there once it has no more such launches.
+absl::StatusOr<std::unique_ptr<Worker>> MakeComputeWorker(const Gpu& gpu,
+                                                          Dispatcher* usual = nullptr);
 
 }  // namespace gridfill

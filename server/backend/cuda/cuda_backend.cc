@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include <algorithm>
 #include "absl/log/log.h"
 #include "server/backend/cuda/compute_worker.h"
 #include "server/backend/cuda/graph_program.h"
@@ -18,6 +19,12 @@ constexpr std::chrono::microseconds kComputePoll{1500};
 
 // With all of them, bulk files also fill the host's cores, and other calls then queue in gRPC.
 constexpr int kBulkWorkers = 1;
+
+// For launches that run long. These workers sleep while they wait. A task waits for the next one to
+// be free, and a batch is as large as its uploads allow.
+constexpr int kLongWorkers = 3;
+constexpr int kLeastLongBatch = 16;
+constexpr int kMostLongBatch = 96;
 
 class CudaBackend : public Backend {
  public:
@@ -48,7 +55,7 @@ class CudaBackend : public Backend {
                                                        kComputePoll,
                                                        kBulkWorkers},
                                      std::move(workers));
-    return absl::OkStatus();
+    return options.max_batch < kLeastLongBatch ? absl::OkStatus() : StartLongWorkers(options);
   }
 
   const BackendInfo& info() const override { return info_; }
@@ -57,12 +64,16 @@ class CudaBackend : public Backend {
 
   absl::Status Health() const override {
     RETURN_IF_ERROR(dispatcher_->CheckProgress(hang_timeout_));
+    if (long_dispatcher_ != nullptr)
+      RETURN_IF_ERROR(long_dispatcher_->CheckProgress(hang_timeout_));
     return gpu_->Health();
   }
 
   Stage Run(GraphWork& work) override {
-    return MakeComputeTask(*dispatcher_, kImageLane, GuessCostNs(work),
-                           [this, &work] { return PlanGraph(*gpu_, work); });
+    const bool runs_long = std::ranges::any_of(
+        work.graph->nodes(), [](const Graph::Node& node) { return node.op->runs_long(); });
+    return MakeComputeTask(runs_long ? *long_dispatcher_ : *dispatcher_, kImageLane,
+                           GuessCostNs(work), [this, &work] { return PlanGraph(*gpu_, work); });
   }
 
   Stage MatMul(MatMulWork& work) override {
@@ -72,10 +83,25 @@ class CudaBackend : public Backend {
   }
 
  private:
+  absl::Status StartLongWorkers(const BackendOptions& options) {
+    std::vector<std::unique_ptr<Worker>> workers(kLongWorkers);
+    for (auto& worker : workers) {
+      ASSIGN_OR_RETURN(worker, MakeComputeWorker(*gpu_, dispatcher_.get()));
+    }
+    long_dispatcher_ = std::make_unique<Dispatcher>(
+        DispatcherOptions{.name = "long compute",
+                          .limits = {std::min(options.max_batch, kMostLongBatch)},
+                          .on_batch = [options](int size, double) { options.on_batch(size); }},
+        std::move(workers));
+    info_.takes_long_work = true;
+    return absl::OkStatus();
+  }
+
   const std::unique_ptr<Gpu> gpu_;
-  const BackendInfo info_;
+  BackendInfo info_;
   const Clock::duration hang_timeout_;
   std::unique_ptr<Dispatcher> dispatcher_;
+  std::unique_ptr<Dispatcher> long_dispatcher_;  // hands its tasks on to the one above
 };
 
 }  // namespace

@@ -142,6 +142,12 @@ absl::StatusOr<KernelFacts> Gpu::Inspect(const Variant& variant) const {
       facts.shared_bytes_per_block <= static_cast<int>(properties_.sharedMemPerBlockOptin)) {
     RETURN_IF_CUDA_ERROR(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                               variant.dynamic_shared_bytes));
+    // An SM divides its memory anew only when it is idle. With the most as shared memory, any other
+    // kernel can start beside this one.
+    if (variant.runs_long) {
+      RETURN_IF_CUDA_ERROR(cudaFuncSetAttribute(
+          kernel, cudaFuncAttributePreferredSharedMemoryCarveout, cudaSharedmemCarveoutMaxShared));
+    }
     RETURN_IF_CUDA_ERROR(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
         &facts.blocks_per_sm, kernel, threads, variant.dynamic_shared_bytes));
     facts.occupancy = static_cast<double>(facts.blocks_per_sm * RoundUp(threads, 32)) /

@@ -54,9 +54,9 @@ absl::StatusOr<Stream> MakeStream() {
   return Stream(stream);
 }
 
-absl::StatusOr<Event> MakeEvent() {
+absl::StatusOr<Event> MakeEvent(unsigned flags) {
   cudaEvent_t event;
-  RETURN_IF_CUDA_ERROR(cudaEventCreate(&event));
+  RETURN_IF_CUDA_ERROR(cudaEventCreateWithFlags(&event, flags));
   return Event(event);
 }
 

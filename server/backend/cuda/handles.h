@@ -37,7 +37,7 @@ using Event = Owned<cudaEvent_t, cudaEventDestroy>;
 using PinnedBuffer = Owned<uint8_t*, cudaFreeHost>;
 
 absl::StatusOr<Stream> MakeStream();
-absl::StatusOr<Event> MakeEvent();
+absl::StatusOr<Event> MakeEvent(unsigned flags = cudaEventDefault);
 absl::StatusOr<PinnedBuffer> MakePinnedBuffer(int64_t size_bytes);
 
 // Both events have happened.

@@ -4,6 +4,7 @@
 #include <iterator>
 #include <utility>
 
+#include <ranges>
 #include "server/base/bytes.h"
 
 namespace gridfill {
@@ -58,6 +59,11 @@ absl::Cord Program::AddDownload(const Gpu& gpu, DeviceRows from) {
         {band, packed.data() + row * from.row_bytes + column_bytes, packed.pinned()});
   });
   return std::move(packed).ToCord();
+}
+
+bool Program::RunsLong() const {
+  const auto runs_long = [](const WorkItem& item) { return item.variant->runs_long; };
+  return std::ranges::any_of(rounds | std::views::join, runs_long);
 }
 
 bool Program::Continue() {

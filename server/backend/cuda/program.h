@@ -55,6 +55,8 @@ struct Program {
   absl::Cord AddDownload(const Gpu& gpu, DeviceRows from);
 
   bool has_work() const { return !uploads.empty() || !rounds.empty() || !downloads.empty(); }
+  // Whether a kernel that is left does so.
+  bool RunsLong() const;
   // Call it once all work that was taken has run. Returns whether the program then has more.
   bool Continue();
   // Of what is left, counted only until `enough_ns` is reached.

@@ -41,15 +41,6 @@ void CopyQuantizing(const jpeg_decompress_struct& source, jpeg_compress_struct& 
   }
 }
 
-// The same, and its way of coding. The Huffman tables are made anew, as the source's may lack a
-// symbol that the changed blocks need.
-void CopyCoding(const jpeg_decompress_struct& source, jpeg_compress_struct& codec) {
-  CopyQuantizing(source, codec);
-  codec.arith_code = source.arith_code;
-  codec.optimize_coding = !source.arith_code;
-  if (source.progressive_mode) jpeg_simple_progression(&codec);
-}
-
 // All the coefficients of a file.
 class Blocks {
  public:
@@ -142,6 +133,14 @@ absl::StatusOr<absl::Cord> Carry(const ImageLayout& layout, const uint8_t* pixel
 }
 
 }  // namespace
+
+// The Huffman tables are made anew, as the source's may lack a symbol that the changed blocks need.
+void CopyCoding(const jpeg_decompress_struct& source, jpeg_compress_struct& codec) {
+  CopyQuantizing(source, codec);
+  codec.arith_code = source.arith_code;
+  codec.optimize_coding = !source.arith_code;
+  if (source.progressive_mode) jpeg_simple_progression(&codec);
+}
 
 std::optional<JpegUnit> PreservableUnit(const jpeg_decompress_struct& header) {
   // libjpeg's encoder keeps eight times a divisor in 16 signed bits.

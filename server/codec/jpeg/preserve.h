@@ -15,4 +15,7 @@ std::optional<JpegUnit> PreservableUnit(const jpeg_decompress_struct& header);
 absl::StatusOr<absl::Cord> EncodeLikeSource(const ImageLayout& layout, const uint8_t* pixels,
                                             const EncodeOptions& options, ShouldStop should_stop);
 
+// Gives `codec` the source's colour space, sampling, quantisation and way of coding.
+void CopyCoding(const jpeg_decompress_struct& source, jpeg_compress_struct& codec);
+
 }  // namespace gridfill::codec

@@ -71,26 +71,17 @@ int ColorType(const ImageLayout& layout) {
          (layout.has_alpha() ? PNG_COLOR_MASK_ALPHA : 0);
 }
 
-absl::StatusOr<absl::Cord> EncodeStill(const ImageLayout& layout, const uint8_t* pixels,
-                                       int64_t stride_bytes, const EncodeOptions& options,
-                                       ShouldStop should_stop) {
-  std::optional<Palette> palette;
-  if (options.preserve && options.animation.frames() == 1) {
-    ASSIGN_OR_RETURN(const PngChunks source, ReadPngChunks(options.source_file, INT64_MAX));
-    palette = Palette::Of(source, layout);
-  }
+// Writes all that comes before the image data, and leaves `session` ready for rows.
+absl::Status WriteHead(const ImageLayout& layout, const std::optional<Palette>& palette,
+                       const EncodeOptions& options, CordSink& sink, PngSession& session) {
   const std::string profile = options.icc_profile.empty() ? "" : ProfileChunk(options.icc_profile);
   const Metadata& metadata = options.metadata;
   const std::string xmp = metadata.xmp.empty() ? "" : absl::StrCat(kPngXmpPrefix, metadata.xmp);
-  const Content content = palette ? Content{.flat = true} : Classify(layout, pixels, stride_bytes);
   const auto write = [](png_structp png, png_bytep data, size_t size_bytes) {
     static_cast<CordSink*>(png_get_io_ptr(png))->Append(data, size_bytes);
   };
-  CordSink sink;
-  PngSession session(PngSession::kWrite);
-  RETURN_IF_ERROR(session.Run([&](png_structp png, png_infop info) {
+  return session.Run([&](png_structp png, png_infop info) {
     png_set_write_fn(png, &sink, write, [](png_structp) {});
-    SetCompression(png, content, options.small);
     png_set_IHDR(png, info, layout.width, layout.height,
                  palette ? palette->depth_bits() : 8 * layout.sample_bytes,
                  palette ? palette->color_type() : ColorType(layout), PNG_INTERLACE_NONE,
@@ -113,19 +104,31 @@ absl::StatusOr<absl::Cord> EncodeStill(const ImageLayout& layout, const uint8_t*
     png_set_packing(png);
     png_set_swap(png);
     if (layout.blue_first()) png_set_bgr(png);
-  }));
+  });
+}
+
+absl::StatusOr<absl::Cord> EncodeStill(const ImageLayout& layout, const uint8_t* pixels,
+                                       int64_t stride_bytes, const EncodeOptions& options,
+                                       ShouldStop should_stop) {
+  std::optional<Palette> palette;
+  if (options.preserve && options.animation.frames() == 1) {
+    ASSIGN_OR_RETURN(const PngChunks source, ReadPngChunks(options.source_file, INT64_MAX));
+    palette = Palette::Of(source, layout);
+  }
+  const Content content = palette ? Content{.flat = true} : Classify(layout, pixels, stride_bytes);
   if (!palette && !options.small && CanDeflateQuickly(layout)) {
     if (should_stop()) return Stopped();
     const int level = content.few_colors ? 6 : content.flat ? 4 : 1;
     const std::string body =
         DeflateQuickly(layout, pixels, stride_bytes, !content.few_colors, level);
     if (should_stop()) return Stopped();
-    RETURN_IF_ERROR(session.Run([&](png_structp png, png_infop) {
-      WriteChunk(png, "IDAT", body);
-      png_write_chunk(png, Unsigned("IEND"), nullptr, 0);
-    }));
-    return std::move(sink).Finish();
+    return AroundImageData(layout, absl::MakeCordFromExternal(body, [] {}), options);
   }
+  CordSink sink;
+  PngSession session(PngSession::kWrite);
+  RETURN_IF_ERROR(session.Run(
+      [&](png_structp png, png_infop) { SetCompression(png, content, options.small); }));
+  RETURN_IF_ERROR(WriteHead(layout, palette, options, sink, session));
   std::vector<uint8_t> indices(palette ? layout.width : 0);
   for (int y = 0; y < layout.height; ++y) {
     if (y % kPngRowsPerPoll == 0 && should_stop()) return Stopped();
@@ -139,6 +142,26 @@ absl::StatusOr<absl::Cord> EncodeStill(const ImageLayout& layout, const uint8_t*
 }
 
 }  // namespace
+
+absl::StatusOr<absl::Cord> AroundImageData(const ImageLayout& layout, const absl::Cord& data,
+                                           const EncodeOptions& options) {
+  CordSink sink;
+  PngSession session(PngSession::kWrite);
+  RETURN_IF_ERROR(WriteHead(layout, std::nullopt, options, sink, session));
+  RETURN_IF_ERROR(session.Run([&](png_structp png, png_infop) {
+    png_write_chunk_start(png, Unsigned("IDAT"), data.size());
+  }));
+  for (const std::string_view part : data.Chunks()) {
+    RETURN_IF_ERROR(session.Run([&](png_structp png, png_infop) {
+      png_write_chunk_data(png, Unsigned(part), part.size());
+    }));
+  }
+  RETURN_IF_ERROR(session.Run([](png_structp png, png_infop) {
+    png_write_chunk_end(png);
+    png_write_chunk(png, Unsigned("IEND"), nullptr, 0);
+  }));
+  return std::move(sink).Finish();
+}
 
 absl::StatusOr<absl::Cord> EncodePng(const ImageLayout& layout, const uint8_t* pixels,
                                      const EncodeOptions& options, ShouldStop should_stop) {

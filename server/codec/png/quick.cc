@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "kernels/png/paeth.h"
 #include "server/base/bytes.h"
 #include "server/codec/byte_order.h"
 #include "server/codec/handle.h"
@@ -44,14 +45,6 @@ std::optional<std::string> JoinedData(std::string_view rest) {
     joined += body;
   }
   return joined;
-}
-
-int Paeth(int left, int up, int corner) {
-  const int from_left = std::abs(up - corner);
-  const int from_up = std::abs(left - corner);
-  const int from_corner = std::abs(left + up - 2 * corner);
-  const int nearer = from_left <= from_up ? left : up;
-  return std::min(from_left, from_up) <= from_corner ? nearer : corner;
 }
 
 // Each sample is stored as its difference from `predict(left, up, corner)`. Those to the left stay

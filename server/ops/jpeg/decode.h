@@ -1,28 +1,59 @@
-// The GPU's JPEG decoder, as two stages of a request's graph. The first one's output stays on the
-// card for as long as any stage reads coefficients through it.
+// The GPU's JPEG decoder, as two stages of a request's graph. The first one's output, the index,
+// stays on the card for as long as any stage reads coefficients through it.
 #pragma once
 
 #include <memory>
 #include <span>
 
+#include "kernels/jpeg/coefficients.h"
 #include "kernels/jpeg/tables.h"
+#include "server/codec/jpeg/progressive.h"
 #include "server/ops/op.h"
 #include "server/ops/variants.h"
 
 namespace gridfill {
 
-// Its input is one row: the `scan_bytes` from the start of the scan to the end of the file. Its
-// output is a JpegIndex. `scan` outlives both stages.
-std::unique_ptr<GpuOp> IndexJpeg(const JpegScan& scan, int64_t scan_bytes);
+// A file that the GPU decodes. It outlives the stages that read it.
+class GpuJpeg {
+ public:
+  // `bytes` run from the start of the scan to the end of the file, and are at most kMaxScanBytes.
+  static std::unique_ptr<GpuJpeg> Baseline(const JpegScan& scan, const absl::Cord& bytes);
+  static std::unique_ptr<GpuJpeg> Progressive(const codec::ProgressiveJpeg& file);
+  virtual ~GpuJpeg() = default;
 
-// From that index to the stored picture. It writes only `parts`, which are as ImageFilter's.
-std::unique_ptr<GpuOp> JpegPixels(const JpegScan& scan, int64_t scan_bytes,
-                                  std::span<const Rect> parts, VariantChooser& variants);
+  const JpegFrame& frame() const { return frame_; }
+  const Quantization& quantization() const { return quantization_; }
+  // What is copied to the card, as one row.
+  const HostRows& upload() const { return upload_; }
+  virtual bool progressive() const = 0;
 
+  // From that row to the index.
+  virtual std::unique_ptr<GpuOp> IndexStage() const = 0;
+  // From the index to the stored picture. It writes only `parts`, which are as ImageFilter's.
+  std::unique_ptr<GpuOp> PixelsStage(std::span<const Rect> parts, VariantChooser& variants) const;
+
+  // What those and other stages do with the index. See kernels/jpeg/decode/pixels.h.
+  virtual double block_ns() const = 0;
+  virtual const Variant& BlocksVariant(VariantChooser& variants) const = 0;
+  virtual void AddBlocks(const Variant& variant, uint8_t* index, uint8_t* planes, Rect units,
+                         Round& round) const = 0;
+  virtual Round Carry(uint8_t* index, const uint8_t* marked, Coefficients output) const = 0;
+
+ protected:
+  GpuJpeg(const JpegFrame& frame, const Quantization& quantization, const absl::Cord& bytes)
+      : frame_(frame),
+        quantization_(quantization),
+        upload_{bytes, static_cast<int64_t>(bytes.size())} {}
+
+ private:
+  const JpegFrame frame_;
+  const Quantization quantization_;
+  const HostRows upload_;
+};
+
+// The failure of a stage that cannot be sure of its index.
+inline constexpr std::string_view kUnproved = "unproved";
 // The failure of a stage that finds coefficients which no encoder of real pictures writes.
 inline constexpr std::string_view kOutOfRange = "range";
-
-// Plain bytes, as a graph's buffer.
-inline ImageLayout AsRow(int64_t size_bytes) { return {static_cast<int>(size_bytes), 1}; }
 
 }  // namespace gridfill

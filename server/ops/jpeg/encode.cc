@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "kernels/jpeg/decode/pixels.h"
+#include "kernels/grid/rows.h"
 #include "kernels/jpeg/encode/codes.h"
 #include "kernels/jpeg/encode/quantize.h"
 #include "kernels/jpeg/encode/scan.h"
@@ -13,14 +13,13 @@
 #include "server/codec/byte_order.h"
 #include "server/codec/jpeg/defaults.h"
 #include "server/codec/jpeg/segments.h"
-#include "server/ops/jpeg/decode.h"
 #include "server/ops/jpeg/tuning.h"
 
 namespace gridfill {
 namespace {
 
 constexpr double kToPlanesNsPerByte = 0.0006;
-constexpr double kBlockNs = 0.09;  // to transform it or to carry it
+constexpr double kBlockNs = 0.09;
 
 class TransformOp : public GpuOp {
  public:
@@ -57,10 +56,7 @@ class TransformOp : public GpuOp {
                           frame.blocks(), carried_ ? 0 : blocks_ns(),
                           AsConstants(Reciprocals::Of(*style_.quantization)));
     if (!carried_) return rounds;
-    const JpegIndex index =
-        IndexLayout(*carried_->scan, carried_->scan_bytes).IndexAt(images.extra.data);
-    const CarryParams carry = {index, images.table, output};
-    Merge({Reporting(RowsRound(CarryVariant(), carry, frame.blocks(), blocks_ns()), &report_)},
+    Merge({Reporting(carried_->source->Carry(images.extra.data, images.table, output), &report_)},
           rounds);
     return rounds;
   }

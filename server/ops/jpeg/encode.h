@@ -7,6 +7,7 @@
 
 #include "kernels/jpeg/tables.h"
 #include "server/codec/codec.h"
+#include "server/ops/jpeg/decode.h"
 #include "server/ops/op.h"
 #include "server/ops/variants.h"
 
@@ -21,14 +22,13 @@ struct JpegStyle {
 
 // The units that a result takes from its source unchanged. The source has the result's style.
 struct CarriedUnits {
-  const JpegScan* scan;
-  int64_t scan_bytes;
+  const GpuJpeg* source;
   // A flag for each unit that is not carried. It is filled in before the stage's work is described.
   std::shared_ptr<const std::vector<uint8_t>> touched;
   std::vector<Rect> parts;  // as ImageFilter's; they hold every touched unit
 };
 
-// From an image to its Coefficients. With `carried`, OpImages::extra is the source's JpegIndex.
+// From an image to its Coefficients. With `carried`, OpImages::extra is the source's index.
 std::unique_ptr<GpuOp> TransformToJpeg(const ImageLayout& input, const JpegStyle& style,
                                        std::optional<CarriedUnits> carried,
                                        VariantChooser& variants);

@@ -87,7 +87,7 @@ absl::StatusOr<std::shared_ptr<const JpegSamples::Case>> JpegSamples::MakeCase(
   const HostRows rows = {std::move(decoded).ToCord(), info.layout.row_bytes()};
   if (direction_ == kDecode) {
     file.RemovePrefix(scan.begin);
-    return std::make_shared<Case>(info.layout, scan,
+    return std::make_shared<Case>(info.layout, scan.frame, GpuJpeg::Baseline(scan, file),
                                   HostRows{file, static_cast<int64_t>(file.size())}, rows.bytes);
   }
   const EncodeOptions options = {
@@ -96,7 +96,7 @@ absl::StatusOr<std::shared_ptr<const JpegSamples::Case>> JpegSamples::MakeCase(
   ASSIGN_OR_RETURN(const FileInfo result, Probe(encoded.Flatten(), INT64_MAX));
   encoded.RemovePrefix(result.plain_jpeg.value().begin);
   encoded.RemoveSuffix(2);  // the end marker
-  return std::make_shared<Case>(info.layout, scan, rows, encoded);
+  return std::make_shared<Case>(info.layout, scan.frame, nullptr, rows, encoded);
 }
 
 Graph JpegSamples::MakeGraph(const Case& of, std::string_view variant,
@@ -106,11 +106,11 @@ Graph JpegSamples::MakeGraph(const Case& of, std::string_view variant,
   if (direction_ == kDecode) {
     const int64_t size_bytes = of.input.stride_bytes;
     const Rect whole[] = {{0, 0, of.layout.width, of.layout.height}};
-    const Graph::BufferId index = graph.AddGpuOnly(IndexJpeg(of.scan, size_bytes),
-                                                   graph.AddSource(AsRow(size_bytes), of.input));
-    graph.AddResult(graph.AddGpuOnly(JpegPixels(of.scan, size_bytes, whole, variants), index));
+    const Graph::BufferId index =
+        graph.AddGpuOnly(of.file->IndexStage(), graph.AddSource(AsRow(size_bytes), of.input));
+    graph.AddResult(graph.AddGpuOnly(of.file->PixelsStage(whole, variants), index));
   } else {
-    const JpegStyle style = {of.scan.frame, &codec::DefaultQuantization(kQuality), false};
+    const JpegStyle style = {of.frame, &codec::DefaultQuantization(kQuality), false};
     const Graph::BufferId coefficients =
         graph.AddGpuOnly(TransformToJpeg(of.layout, style, std::nullopt, variants),
                          graph.AddSource(of.layout, of.input));

@@ -6,6 +6,7 @@
 
 #include "server/backend/cuda/trials/sample_work.h"
 #include "server/codec/codec.h"
+#include "server/ops/jpeg/decode.h"
 #include "server/plan/graph.h"
 
 namespace gridfill {
@@ -30,7 +31,8 @@ class JpegSamples : public SampleWork {
   // What samples of the same file share.
   struct Case {
     ImageLayout layout;
-    JpegScan scan;
+    JpegFrame frame;
+    std::unique_ptr<GpuJpeg> file;  // null for encoding
     HostRows input;
     absl::Cord expected;
   };

@@ -43,6 +43,14 @@ GRIDFILL_HD int LowestSetBit(uint64_t value) {
 #endif
 }
 
+GRIDFILL_HD int CountSetBits(uint64_t value) {
+#ifdef __CUDA_ARCH__
+  return __popcll(value);
+#else
+  return std::popcount(value);
+#endif
+}
+
 // The 32 bits that start `shift % 32` bits into `high`.
 GRIDFILL_HD uint32_t BitsFrom(uint32_t high, uint32_t low, uint32_t shift) {
 #ifdef __CUDA_ARCH__

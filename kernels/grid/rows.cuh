@@ -1,8 +1,9 @@
-// What the threads of a block do together in several of the codec's kernels.
+// The kernels' side of rows.h.
 #pragma once
 
 #include "kernels/grid/block.cuh"
 #include "kernels/grid/threads.cuh"
+#include "kernels/grid/variant.h"
 
 namespace gridfill {
 

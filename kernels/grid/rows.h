@@ -1,4 +1,4 @@
-// Shorthands for describing the codec's work items.
+// Shorthands for work whose extent is one wide, such as a codec's.
 #pragma once
 
 #include <cstring>

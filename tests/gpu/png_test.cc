@@ -1,0 +1,51 @@
+// The PNG kernels, in batches of unequal pictures. tests/codec checks the model that they must
+// equal.
+
+#include "tests/codec/random_jpegs.h"
+#include "tests/gpu/gpu_test.h"
+#include "tests/support/png_model.h"
+
+namespace gridfill {
+namespace {
+
+class Png : public GpuTest {
+ protected:
+  void ExpectTheModelsBytes(const std::vector<Picture>& pictures) {
+    const TuningTable untuned;
+    std::vector<std::unique_ptr<Planned>> plans;
+    for (const Picture& picture : pictures) {
+      v1::ProcessRequest request = ParseRequest("outputs { output { format: IMAGE_FORMAT_PNG } }");
+      *request.mutable_image() = RandomImage(picture.layout, random);
+      const std::vector<uint8_t> bytes = picture.Bytes();
+      request.mutable_image()->mutable_raw()->set_data(std::string(bytes.begin(), bytes.end()));
+      plans.push_back(Planned::Make(request, {.gpu_tuning = &untuned}).value());
+    }
+    RunOnPoisonedMemory(plans);
+    for (size_t i = 0; i < plans.size(); ++i) {
+      ASSERT_EQ(plans[i]->plan.graph.Failure(), "") << i;
+      EXPECT_TRUE(plans[i]->Finish()[0] ==
+                  ModelEncodePng(pictures[i].layout, pictures[i].Bytes().data()))
+          << i;
+    }
+  }
+};
+
+TEST_F(Png, EncodesEveryLayout) {
+  std::vector<Picture> pictures;
+  for (int i = 0; i < 12; ++i) {
+    ImageLayout layout = {Between(20, 700), 1, static_cast<PixelFormat>(i % 6), 1 + i / 6};
+    layout.height = static_cast<int>(Between(140'000, 300'000) / layout.row_bytes());
+    pictures.push_back(RandomPicture(layout, random));
+  }
+  ExpectTheModelsBytes(pictures);
+}
+
+// More chunks than one thread block adds up at a time, in launches that are cut into bands.
+TEST_F(Png, LargeLaunchesGiveTheSameBytes) {
+  const auto patches = [](int x, int y, int c) { return (x / 90 * 4099 + y / 70 * x + c) & 65535; };
+  ExpectTheModelsBytes({Paint({3000, 2900, PixelFormat::kRgba, 2}, patches),
+                        Noise({1500, 1000, PixelFormat::kRgb})});
+}
+
+}  // namespace
+}  // namespace gridfill
