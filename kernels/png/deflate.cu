@@ -23,19 +23,19 @@ __global__ void __launch_bounds__(kFilterThreads) Filter(Grid grid) {
 }
 
 __global__ void __launch_bounds__(kStepBytes) Match(Grid grid) {
-  __shared__ MatchTable table;
+  __shared__ MatchTables tables;
   const auto block = ThisBlock<DeflateParams>(grid);
   const DeflateParams& p = block.params;
-  for (int i = threadIdx.x; i < MatchTable::kEntries; i += kStepBytes) table.places[i] = 0;
+  for (int i = threadIdx.x; i < MatchTables::kEntries; i += kStepBytes) tables.places[i] = 0;
   const int first = RowOf(block) * kSpanBytes;
   const int end = std::min(first + kSpanBytes, p.size_bytes());
   for (int step = std::max(first - kWindowBytes, 0); step < end; step += kStepBytes) {
     const int at = step + threadIdx.x;
     const MatchFinder finder(p, at);
     __syncthreads();
-    if (at >= first && at < end) p.hints[at] = finder.Hint(table);
+    if (at >= first && at < end) p.hints[at] = finder.Hint(tables);
     __syncthreads();
-    finder.Enter(table, [](int& entry, int place) { atomicMax(&entry, place); });
+    finder.Enter(tables, [](int& entry, int place) { atomicMax(&entry, place); });
   }
 }
 

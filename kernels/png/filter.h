@@ -17,12 +17,14 @@ struct FilterCosts {
   GRIDFILL_HD FilterCosts operator+(FilterCosts other) const {
     GRIDFILL_UNROLL
     for (int filter = 0; filter < kFilterCount; ++filter) other.sums[filter] += sums[filter];
-    other.repeats += repeats;
+    other.changes += changes;
+    other.gentle_changes += gentle_changes;
     return other;
   }
 
   int sums[kFilterCount] = {};  // of the differences' sizes
-  int repeats = 0;              // pixels that equal the one to their left
+  int changes = 0;              // pixels that differ from the one to their left
+  int gentle_changes = 0;       // by only a few levels, as in a photo
 };
 
 class RowFilterer {
@@ -33,16 +35,17 @@ class RowFilterer {
   GRIDFILL_HD FilterCosts Measure(int first, int step) const {
     FilterCosts costs;
     for (int x = first; x < p_.input.width; x += step) {
-      bool repeats = true;
+      int change = 0;
       for (int i = 0; i < p_.input.pixel_bytes(); ++i) {
         const Neighbors bytes = BytesAt(x, i);
-        repeats &= bytes.own == bytes.left;
+        change = std::max(change, std::abs(bytes.own - bytes.left));
         GRIDFILL_UNROLL
         for (int filter = 0; filter < kFilterCount; ++filter) {
           costs.sums[filter] += std::abs(static_cast<int8_t>(bytes.Filtered(filter)));
         }
       }
-      costs.repeats += repeats ? 1 : 0;
+      costs.changes += change > 0 ? 1 : 0;
+      costs.gentle_changes += change > 0 && change <= 8 ? 1 : 0;
     }
     return costs;
   }
@@ -81,8 +84,9 @@ class RowFilterer {
       least = std::min(least, costs.sums[filter]);
     }
     // Text and drawings have even areas with sharp edges. Their shapes repeat best unfiltered.
-    const int edge_bytes = (p_.input.width - costs.repeats) * p_.input.pixel_bytes();
-    return 10 * costs.repeats > 3 * p_.input.width && least > 6 * edge_bytes ? kNoFilter : best;
+    const bool drawn =
+        10 * costs.changes < 7 * p_.input.width && 20 * costs.gentle_changes < 7 * costs.changes;
+    return drawn && least > 2 * costs.changes * p_.input.pixel_bytes() ? kNoFilter : best;
   }
 
   // The file's i-th byte of a pixel. It has red first, and a sample's high byte first.

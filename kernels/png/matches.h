@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include <cstdlib>
 #include "kernels/grid/words.h"
 #include "kernels/png/deflate.h"
 
@@ -30,14 +31,12 @@ GRIDFILL_HD int MatchLength(const uint8_t* stream, int at, int distance, int mos
   return most;
 }
 
-// A shorter match from afar would cost more than its literals.
-inline constexpr int kShortBytes = 6;
-inline constexpr int kLongBytes = 12;
-inline constexpr int kHashBits = 12;
-
-// For the hashes of a short and a long run of bytes: the last place where one started.
-struct MatchTable {
-  static constexpr int kEntries = 2 << kHashBits;
+// Matches of 3, 6 and 12 bytes each have a table. It holds, for the hash of so many bytes, the last
+// place where they started.
+inline constexpr int kMatchSizes = 3;
+inline constexpr int kHashEntries = 3072;
+struct MatchTables {
+  static constexpr int kEntries = kMatchSizes * kHashEntries;
   int places[kEntries];
 };
 
@@ -45,39 +44,43 @@ class MatchFinder {
  public:
   GRIDFILL_HD MatchFinder(const DeflateParams& p, int at) : p_(p), at_(at) {
     if (at + kLongBytes > p.size_bytes()) return;
-    // An even area matches itself, and would only crowd the table.
-    even_ = MatchLength(p.stream, at, p.input.pixel_bytes(), kLongBytes) == kLongBytes;
-    if (even_) return;
-    static_assert(kShortBytes == 6 && kLongBytes == 12);
-    const uint32_t start = Mix(0, WordAt(p.stream, at));
+    // An even area matches itself, and would only crowd the tables.
+    even_ = Matches(p.input.pixel_bytes(), kLongBytes);
+    hashed_ = !even_;
+    const uint32_t first = WordAt(p.stream, at);
     const uint32_t second = WordAt(p.stream, at + 4);
-    short_ = Mix(start, second << 16) >> (32 - kHashBits);
-    long_ =
-        (1 << kHashBits) + (Mix(Mix(start, second), WordAt(p.stream, at + 8)) >> (32 - kHashBits));
+    entries_[0] = Entry(0, Mix(0, first << 8));
+    entries_[1] = Entry(1, Mix(Mix(0, first), second << 16));
+    entries_[2] = Entry(2, Mix(Mix(Mix(0, first), second), WordAt(p.stream, at + 8)));
   }
 
-  // The table holds the places of earlier steps.
-  GRIDFILL_HD int Hint(const MatchTable& table) const {
-    if (even_) return p_.input.pixel_bytes();
-    if (long_ == 0) return 0;
-    const auto matches = [&](int distance, int length) {
-      return MatchLength(p_.stream, at_, distance, length) == length;
-    };
-    if (matches(at_ - table.places[long_], kLongBytes)) return at_ - table.places[long_];
-    if (matches(at_ - table.places[short_], kShortBytes)) return at_ - table.places[short_];
-    if (matches(p_.stride_bytes(), kShortBytes)) return p_.stride_bytes();
-    return matches(p_.input.pixel_bytes(), kShortBytes) ? p_.input.pixel_bytes() : 0;
+  // The tables hold the places of earlier steps.
+  GRIDFILL_HD int Hint(const MatchTables& tables) const {
+    if (!hashed_) return even_ ? p_.input.pixel_bytes() : 0;
+    const auto found = [&](int size) { return at_ - tables.places[entries_[size]]; };
+    if (Matches(found(2), kLongBytes)) return found(2);
+    if (Matches(found(1), kLongBytes / 2)) return found(1);
+    if (Matches(p_.stride_bytes(), kLongBytes / 2)) return p_.stride_bytes();
+    if (Matches(p_.input.pixel_bytes(), kShortestMatch)) return p_.input.pixel_bytes();
+    return Matches(found(0), kShortestMatch) ? found(0) : 0;
   }
 
-  // `raise(entry, place)` sets an entry of the table to the larger of the two.
+  // `raise(entry, place)` sets an entry of a table to the larger of the two.
   template <typename Raise>
-  GRIDFILL_HD void Enter(MatchTable& table, Raise raise) const {
-    if (long_ == 0) return;
-    raise(table.places[short_], at_);
-    raise(table.places[long_], at_);
+  GRIDFILL_HD void Enter(MatchTables& tables, Raise raise) const {
+    if (!hashed_) return;
+    for (const int entry : entries_) raise(tables.places[entry], at_);
   }
 
  private:
+  static constexpr int kLongBytes = 12;
+
+  GRIDFILL_HD bool Matches(int distance, int length) const {
+    return MatchLength(p_.stream, at_, distance, length) == length;
+  }
+  GRIDFILL_HD static int Entry(int size, uint32_t hash) {
+    return size * kHashEntries + static_cast<int>(uint64_t{hash} * kHashEntries >> 32);
+  }
   GRIDFILL_HD static uint32_t Mix(uint32_t hash, uint32_t word) {
     return ((hash << 13 | hash >> 19) + word) * 0x9E3779B1U;
   }
@@ -85,9 +88,19 @@ class MatchFinder {
   const DeflateParams& p_;
   const int at_;
   bool even_ = false;
-  int short_ = 0;
-  int long_ = 0;  // 0 if it has no entries
+  bool hashed_ = false;
+  int entries_[kMatchSizes] = {};
 };
+
+// A guess at whether a match takes fewer bits than its bytes would. Small differences are common,
+// so their codes are short.
+GRIDFILL_HD bool MatchPays(const uint8_t* bytes, int length, int distance) {
+  int bits = 8 + BitWidth(distance);
+  for (int i = 0; i < length && bits > 0; ++i) {
+    bits -= 2 + BitWidth(std::abs(static_cast<int8_t>(bytes[i])));
+  }
+  return length >= kShortestMatch && bits <= 0;
+}
 
 // Chooses a piece's matches. It leaves each one's distance as the hint of its first byte, and its
 // length as that of its second. A literal's hint becomes 0.
@@ -117,7 +130,7 @@ GRIDFILL_HD void ParsePiece(const DeflateParams& p, int piece) {
     for (int back = 2; back <= 8 && back < reach && best_length < most; back += 3) {
       consider(p.hints[at + reach - back]);
     }
-    if (best_length < kShortestMatch) {
+    if (!MatchPays(p.stream + at, best_length, best)) {
       p.hints[at++] = 0;
       continue;
     }

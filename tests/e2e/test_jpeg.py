@@ -122,11 +122,11 @@ def test_a_busy_server_decodes_progressive_files_on_the_gpu_with_the_same_bytes(
 
     def attempt(file):
         try:
-            raw, kept = server.client.process(file, *outputs)
+            raw, kept = results = server.client.process(file, *outputs)
         except GridfillError as error:
             return error.message.split(" (request")[0], None
         same(raw.array, viewed(file))
-        return kept.data, raw.metrics.decoder
+        return kept.data, results.metrics.decoder
 
     with Server("--threads=2") as server:
         alone, decoders = zip(*map(attempt, files), strict=True)

@@ -13,16 +13,16 @@ namespace gridfill {
 namespace {
 
 void FindHints(const DeflateParams& p, int span) {
-  MatchTable table = {};
+  MatchTables tables = {};
   const int first = span * kSpanBytes;
   const int end = std::min(first + kSpanBytes, p.size_bytes());
   for (int step = std::max(first - kWindowBytes, 0); step < end; step += kStepBytes) {
     const int step_end = std::min(step + kStepBytes, end);
     for (int at = step; at >= first && at < step_end; ++at) {
-      p.hints[at] = MatchFinder(p, at).Hint(table);
+      p.hints[at] = MatchFinder(p, at).Hint(tables);
     }
     for (int at = step; at < step_end; ++at) {
-      MatchFinder(p, at).Enter(table, [](int& entry, int place) { entry = place; });
+      MatchFinder(p, at).Enter(tables, [](int& entry, int place) { entry = place; });
     }
   }
 }

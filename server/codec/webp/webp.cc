@@ -224,19 +224,31 @@ absl::Status DecodeWebp(std::string_view file, const FileInfo& info, uint8_t* pi
   return absl::OkStatus();
 }
 
+bool Import(const ImageLayout& layout, const uint8_t* pixels, int64_t stride_bytes, bool lossless,
+            WebPPicture& picture) {
+  // A lossy file holds YUV, which libwebp makes straight from RGB.
+  if (!lossless && layout.format == PixelFormat::kRgb && layout.sample_bytes == 1) {
+    return WebPPictureImportRGB(&picture, pixels, static_cast<int>(stride_bytes));
+  }
+  picture.use_argb = 1;
+  if (!WebPPictureAlloc(&picture)) return false;
+  for (int y = 0; y < layout.height; ++y) {
+    ConvertRow(layout, pixels + y * stride_bytes, PixelFormat::kBgra,
+               reinterpret_cast<uint8_t*>(picture.argb + int64_t{y} * picture.argb_stride));
+  }
+  return true;
+}
+
 absl::StatusOr<std::string> EncodeStill(const ImageLayout& layout, const uint8_t* pixels,
                                         int64_t stride_bytes, const EncodeOptions& options,
                                         ShouldStop should_stop) {
   WebPPicture picture;
   if (!WebPPictureInit(&picture)) return absl::InternalError("libwebp has the wrong version");
   Handle<WebPPicture, WebPPictureFree> picture_owner(&picture);
-  picture.use_argb = 1;
   picture.width = layout.width;
   picture.height = layout.height;
-  if (!WebPPictureAlloc(&picture)) return EncodeFailure(picture);
-  for (int y = 0; y < layout.height; ++y) {
-    ConvertRow(layout, pixels + y * stride_bytes, PixelFormat::kBgra,
-               reinterpret_cast<uint8_t*>(picture.argb + int64_t{y} * picture.argb_stride));
+  if (!Import(layout, pixels, stride_bytes, options.lossless_webp, picture)) {
+    return EncodeFailure(picture);
   }
 
   WebPMemoryWriter output;
