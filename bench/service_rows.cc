@@ -199,8 +199,10 @@ class ServiceRows {
     return absl::OkStatus();
   }
 
-  // Large files get fewer, so that all fit the server's budget.
+  // Large files get fewer, so that all fit the server's budget. So do WebPs, which the host
+  // encodes: more would only queue, and end in bursts that spoil a short count.
   int CallersFor(const FileWork& work) const {
+    if (work.extension == ".webp") return std::max(options_.callers / 6, 1);
     return work.files[0].size() > 1'500'000 ? std::max(options_.callers / 4, 1) : options_.callers;
   }
 

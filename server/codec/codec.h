@@ -116,6 +116,7 @@ struct EncodeOptions {
   FileFormat format = FileFormat::kPng;  // one that can be written
   int quality = 90;                      // 1..100, for JPEG, AVIF and lossy WebP
   bool lossless_webp = false;
+  bool yuv_planes = false;  // for a lossy still WebP: the pixels are given as YuvPlanes
   std::string_view icc_profile;
   std::optional<Cicp> hdr;         // for PNG and AVIF
   std::optional<Density> density;  // for JPEG and PNG

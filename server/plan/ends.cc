@@ -13,6 +13,7 @@
 #include "server/ops/regions/hull.h"
 #include "server/ops/srgb/srgb.h"
 #include "server/ops/turn/turn.h"
+#include "server/ops/webp/to_yuv.h"
 #include "server/plan/outputs.h"
 
 namespace gridfill {
@@ -138,6 +139,10 @@ BufferId Ends::AddEncoder(BufferId image, bool carries, PlannedOutput& output) {
   if (DeflatesOnGpu(output.stored_layout, encoding)) {
     output.form = ResultForm::kPngData;
     return graph.AddGpuOnly(DeflateToPng(output.stored_layout), image);
+  }
+  if (ConvertsOnGpu(output.stored_layout, encoding)) {
+    output.form = ResultForm::kWebpPlanes;
+    return graph.AddGpuOnly(ToWebpPlanes(output.stored_layout), image);
   }
   if (encoding.format != FileFormat::kJpeg) return image;
   const std::optional<JpegStyle> style = GpuStyle(output.stored_layout, encoding);

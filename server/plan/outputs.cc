@@ -58,6 +58,7 @@ absl::StatusOr<absl::Cord> FinishOutput(const PlannedOutput& output, absl::Cord 
     return FinishPng(output.stored_layout, std::move(result), *output.encoding);
   }
   EncodeOptions options = *output.encoding;
+  options.yuv_planes = output.form == ResultForm::kWebpPlanes;
   if (options.preserve) options.source_file = source_file.Flatten();
   if (output.touched_units) options.touched_units = *output.touched_units;
   const auto* pixels = reinterpret_cast<const uint8_t*>(result.Flatten().data());

@@ -14,7 +14,7 @@
 namespace gridfill {
 
 // How far the graph takes a result.
-enum class ResultForm { kPixels, kJpegCoefficients, kJpegScan, kPngData };
+enum class ResultForm { kPixels, kJpegCoefficients, kJpegScan, kPngData, kWebpPlanes };
 
 struct PlannedOutput {
   ImageLayout layout;                     // as viewed

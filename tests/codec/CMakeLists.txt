@@ -7,6 +7,6 @@ gridfill_library(gridfill_png_model
 
 gridfill_test(codec_test
   SOURCES decode_test.cc encode_test.cc jpeg_kernels_test.cc out_of_memory_test.cc
-    png_kernels_test.cc
+    png_kernels_test.cc webp_kernels_test.cc
   PRIVATE gridfill_codec_samples gridfill_jpeg_model gridfill_png_model
     opencv_core opencv_imgcodecs opencv_imgproc)

@@ -9,6 +9,7 @@
 #include <new>
 #include <string>
 
+#include "kernels/webp/yuv.h"
 #include "server/base/bytes.h"
 #include "server/base/status.h"
 #include "server/codec/byte_order.h"
@@ -224,11 +225,17 @@ absl::Status DecodeWebp(std::string_view file, const FileInfo& info, uint8_t* pi
   return absl::OkStatus();
 }
 
-bool Import(const ImageLayout& layout, const uint8_t* pixels, int64_t stride_bytes, bool lossless,
-            WebPPicture& picture) {
-  // A lossy file holds YUV, which libwebp makes straight from RGB.
-  if (!lossless && layout.format == PixelFormat::kRgb && layout.sample_bytes == 1) {
-    return WebPPictureImportRGB(&picture, pixels, static_cast<int>(stride_bytes));
+bool Import(const ImageLayout& layout, const uint8_t* pixels, int64_t stride_bytes,
+            const EncodeOptions& options, WebPPicture& picture) {
+  if (options.yuv_planes) {
+    // libwebp changes the planes only of a picture that has alpha.
+    const YuvPlanes planes = {layout.size(), const_cast<uint8_t*>(pixels)};
+    picture.y = planes.Plane(0);
+    picture.u = planes.Plane(1);
+    picture.v = planes.Plane(2);
+    picture.y_stride = layout.width;
+    picture.uv_stride = planes.chroma_size().width;
+    return true;
   }
   picture.use_argb = 1;
   if (!WebPPictureAlloc(&picture)) return false;
@@ -247,7 +254,7 @@ absl::StatusOr<std::string> EncodeStill(const ImageLayout& layout, const uint8_t
   Handle<WebPPicture, WebPPictureFree> picture_owner(&picture);
   picture.width = layout.width;
   picture.height = layout.height;
-  if (!Import(layout, pixels, stride_bytes, options.lossless_webp, picture)) {
+  if (!Import(layout, pixels, stride_bytes, options, picture)) {
     return EncodeFailure(picture);
   }
 
