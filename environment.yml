@@ -31,6 +31,7 @@ dependencies:
   - zlib
   - libdeflate
   - cli11
+  - cpp-httplib=0.43  # the gateway overrides how it serves a connection
   - icu
   - libboost-headers
   - indicators

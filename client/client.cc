@@ -33,6 +33,7 @@ namespace {
 constexpr int kMostUnavailableTries = 6;
 constexpr absl::Duration kFirstBackoff = absl::Milliseconds(50);
 constexpr char kRequestIdPayload[] = "gridfill/request-id";
+constexpr char kRetryDelayPayload[] = "gridfill/retry-delay";
 
 bool UsesTls(const ClientOptions& options) {
   return options.tls || !options.tls_ca_pem.empty() || !options.tls_cert_pem.empty();
@@ -93,14 +94,16 @@ class Exchange : public std::enable_shared_from_this<Exchange<Request, Response>
         request_id_(options.request_id.empty()
                         ? absl::StrFormat("%016x", absl::Uniform<uint64_t>(Random()))
                         : options.request_id),
+        token_(options.token.empty() ? connection_->token : options.token),
         bulk_(options.bulk),
+        retry_when_busy_(options.retry_when_busy),
         deadline_(absl::Now() + (options.timeout == absl::ZeroDuration() ? connection_->timeout
                                                                          : options.timeout)),
         done_(std::move(done)) {}
 
   void Try() {
     // gRPC aborts the process on a header that is not printable.
-    if (!std::ranges::all_of(request_id_ + connection_->token, absl::ascii_isprint)) {
+    if (!std::ranges::all_of(request_id_ + token_, absl::ascii_isprint)) {
       return std::move(done_)(
           absl::InvalidArgumentError("a request id or token must be printable ASCII"));
     }
@@ -109,8 +112,7 @@ class Exchange : public std::enable_shared_from_this<Exchange<Request, Response>
     ++attempts_;
     context->AddMetadata("x-request-id", request_id_);
     if (bulk_) context->AddMetadata("gridfill-priority", "bulk");
-    if (!connection_->token.empty())
-      context->AddMetadata("authorization", "Bearer " + connection_->token);
+    if (!token_.empty()) context->AddMetadata("authorization", "Bearer " + token_);
     grpc::TemplatedGenericStub<Request, Response>(connection_->channel)
         .UnaryCall(context.get(), method_, {}, &request_, &response_,
                    [self = this->shared_from_this(), context](const grpc::Status& status) {
@@ -147,10 +149,12 @@ class Exchange : public std::enable_shared_from_this<Exchange<Request, Response>
       return std::move(done_)(std::move(response_));
     }
     const std::optional<absl::Duration> wait = Wait(context, status.error_code());
-    if (!wait || absl::Now() + *wait >= deadline_) {
+    const bool busy = wait && status.error_code() == grpc::RESOURCE_EXHAUSTED;
+    if (!wait || absl::Now() + *wait >= deadline_ || (busy && !retry_when_busy_)) {
       absl::Status failure(static_cast<absl::StatusCode>(status.error_code()),
                            absl::StrCat(status.error_message(), Hint(status, connection_->tls)));
       failure.SetPayload(kRequestIdPayload, absl::Cord(request_id_));
+      if (busy) failure.SetPayload(kRetryDelayPayload, absl::Cord(absl::FormatDuration(*wait)));
       return std::move(done_)(std::move(failure));
     }
     // An alarm keeps its callback, so the callback must let go of this call itself.
@@ -164,7 +168,9 @@ class Exchange : public std::enable_shared_from_this<Exchange<Request, Response>
   const char* const method_;
   const Request request_;
   const std::string request_id_;
+  const std::string token_;
   const bool bulk_;
+  const bool retry_when_busy_;
   const absl::Time deadline_;
   int attempts_ = 0;
   int unavailable_tries_ = 0;
@@ -204,6 +210,13 @@ absl::StatusOr<Response> Call(const std::shared_ptr<const Client::Connection>& c
 
 std::string RequestIdOf(const absl::Status& status) {
   return std::string(status.GetPayload(kRequestIdPayload).value_or(absl::Cord()));
+}
+
+std::optional<absl::Duration> RetryDelayOf(const absl::Status& status) {
+  const std::optional<absl::Cord> text = status.GetPayload(kRetryDelayPayload);
+  absl::Duration delay;
+  if (!text || !absl::ParseDuration(std::string(*text), &delay)) return std::nullopt;
+  return delay;
 }
 
 Client::Client(const ClientOptions& options)

@@ -24,6 +24,20 @@ services:
           devices:
             - {driver: nvidia, count: 1, capabilities: [gpu, compute, utility]}
 
+  gateway:
+    image: gridfill
+    pull_policy: never  # the server's build makes it
+    entrypoint: ["gridfill", "gateway", "--listen=0.0.0.0:8080"]
+    environment:
+      GRIDFILL_SERVER: server:50051  # for the image's health check too
+    ports: ["127.0.0.1:8080:8080"]
+    restart: unless-stopped
+    stop_grace_period: 35s
+    read_only: true
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    depends_on: [server]
+
   prometheus:
     image: prom/prometheus:v3.5.0
     ports: ["127.0.0.1:9090:9090"]

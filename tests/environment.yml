@@ -13,6 +13,7 @@ dependencies:
   - mypy
   - types-protobuf
   - grpcurl
+  - curl
   - python=3.12
   - pytest
   - pytest-timeout

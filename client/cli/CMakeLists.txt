@@ -2,6 +2,8 @@ find_package(CLI11 CONFIG REQUIRED)
 find_package(indicators CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
+# Only its header: the package's target would turn on TLS and compression, which the gateway lacks.
+find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
 
 gridfill_library(gridfill_npy SOURCES npy.cc PUBLIC absl::statusor absl::strings)
 # Turns words such as "resize 200x200,cover" into a request. It needs no command line.
@@ -15,9 +17,12 @@ gridfill_program(gridfill
   SOURCES blur_command.cc connection_checks.cc escape.cc files.cc info_commands.cc interrupt.cc
     json.cc main.cc matmul_command.cc occupancy_command.cc process_command.cc redact_command.cc
     report.cc request_options.cc
+    gateway/command.cc gateway/http.cc gateway/http_server.cc gateway/request.cc gateway/routes.cc
     run/clashes.cc run/file_list.cc run/image_formats.cc run/journal.cc run/results.cc run/run.cc
     run/run_report.cc
   PRIVATE gridfill_boxes gridfill_client gridfill_grid gridfill_npy gridfill_words CLI11::CLI11
     indicators::indicators nlohmann_json::nlohmann_json absl::absl_check absl::cleanup
-    absl::log_globals absl::log_initialize absl::str_format absl::synchronization OpenSSL::Crypto)
+    absl::log_globals absl::log_initialize absl::random_random absl::str_format
+    absl::synchronization OpenSSL::Crypto)
+target_include_directories(gridfill SYSTEM PRIVATE ${HTTPLIB_INCLUDE_DIR})
 target_compile_definitions(gridfill PRIVATE GRIDFILL_VERSION="${PROJECT_VERSION}")

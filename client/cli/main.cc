@@ -10,6 +10,7 @@
 #include "client/cli/connection_checks.h"
 #include "client/cli/escape.h"
 #include "client/cli/files.h"
+#include "client/cli/gateway/command.h"
 #include "client/cli/interrupt.h"
 #include "client/cli/occupancy_command.h"
 #include "client/cli/report.h"
@@ -36,29 +37,44 @@ CLI::Option* AddFileOption(CLI::App& app, const char* name, std::string& text, c
   return app.add_option_function<std::string>(name, load, help)->type_name("FILE");
 }
 
-CLI::App& AddCommand(CLI::App& app, const char* name, const char* help, CommonArguments& common) {
-  CLI::App& command = *app.add_subcommand(name, help);
-  command.add_flag("--json", common.json, "Print JSON, a line for each result");
-  command.option_defaults()->group("Connection");
+void AddConnectionOptions(CLI::App& command, CommonArguments& common) {
+  command.option_defaults()->group("Connection to the server");
   command
-      .add_option("--server", common.client.server, "HOST:PORT, or several IPv4 ones with commas")
+      .add_option("--server", common.client.server,
+                  "The server's HOST:PORT, or several IPv4 ADDRESS:PORT with commas")
       ->envname("GRIDFILL_SERVER")
       ->capture_default_str();
   command
       .add_option("--timeout", common.timeout_s,
-                  "Seconds for each call; 120 if it carries a file, and otherwise 5")
+                  "Seconds to allow each call. The default is 120 where files are sent, else 5")
       ->check(CLI::Range(0.001, 1e6).description(""));
-  command.add_option("--request-id", common.request_id, "Names the call in the server's log");
-  command.add_flag("--tls", common.client.tls, "Use TLS, trusting the system's roots");
-  AddFileOption(command, "--tls-ca", common.client.tls_ca_pem, "Use TLS, trusting this CA");
+  command.add_flag("--tls", common.client.tls, "Use TLS, and trust the system's CAs");
+  AddFileOption(command, "--tls-ca", common.client.tls_ca_pem, "Use TLS, and trust this CA");
   CLI::Option* cert = AddFileOption(command, "--tls-cert", common.client.tls_cert_pem,
-                                    "A certificate for mutual TLS");
-  cert->needs(AddFileOption(command, "--tls-key", common.client.tls_key_pem, "Its private key")
+                                    "The client's certificate, for mutual TLS");
+  cert->needs(AddFileOption(command, "--tls-key", common.client.tls_key_pem,
+                            "The private key of --tls-cert")
                   ->needs(cert));
-  AddFileOption(command, "--token-file", common.client.token, "A bearer token")
+}
+
+CLI::App& AddCommand(CLI::App& app, const char* name, const char* help, CommonArguments& common) {
+  CLI::App& command = *app.add_subcommand(name, help);
+  command.add_flag("--json", common.json, "Print each result as a line of JSON");
+  AddConnectionOptions(command, common);
+  AddFileOption(command, "--token-file", common.client.token, "Send the bearer token in this file")
       ->envname("GRIDFILL_TOKEN_FILE");
+  command.add_option("--request-id", common.request_id, "A name for the call in the server's log");
   command.option_defaults()->group("Options");
   return command;
+}
+
+// It takes no token of its own, which would let every HTTP caller past the server's check.
+CLI::App& AddGateway(CLI::App& app, CommonArguments& common, GatewayArguments& arguments) {
+  CLI::App& gateway = *app.add_subcommand("gateway", "Serve HTTP, for curl and web applications");
+  AddGatewayOptions(gateway, arguments);
+  gateway.option_defaults()->always_capture_default(false);
+  AddConnectionOptions(gateway, common);
+  return gateway;
 }
 
 int Main(int argc, char** argv) {
@@ -89,6 +105,8 @@ int Main(int argc, char** argv) {
       AddCommand(app, "occupancy", "Work out how blocks of a shape fill an SM", common);
   AddOccupancyOptions(occupancy, occupancy_arguments);
   AddCommand(app, "health", "Exit with 0 if the server is SERVING", common);
+  GatewayArguments gateway_arguments;
+  const CLI::App& gateway = AddGateway(app, common, gateway_arguments);
   try {
     app.parse(argc, argv);
     // Not a CLI11 validator, which would drop a bad GRIDFILL_SERVER without a word.
@@ -99,7 +117,8 @@ int Main(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : 2;
   }
 
-  if (common.timeout_s == 0) common.timeout_s = process || redact || blur || matmul ? 120 : 5;
+  const bool sends_files = process || redact || blur || matmul || gateway;
+  if (common.timeout_s == 0) common.timeout_s = sends_files ? 120 : 5;
   const Session session = {Client(common.client),
                            common.client.server,
                            {absl::Seconds(common.timeout_s), common.request_id},
@@ -109,6 +128,7 @@ int Main(int argc, char** argv) {
                               : blur      ? RunBlur(session, std::move(blur_arguments))
                               : matmul    ? RunMatMul(session, std::move(matmul_arguments))
                               : occupancy ? RunOccupancy(session, occupancy_arguments)
+                              : gateway   ? RunGateway(session, gateway_arguments)
                               : info      ? RunInfo(session)
                                           : RunHealth(session);
   if (!status.ok()) Complain(status);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "client/cli/words/values.h"
 
 namespace gridfill {
@@ -58,6 +59,12 @@ absl::Status CheckShapes(const google::protobuf::RepeatedPtrField<v1::Step>& ste
   return absl::OkStatus();
 }
 
+absl::Status NoSuchWord() {
+  const auto name = [](std::string* text, const Word& word) { *text += word.name; };
+  return absl::InvalidArgumentError("there is no such step or setting, only " +
+                                    absl::StrJoin(ChainWords(), ", ", name));
+}
+
 }  // namespace
 
 const std::vector<Word>& ChainWords() {
@@ -68,9 +75,7 @@ const std::vector<Word>& ChainWords() {
 absl::Status ChainBuilder::Add(std::string_view name, std::string_view value) {
   const auto word = std::ranges::find_if(
       ChainWords(), [&](const Word& known) { return IsSameName(known.name, name); });
-  const absl::Status status = word == ChainWords().end()
-                                  ? absl::InvalidArgumentError("there is no such step or setting")
-                                  : Add(*word, value);
+  const absl::Status status = word == ChainWords().end() ? NoSuchWord() : Add(*word, value);
   return status.ok() ? status
                      : absl::Status(status.code(), absl::StrCat(name, ": ", status.message()));
 }

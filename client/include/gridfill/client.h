@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "absl/functional/any_invocable.h"
@@ -34,10 +35,17 @@ struct CallOptions {
   std::string request_id;
   // Yields to the server's other calls. It is for work that nobody is waiting for.
   bool bulk = false;
+  // Replaces the client's token, for a program that calls on behalf of others.
+  std::string token;
+  // If false, a busy server's refusal is returned at once. RetryDelayOf then gives its advice.
+  bool retry_when_busy = true;
 };
 
 // The id of the call that failed with this status, to look for in the server's log.
 std::string RequestIdOf(const absl::Status& status);
+
+// How long a busy server asked the caller to wait. Nothing for any other failure.
+std::optional<absl::Duration> RetryDelayOf(const absl::Status& status);
 
 // Thread-safe, and cheap to copy: copies share their connections. Messages may be of any size.
 //

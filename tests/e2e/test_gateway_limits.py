@@ -1,0 +1,152 @@
+"""`gridfill gateway` bounds body size, connections and time, and stops cleanly."""
+
+import contextlib
+import http.client
+import json
+import select
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from command_support import mock_server
+from gateway_support import Gateway
+from harness import eventually, noise
+from pictures import saved, viewed
+
+MIB = 1 << 20
+START = b"\x89PNG\r\n\x1a\n"
+
+
+@pytest.fixture(scope="module")
+def echo():
+    with mock_server(lambda file, _: file) as address:
+        yield address
+
+
+def head(body_bytes, *headers):
+    lines = ["POST /process HTTP/1.1", "Host: x", f"Content-Length: {body_bytes}", *headers]
+    return "\r\n".join([*lines, "", ""]).encode()
+
+
+def response(link):
+    reply = http.client.HTTPResponse(link)
+    reply.begin()
+    return reply.status, reply.read()
+
+
+def begin_upload(link, body_bytes):
+    """Returns once the gateway waits for the body."""
+    link.sendall(head(body_bytes, "Expect: 100-continue"))
+    assert link.makefile("rb").read(25) == b"HTTP/1.1 100 Continue\r\n\r\n"
+
+
+def test_body_size(echo, tmp_path):
+    fits = START.ljust(MIB, b"\0")
+    (tmp_path / "large").write_bytes(fits * 3)
+    (tmp_path / "mask").write_bytes(fits[: MIB // 2])
+    with Gateway(echo, "--max-body-mib=1") as gateway:
+        for how in "-HExpect:", "-HExpect:100-continue", "-HTransfer-Encoding:chunked":
+            reply = gateway.curl("/process", how, body=fits + b"\0")
+            assert "--max-body-mib" in reply.error(413, "RESOURCE_EXHAUSTED")
+            assert gateway.curl("/process", how, body=fits).body == fits
+        reply = gateway.curl("/process", f"-Fi=@{tmp_path}/large")
+        assert (reply.status, reply.uploaded_bytes) == (413, 0)
+        with gateway.connect() as link:  # most libraries send everything before they read
+            link.sendall(head(20 * MIB) + fits * 20)
+            assert response(link)[0] == 413
+        reply = gateway.curl("/process?" + "box=3&mask=m&" * 3, f"-Fm=@{tmp_path}/mask")
+        assert "masks add up" in reply.error(400, "INVALID_ARGUMENT")
+        query = "/process?fill=black" + "&region=1000,1000,100x100" * 2500
+        assert gateway.curl(query, body=START).body == START
+        assert "65536" in gateway.curl(query + "&" * 5000, body=START).error(
+            414, "INVALID_ARGUMENT"
+        )
+
+
+def test_the_body_of_a_refused_request_is_not_taken_for_a_request(echo):
+    inner = b"GET /nothing HTTP/1.1\r\n\r\n"
+    with Gateway(echo, "--max-body-mib=1") as gateway, gateway.connect() as link:
+        link.sendall(head(2 * MIB) + inner)
+        assert link.makefile("rb").read().count(b"HTTP/1.1 ") == 1
+
+
+def test_connections(echo):
+    with Gateway(echo, "--max-connections=2") as gateway:
+        with gateway.connect() as first, gateway.connect() as second:
+            for link in first, second:
+                begin_upload(link, len(START))
+            reply = gateway.curl("/process", body=START)
+            assert "--max-connections" in reply.error(503, "RESOURCE_EXHAUSTED")
+            assert reply.headers["retry-after"] == "1"
+            for link in first, second:
+                link.sendall(START)
+                assert response(link) == (200, START)
+        eventually(lambda: gateway.curl("/process", body=START).body == START)
+
+
+@pytest.mark.parametrize(
+    "start", [b"POST /process HTTP/1.1\r\nX: ", head(MIB)], ids=["head", "body"]
+)
+def test_a_request_that_trickles_is_ended(echo, start):
+    with Gateway(echo, "--io-timeout=0.3") as gateway, gateway.connect() as link:
+        link.sendall(start)
+        for _ in range(400):
+            if select.select([link], [], [], 0.05)[0]:
+                break
+            link.sendall(b"a")
+        else:
+            pytest.fail("each byte started the timeout again")
+        status, body = response(link)
+        assert status == 408 and "--io-timeout" in json.loads(body)["message"]
+
+
+def test_a_reply_that_is_not_read_frees_its_connection():
+    with (
+        mock_server(lambda file, _: bytes(32 * MIB) if file == START else file) as address,
+        Gateway(address, "--max-connections=1", "--io-timeout=0.3") as gateway,
+        gateway.connect() as link,
+    ):
+        link.sendall(head(len(START)) + START)
+        assert link.recv(12) == b"HTTP/1.1 200"
+        eventually(lambda: gateway.curl("/process", body=START * 2).status == 200, seconds=4)
+
+
+def test_callers_at_once_get_their_own_images_whatever_others_do(server, rng):
+    pictures = [noise(rng, 20 + i, 30) for i in range(24)]
+
+    def call(pixels):
+        file = saved(pixels, "PNG")
+        for sent in file[:50], file:  # these two callers hang up
+            with gateway.connect() as link:
+                link.sendall(head(len(file)) + sent)
+        return viewed(gateway.curl("/process?turn=180", body=file).body)
+
+    with Gateway(server.address) as gateway, ThreadPoolExecutor(8) as pool:
+        for pixels, result in zip(pictures, pool.map(call, pictures), strict=True):
+            assert np.array_equal(result, pixels[::-1, ::-1])
+
+
+def test_sigterm_lets_a_request_finish():
+    arrived, release = threading.Event(), threading.Event()
+
+    def hold(file, _):
+        arrived.set()
+        release.wait(30)
+        return file
+
+    def refuses():
+        with contextlib.suppress(ConnectionError), gateway.connect():
+            return False
+        return True
+
+    with mock_server(hold) as address, Gateway(address) as gateway:
+        with gateway.connect() as link:
+            link.sendall(head(len(START)) + START)
+            assert arrived.wait(30)
+            gateway.process.terminate()
+            eventually(refuses)
+            release.set()
+            assert response(link) == (200, START)
+        assert gateway.process.wait(30) == -15
