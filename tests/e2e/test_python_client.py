@@ -51,7 +51,7 @@ def test_a_detectors_boxes_grow_outward_and_none_changes_nothing(client):
         (b"x", {"sigma": 1, "region": [(0, 0, 1, 1)]}, "region"),
         (b"x", {"sigma": 1, "box": 3}, "one filter"),
         (b"x", {"sigma": 1, "output": "a.bmp"}, "must end in"),
-        (b"x", {"sigma": 1, "region": None}, "unknown option: region"),
+        (b"x", {"sigma": 1, "region": None}, "argument 'region'"),
         (b"x", {"sigma": 1, "regions": [(0.2, 0.2, 0.5, 0.5)]}, "regions are in pixels"),
         (b"x", {"sigma": 1, "regions": [(0, 0, 1, 0.5)]}, "regions are in pixels"),
         (b"x", {"sigma": 1, "regions": (1, 1, 2, 2)}, "regions must be a list of"),

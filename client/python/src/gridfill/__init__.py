@@ -5,13 +5,14 @@ with gridfill.Client("127.0.0.1:50051") as client:
     client.blur("photo.jpg", sigma=5, output="out.jpg")
 """
 
+from gridfill._async_client import AsyncClient
 from gridfill._boxes import read_boxes
 from gridfill._boxes.box_file import BoxFileError
 from gridfill._calls import GridfillError
-from gridfill._clients import AsyncClient, Client
-from gridfill._messages import BlurOptions, MatMulOptions
+from gridfill._client import Client
+from gridfill._options import BlurOptions, MatMulOptions
 from gridfill._regions import Regions
-from gridfill._results import BlurResult, ImageResult, MatMulResult, ProcessResult
+from gridfill._results import BlurResult, ImageResult, MapItem, MatMulResult, ProcessResult
 from gridfill._steps import Output, Steps
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "Client",
     "GridfillError",
     "ImageResult",
+    "MapItem",
     "MatMulOptions",
     "MatMulResult",
     "Output",

@@ -50,13 +50,13 @@ class Attempts:
         self, timeout_s: float, request_id: str | None, token: str | None, bulk: bool, tls: bool
     ) -> None:
         self._deadline_s = time.monotonic() + timeout_s
-        self._request_id = request_id or secrets.token_hex(8)
+        self.request_id = request_id or secrets.token_hex(8)
         headers = {
-            "x-request-id": self._request_id,
+            "x-request-id": self.request_id,
             "authorization": token and f"Bearer {token.strip()}",
             "gridfill-priority": "bulk" if bulk else None,
         }
-        self._headers = tuple((key, value) for key, value in headers.items() if value)
+        self.headers = tuple((key, value) for key, value in headers.items() if value)
         self._tls = tls
         self._count = 0
         self._unavailable_tries = 0
@@ -64,7 +64,7 @@ class Attempts:
     def start(self) -> dict[str, Any]:
         """The arguments for the next try."""
         self._count += 1
-        return {"timeout": self._deadline_s - time.monotonic(), "metadata": self._headers}
+        return {"timeout": self._deadline_s - time.monotonic(), "metadata": self.headers}
 
     def record_in(self, reply: Any) -> None:
         if hasattr(reply, "metrics"):
@@ -76,7 +76,7 @@ class Attempts:
         if wait_s is not None and time.monotonic() + wait_s < self._deadline_s:
             return wait_s
         details = error.details() or ""
-        raise GridfillError(error.code(), details + self._hint(details), self._request_id) from None
+        raise GridfillError(error.code(), details + self._hint(details), self.request_id) from None
 
     def _wait_s(self, error: Any) -> float | None:
         if error.code() == grpc.StatusCode.RESOURCE_EXHAUSTED:

@@ -1,17 +1,28 @@
 """The proto's enums by their short names, such as "cover" for FIT_COVER."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping
 from typing import Any
+
+
+def plain(name: object) -> str:
+    """As in the command, letter case, spaces, "-" and "_" do not matter in a name."""
+    return re.sub(r"[-_\s]", "", str(name)).lower()
+
+
+def choose(name: object, choices: Collection[str], what: str) -> str:
+    """The choice that `name` spells."""
+    for choice in choices:
+        if plain(choice) == plain(name):
+            return choice
+    raise ValueError(f"{what} must be one of {', '.join(choices)}, not {name!r}")
 
 
 def _number(field: Any, name: Any) -> int:
     unspecified, *values = field.enum_type.values
     prefix = unspecified.name.removesuffix("UNSPECIFIED")
     choices: dict[str, int] = {v.name.removeprefix(prefix).lower(): v.number for v in values}
-    key = str(name).lower().replace("-", "_")
-    if key not in choices:
-        raise ValueError(f"{field.name} must be one of {', '.join(choices)}, not {name!r}")
-    return choices[key]
+    return choices[choose(name, choices, field.name)]
 
 
 def message_fields(descriptor: Any, fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -25,7 +36,7 @@ def message_fields(descriptor: Any, fields: Mapping[str, Any]) -> dict[str, Any]
         if value is None:
             continue
         if field.is_repeated:
-            items = [value] if isinstance(value, str) else value
+            items = value.split(",") if isinstance(value, str) else value
             arguments[name] = [_value(field, item) for item in items]
         else:
             arguments[name] = _value(field, value)

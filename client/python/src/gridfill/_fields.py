@@ -6,18 +6,20 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from gridfill._files import StrPath
+from gridfill._enums import plain
+from gridfill._files import Destination, Writable
 
 Alpha = Literal["weighted", "independent"]
-Border = Literal["reflect_101", "reflect", "replicate", "wrap", "constant"]
+Border = Literal["reflect_101", "reflect-101", "reflect", "replicate", "wrap", "constant"]
 Colour = tuple[int, int, int] | str
 Coordinates = Literal["upright", "stored"]
 Format = Literal["raw", "jpeg", "jpg", "png", "webp", "gif", "avif"]
 Metadata = Literal["capture", "location", "panorama"]
 
 _COLOURS = {"black": (0, 0, 0), "white": (255, 255, 255)}
-_EXTENSIONS = {".jpg": "jpeg"} | {
+_EXTENSIONS = dict.fromkeys([".jpg", ".jpe", ".jfif"], "jpeg") | {
     f".{name}": name for name in ["jpeg", "png", "webp", "gif", "avif"]
 }
 
@@ -30,10 +32,12 @@ def pair(name: str, value: Any) -> dict[str, Any]:
 
 def colour_fields(colour: Any) -> dict[str, Any]:
     parts: Any = colour
-    if isinstance(colour, str):
-        is_hex = re.fullmatch("#[0-9a-fA-F]{6}", colour)
-        parts = bytes.fromhex(colour[1:]) if is_hex else _COLOURS.get(colour)
     try:
+        if isinstance(colour, str):
+            text = colour.strip().lower()
+            is_hex = re.fullmatch("#[0-9a-f]{6}", text)
+            parts = bytes.fromhex(text[1:]) if is_hex else _COLOURS.get(text)
+            parts = parts or map(int, text.split(","))
         red, green, blue = map(operator.index, parts)
     except (TypeError, ValueError):
         raise ValueError(
@@ -42,14 +46,32 @@ def colour_fields(colour: Any) -> dict[str, Any]:
     return {"red": red, "green": green, "blue": blue}
 
 
-def format_name(format: str | None, path: StrPath | None) -> str | None:
-    """The format that was asked for, or else the one that the path's extension stands for."""
+def kernel_fields(weights: ArrayLike) -> dict[str, Any]:
+    """The size and weights of a convolution, from its rows. A flat list is one row."""
+    rows = np.atleast_2d(np.asarray(weights, float))
+    if rows.ndim != 2:
+        raise ValueError(f"weights must be rows of numbers, not of the shape {rows.shape}")
+    if not (np.abs(rows) < 2**31).all() or (rows != rows.round()).any():
+        raise ValueError(
+            "weights must be whole numbers that fit 32 bits: for fractions, scale them and give"
+            " the scale as divisor"
+        )
+    height, width = rows.shape
+    return {"width": width, "height": height, "weights": rows.astype(int).ravel().tolist()}
+
+
+def format_name(format: str | None, destination: Destination | None) -> str | None:
+    """The format that was asked for, or else the one that the file's extension stands for."""
     if format is not None:
-        return _EXTENSIONS.get(f".{format.lower()}", format)
-    if path is None:
+        if plain(format) == "raw" and destination is not None:
+            raise ValueError(f"raw pixels cannot be written to {destination}: choose a file format")
+        return "jpeg" if plain(format) == "jpg" else format
+    if destination is None:
         return None
-    if name := _EXTENSIONS.get(Path(path).suffix.lower()):
+    if isinstance(destination, Writable):
+        return _EXTENSIONS.get(Path(str(getattr(destination, "name", ""))).suffix.lower())
+    if name := _EXTENSIONS.get(Path(destination).suffix.lower()):
         return name
     raise ValueError(
-        f"{path} must end in .jpg, .png, .webp, .gif or .avif, or format must say which"
+        f"{destination} must end in .jpg, .png, .webp, .gif or .avif, or format must say which"
     )

@@ -5,8 +5,16 @@ import os
 import secrets
 import stat
 from pathlib import Path
+from typing import Protocol, runtime_checkable
+
+
+@runtime_checkable
+class Writable(Protocol):
+    def write(self, data: bytes, /) -> object: ...
+
 
 StrPath = str | os.PathLike[str]
+Destination = StrPath | Writable
 
 
 def _is_standard_output(info: os.stat_result) -> bool:

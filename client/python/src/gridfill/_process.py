@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gridfill._inputs import ImageLike, image_message
+from gridfill._files import Writable
+from gridfill._inputs import ImageLike, default_to_pixels, image_message
 from gridfill._results import ImageResult, ProcessResult
 from gridfill._steps import Output, Steps
 from gridfill.v1 import gridfill_pb2 as pb
@@ -23,11 +24,13 @@ class ProcessCall:
         variant: str | None = None,
         first_frame: bool = False,
     ) -> None:
-        self._outputs = [_as_output(output) for output in outputs or [Steps()]]
-        paths = [os.path.realpath(o.path) for o in self._outputs if o.path is not None]
+        self._outputs = [as_output(output) for output in outputs or [Steps()]]
+        places = [output.path for output in self._outputs if output.path is not None]
+        paths = [repr(p) if isinstance(p, Writable) else os.path.realpath(p) for p in places]
         if len(set(paths)) < len(paths):
             raise ValueError(f"two outputs would be written to {max(paths, key=paths.count)}")
         self._keeps_channel_axis = isinstance(image, np.ndarray) and image.ndim == 3
+        self._bgr = bgr
         self.request = pb.ProcessRequest(
             image=image_message(image, "image", bgr),
             steps=shared.messages if shared else (),
@@ -35,16 +38,20 @@ class ProcessCall:
             launch=pb.LaunchOptions(variant=variant),
             first_frame=first_frame,
         )
+        for branch in self.request.outputs:
+            default_to_pixels(image, self.request.image, branch.output)
 
     def finish(self, response: pb.ProcessResponse) -> ProcessResult:
-        images = tuple(ImageResult(result, self._keeps_channel_axis) for result in response.results)
+        images = tuple(
+            ImageResult(result, self._keeps_channel_axis, self._bgr) for result in response.results
+        )
         for image, output in zip(images, self._outputs, strict=True):
             if output.path is not None:
                 image.save(output.path)
         return ProcessResult(images, response)
 
 
-def _as_output(output: object) -> Output:
+def as_output(output: object) -> Output:
     if isinstance(output, Steps):
         return output.output()
     if isinstance(output, Output):

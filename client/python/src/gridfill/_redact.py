@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from gridfill._boxes.box_file import BoxFileError
+from gridfill._enums import plain
 from gridfill._fields import Colour, Coordinates, Metadata
-from gridfill._files import StrPath
+from gridfill._files import Destination
 from gridfill._regions import Boxes, Regions, as_regions
 from gridfill._results import ImageResult, ProcessResult
 from gridfill._steps import Output, Steps
@@ -29,7 +30,7 @@ class Redaction:
     def __init__(
         self,
         regions: Regions | Boxes,
-        path: StrPath | None,
+        path: Destination | None,
         fill: Colour | None,
         coordinates: Coordinates | None,
         keep: Iterable[Metadata],
@@ -78,5 +79,5 @@ class Redaction:
 
     def _as_the_boxes_see(self, upright: tuple[int, int], result: ProcessResult) -> tuple[int, int]:
         is_sideways = result.response.orientation_applied >= 5
-        is_stored = str(self._coordinates).lower() == "stored"
+        is_stored = plain(self._coordinates) == "stored"
         return upright[::-1] if is_sideways and is_stored else upright

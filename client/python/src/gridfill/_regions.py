@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal, get_args
 
+from gridfill._enums import choose
 from gridfill.v1 import gridfill_pb2 as pb
 
 BoxFormat = Literal["ltwh", "xyxy", "cxcywh", "ltwhn", "xyxyn", "cxcywhn"]
@@ -40,9 +41,8 @@ class Regions:
     feather: float | None = None
 
     def __post_init__(self) -> None:
-        if self.box_format not in get_args(BoxFormat):
-            choices = ", ".join(get_args(BoxFormat))
-            raise ValueError(f"box_format must be one of {choices}, not {self.box_format!r}")
+        box_format = choose(self.box_format, get_args(BoxFormat), "box_format")
+        object.__setattr__(self, "box_format", box_format)
         # Copies, as a generator would be empty at its second use, and then hide nothing.
         for name in "boxes", "ellipses":
             boxes = _rows(getattr(self, name), 4, "regions must be a list of four-number boxes")

@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from gridfill._enums import message_fields
+from numpy.typing import ArrayLike
+
+from gridfill._enums import choose, message_fields
 from gridfill._fields import (
     Alpha,
     Border,
@@ -14,9 +16,10 @@ from gridfill._fields import (
     Metadata,
     colour_fields,
     format_name,
+    kernel_fields,
     pair,
 )
-from gridfill._files import StrPath
+from gridfill._files import Destination
 from gridfill._inputs import ImageLike, image_message
 from gridfill._regions import Boxes, Regions, as_regions
 from gridfill.v1 import gridfill_pb2 as pb
@@ -27,7 +30,7 @@ class Output:
     """A chain, and how its result is saved. `Steps.output` makes one."""
 
     message: pb.Branch
-    path: StrPath | None
+    path: Destination | None
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ class Steps:
 
     Each method returns a longer chain and leaves this one as it is, so a chain can be reused.
 
-    The filters (gaussian, box, pixelate and fill) share these arguments:
+    All steps but crop, resize and turn are filters, which share these arguments:
 
     regions: Filter only these: a `Regions`, or a list of (left, top, width, height) in pixels of
         the step's own input. With None the whole image is filtered, and with an empty list nothing.
@@ -46,14 +49,19 @@ class Steps:
         applies fully where it is 255, and not at all where it is 0.
     coordinates: "stored" if regions or mask refer to the image before its EXIF orientation is
         applied. The default is "upright".
-    border: What a blur sees beyond the image's edge. The default is "reflect_101".
+    border: What a window sees beyond the image's edge: "reflect_101" (the default), "reflect",
+        "replicate", "wrap" or "constant".
     alpha: "independent" filters each channel alone. By default colours are "weighted" by alpha.
     """
 
     messages: tuple[pb.Step, ...] = ()
 
     def crop(self, x: int, y: int, width: int, height: int) -> "Steps":
-        """Keeps this rectangle, which must lie wholly inside the image."""
+        """Keeps a rectangle, which must lie wholly inside the image.
+
+        x, y: Its left and top, in pixels.
+        width, height: Its size in pixels.
+        """
         return self.step("crop", x=x, y=y, width=width, height=height)
 
     def resize(
@@ -198,6 +206,136 @@ class Steps:
             alpha=alpha,
         )
 
+    def median(
+        self,
+        size: int,
+        *,
+        regions: Regions | Boxes | None = None,
+        mask: ImageLike | None = None,
+        coordinates: Coordinates | None = None,
+        border: Border | None = None,
+        alpha: Alpha | None = None,
+    ) -> "Steps":
+        """Gives each sample the median of a square around it. It removes speckles and keeps edges.
+
+        size: The square's odd side in pixels, from 3 to 255.
+        border: The default here is "replicate", as in cv2.medianBlur.
+
+        `Steps` describes the other arguments.
+        """
+        return self.step(
+            "median",
+            size=size,
+            regions=regions,
+            mask=mask,
+            coordinates=coordinates,
+            border=border,
+            alpha=alpha,
+        )
+
+    def bilateral(
+        self,
+        size: int,
+        sigma_color: float,
+        sigma_space: float,
+        *,
+        regions: Regions | Boxes | None = None,
+        mask: ImageLike | None = None,
+        coordinates: Coordinates | None = None,
+        border: Border | None = None,
+        alpha: Alpha | None = None,
+    ) -> "Steps":
+        """Smooths areas of one colour and keeps their edges, as cv2.bilateralFilter does.
+
+        size: The window's odd diameter in pixels, from 3 to 31.
+        sigma_color: Colours that differ by more levels than this hardly mix. 50 is moderate for
+            an 8-bit image.
+        sigma_space: Pixels further apart than this hardly mix.
+
+        `Steps` describes the other arguments.
+        """
+        return self.step(
+            "bilateral",
+            size=size,
+            sigma_color=sigma_color,
+            sigma_space=sigma_space,
+            regions=regions,
+            mask=mask,
+            coordinates=coordinates,
+            border=border,
+            alpha=alpha,
+        )
+
+    def sharpen(
+        self,
+        sigma: float,
+        *,
+        percent: int = 100,
+        threshold: int = 0,
+        regions: Regions | Boxes | None = None,
+        mask: ImageLike | None = None,
+        coordinates: Coordinates | None = None,
+        border: Border | None = None,
+        alpha: Alpha | None = None,
+    ) -> "Steps":
+        """An unsharp mask: adds to each sample its difference from a Gaussian blur.
+
+        sigma: The blur's sigma in pixels, up to 300. 1 sharpens fine detail.
+        percent: How much of the difference is added, from 1 to 1,000.
+        threshold: A difference of no more than this many levels is left alone, which spares noise.
+
+        `Steps` describes the other arguments.
+        """
+        if percent == 0:  # the server would take it for its default
+            raise ValueError(
+                "percent must be from 1 to 1,000: for no sharpening, leave out the step"
+            )
+        return self.step(
+            "sharpen",
+            sigma=sigma,
+            percent=percent,
+            threshold=threshold,
+            regions=regions,
+            mask=mask,
+            coordinates=coordinates,
+            border=border,
+            alpha=alpha,
+        )
+
+    def convolve(
+        self,
+        weights: ArrayLike,
+        *,
+        divisor: int | None = None,
+        offset: int = 0,
+        regions: Regions | Boxes | None = None,
+        mask: ImageLike | None = None,
+        coordinates: Coordinates | None = None,
+        border: Border | None = None,
+        alpha: Alpha | None = None,
+    ) -> "Steps":
+        """Gives each sample sum(weight * sample) / divisor + offset, over a window around it.
+
+            Steps().convolve([[-1, 0, 1], [-2, 0, 2], [-1, 0, 1]], offset=128)
+
+        weights: Rows of whole numbers, which are not flipped. Both sides are odd, up to 31.
+        divisor: By default the weights' sum if that is positive, and else 1.
+        offset: Levels to add after dividing.
+
+        `Steps` describes the other arguments.
+        """
+        return self.step(
+            "convolve",
+            **kernel_fields(weights),
+            divisor=divisor,
+            offset=offset,
+            regions=regions,
+            mask=mask,
+            coordinates=coordinates,
+            border=border,
+            alpha=alpha,
+        )
+
     def step(
         self,
         operation: str,
@@ -210,7 +348,7 @@ class Steps:
         alpha: Alpha | None = None,
         **fields: Any,
     ) -> "Steps":
-        """Adds any operation of the proto's Step, also one that has no method here.
+        """Adds an operation by its name and fields in the proto's Step.
 
             Steps().step("resize", max_width=200, filter="bicubic")
 
@@ -220,10 +358,8 @@ class Steps:
         `Steps` describes the other arguments.
         """
         known = [field.name for field in pb.Step.DESCRIPTOR.oneofs_by_name["operation"].fields]
-        if operation not in known:
-            raise ValueError(f"operation must be one of {', '.join(known)}, not {operation!r}")
         step = {
-            operation: fields,
+            choose(operation, known, "operation"): fields,
             "regions": None if regions is None else as_regions(regions).message(),
             "mask": None if mask is None else image_message(mask, "mask"),
             "coordinates": coordinates,
@@ -234,7 +370,7 @@ class Steps:
 
     def output(
         self,
-        path: StrPath | None = None,
+        path: Destination | None = None,
         *,
         format: Format | None = None,
         quality: int | None = None,
@@ -246,9 +382,10 @@ class Steps:
     ) -> Output:
         """Ends the chain, and says how its result is saved.
 
-        path: Also writes the result there, atomically. Its extension picks the format.
-        format: By default arrays, JPEG, PNG, WebP and animations come back as they came, a HEIC
-            without alpha as JPEG, and the rest as PNG.
+        path: A path or a binary file to write the result to. Its extension picks the format.
+        format: "jpeg", "png", "webp", "gif", "avif", or "raw" for an array. By default arrays,
+            JPEG, PNG, WebP and animations come back as they came, a HEIC without alpha as JPEG,
+            and other files as PNG.
         quality: 1 to 100, for JPEG, WebP and AVIF. The default is 90.
         subsampling: How much colour detail a JPEG keeps. The default is "yuv420", and "yuv444"
             keeps it all.
@@ -259,8 +396,6 @@ class Steps:
             "panorama". All else is dropped, but for colour and density.
         srgb: Converts the pixels to sRGB, so that the result needs no colour profile.
         """
-        if format == "raw" and path is not None:
-            raise ValueError(f"raw pixels cannot be written to {path}: choose a file format")
         output = {
             "format": format_name(format, path),
             "quality": quality,
