@@ -16,7 +16,7 @@ add_subdirectory(boxes)
 gridfill_program(gridfill
   SOURCES blur_command.cc connection_checks.cc escape.cc files.cc info_commands.cc interrupt.cc
     json.cc main.cc matmul_command.cc occupancy_command.cc process_command.cc redact_command.cc
-    report.cc request_options.cc
+    report.cc request_options.cc word_help.cc
     gateway/command.cc gateway/http.cc gateway/http_server.cc gateway/request.cc gateway/routes.cc
     run/clashes.cc run/file_list.cc run/image_formats.cc run/journal.cc run/results.cc run/run.cc
     run/run_report.cc

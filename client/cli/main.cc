@@ -78,7 +78,8 @@ CLI::App& AddGateway(CLI::App& app, CommonArguments& common, GatewayArguments& a
 }
 
 int Main(int argc, char** argv) {
-  CLI::App app("A client for gridfill-server.", "gridfill");
+  CLI::App app("Resizes, blurs and redacts images, by sending them to a gridfill-server.",
+               "gridfill");
   app.set_version_flag("--version", GRIDFILL_VERSION);
   app.require_subcommand(1);
   app.failure_message([](const CLI::App*, const CLI::Error& error) {
@@ -89,22 +90,23 @@ int Main(int argc, char** argv) {
   MatMulArguments matmul_arguments;
   ProcessArguments process_arguments;
   CLI::App& process = AddCommand(
-      app, "process", "Run a chain of steps on images, with one or more outputs", common);
+      app, "process", "Crop, resize, filter or convert images, with one or more outputs", common);
   AddProcessOptions(process, process_arguments);
   RedactArguments redact_arguments;
   CLI::App& redact = AddCommand(app, "redact", "Hide a detector's boxes in each image", common);
   AddRedactOptions(redact, redact_arguments);
-  CLI::App& blur = AddCommand(app, "blur", "Filter or shrink images, all in the same way", common);
+  CLI::App& blur =
+      AddCommand(app, "blur", "Apply one filter to images, shrink them, or both", common);
   AddBlurOptions(blur, blur_arguments);
   CLI::App& matmul = AddCommand(app, "matmul", "Multiply two NumPy matrices", common);
   AddMatMulOptions(matmul, matmul_arguments);
   const CLI::App& info =
-      AddCommand(app, "info", "Show the server's device, limits and tuning", common);
+      AddCommand(app, "info", "Show the server's device, limits and kernel timings", common);
   OccupancyArguments occupancy_arguments;
-  CLI::App& occupancy =
-      AddCommand(app, "occupancy", "Work out how blocks of a shape fill an SM", common);
+  CLI::App& occupancy = AddCommand(
+      app, "occupancy", "Work out how CUDA blocks fill one multiprocessor (SM) of a GPU", common);
   AddOccupancyOptions(occupancy, occupancy_arguments);
-  AddCommand(app, "health", "Exit with 0 if the server is SERVING", common);
+  AddCommand(app, "health", "Exit with 0 if the server is ready", common);
   GatewayArguments gateway_arguments;
   const CLI::App& gateway = AddGateway(app, common, gateway_arguments);
   try {

@@ -88,7 +88,7 @@ std::string AsJsonLine(Extent shape, const Occupancy& fill) {
 void AddOccupancyOptions(CLI::App& command, OccupancyArguments& arguments) {
   const auto from = [](int least) { return CLI::Range(least, 1 << 24).description(""); };
   Add<std::vector<std::string>>(
-      command, "--block", "W[xH]", "A block's shape; repeat it for more",
+      command, "--block", "W[xH]", "A block's shape, in threads. Give several to compare them",
       [&](const std::vector<std::string>& texts) {
         for (const std::string& text : texts) {
           const std::vector<int32_t> sides = Numbers("--block", text, 1, 2, 0, "W or WxH");
@@ -96,9 +96,12 @@ void AddOccupancyOptions(CLI::App& command, OccupancyArguments& arguments) {
         }
       })
       ->required();
-  command.add_option("--registers", arguments.registers_per_thread, "For each thread")
+  command
+      .add_option("--registers", arguments.registers_per_thread, "Registers that each thread uses")
       ->check(from(0));
-  command.add_option("--shared-bytes", arguments.shared_bytes, "For each block")->check(from(0));
+  command
+      .add_option("--shared-bytes", arguments.shared_bytes, "Shared memory that each block uses")
+      ->check(from(0));
 
   command.option_defaults()->group("An SM's limits, in place of those of the server's card");
   const auto add_limit = [&](const char* name, int SmLimits::* limit, int least, const char* help) {
@@ -106,12 +109,15 @@ void AddOccupancyOptions(CLI::App& command, OccupancyArguments& arguments) {
       arguments.given_limits.emplace_back(limit, value);
     })->check(from(least));
   };
-  add_limit("--sm-threads", &SmLimits::threads, kWarpLanes, "With --sm-blocks, no server is asked");
-  add_limit("--sm-blocks", &SmLimits::blocks, 1, "Resident blocks");
-  add_limit("--sm-registers", &SmLimits::registers, 1, "Without a server, 65536");
-  add_limit("--sm-shared-bytes", &SmLimits::shared_bytes, 1, "Without a server, unlimited");
+  add_limit("--sm-threads", &SmLimits::threads, kWarpLanes,
+            "The most threads that it holds. With --sm-blocks too, no server is needed");
+  add_limit("--sm-blocks", &SmLimits::blocks, 1, "The most blocks that it holds");
+  add_limit("--sm-registers", &SmLimits::registers, 1, "Its registers. Without a server, 65536");
+  add_limit("--sm-shared-bytes", &SmLimits::shared_bytes, 1,
+            "Its shared memory. Without a server, unlimited");
   add_limit("--reserved-shared-bytes", &SmLimits::reserved_shared_bytes_per_block, 0,
-            "What the driver adds to each block: 1024 from Ampere on. Without a server, 0");
+            "Shared memory that the driver adds to each block: 1024 from Ampere on. Without a "
+            "server, 0");
   command.footer(
       "Examples:\n"
       "  gridfill occupancy --block 16x16 --registers 40 --shared-bytes 4096\n"

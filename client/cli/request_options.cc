@@ -7,13 +7,15 @@
 #include "client/cli/files.h"
 #include "client/cli/options.h"
 #include "client/cli/run/image_formats.h"
+#include "client/cli/word_help.h"
 #include "client/cli/words/chain.h"
 #include "client/cli/words/values.h"
 
 namespace gridfill {
 namespace {
 
-constexpr char kFillHelp[] = "black, white, #RRGGBB or R,G,B; the only safe way to hide text";
+constexpr char kFillHelp[] =
+    "Paint black, white, #RRGGBB or R,G,B. It is the only safe way to hide text";
 
 // Sets a field in the way of `gridfill process`.
 void SetField(const char* option, google::protobuf::Message& message, const char* field,
@@ -26,26 +28,26 @@ void SetField(const char* option, google::protobuf::Message& message, const char
 void AddFilters(CLI::App& blur, v1::BlurRequest& request) {
   blur.option_defaults()->group("Filter");
   const std::vector<CLI::Option*> gaussian = {
-      Add<double>(blur, "--sigma", "S", "Gaussian blur, up to 300",
+      Add<double>(blur, "--sigma", "S", "Gaussian blur with this sigma in pixels, up to 300",
                   [&](double s) { request.mutable_gaussian()->set_sigma(s); }),
-      Add<double>(blur, "--sigma-y", "S", "Its vertical sigma, if that differs",
+      Add<double>(blur, "--sigma-y", "S", "The vertical sigma, if it differs",
                   [&](double s) { request.mutable_gaussian()->set_sigma_y(s); }),
-      Add<std::string>(blur, "--size", "W[xH]", "Its odd window; by default, from sigma",
-                       [&](const std::string& text) {
-                         const std::vector<int32_t> sides =
-                             Numbers("--size", text, 1, 2, 0, "W or WxH");
-                         request.mutable_gaussian()->set_size(sides.front());
-                         request.mutable_gaussian()->set_size_y(sides.back());
-                       })};
+      Add<std::string>(
+          blur, "--size", "W[xH]", "The Gaussian's odd window. By default sigma sets it",
+          [&](const std::string& text) {
+            const std::vector<int32_t> sides = Numbers("--size", text, 1, 2, 0, "W or WxH");
+            request.mutable_gaussian()->set_size(sides.front());
+            request.mutable_gaussian()->set_size_y(sides.back());
+          })};
   const std::vector<CLI::Option*> others = {
-      Add<std::string>(blur, "--box", "W[xH]", "The mean of an odd window",
+      Add<std::string>(blur, "--box", "W[xH]", HelpFor("box"),
                        [&](const std::string& text) {
                          const std::vector<int32_t> sides =
                              Numbers("--box", text, 1, 2, 0, "W or WxH");
                          request.mutable_box()->set_size(sides.front());
                          request.mutable_box()->set_size_y(sides.back());
                        }),
-      Add<uint32_t>(blur, "--pixelate", "CELL", "The mean of each square cell",
+      Add<uint32_t>(blur, "--pixelate", "CELL", "Make square cells of this many pixels a side",
                     [&](uint32_t cell) { request.mutable_pixelate()->set_cell(cell); }),
       Add<std::string>(blur, "--fill", "COLOUR", kFillHelp, [&](const std::string& text) {
         SetField("--fill", request, "fill", text);
@@ -58,19 +60,19 @@ void AddFilters(CLI::App& blur, v1::BlurRequest& request) {
     }
   }
   Add<std::string>(blur, "--border", "NAME",
-                   "What lies beyond the edges: reflect-101 (the default), reflect, replicate, "
-                   "wrap or constant",
+                   "What a blur sees beyond the image's edge: reflect-101 (the default), reflect, "
+                   "replicate, wrap or constant",
                    [&](const std::string& name) { SetField("--border", request, "border", name); });
   blur.add_flag_callback(
       "--independent-alpha", [&] { request.set_alpha(v1::ALPHA_MODE_INDEPENDENT); },
-      "Filter each channel alone, as OpenCV does");
+      "Filter each channel alone, as OpenCV does. By default alpha weights the colours");
 }
 
 // Takes `IN... OUT`, which ends up in `run.inputs`.
 void AddPaths(CLI::App& command, RunArguments& run) {
   command
       .add_option("paths", run.inputs,
-                  "IN OUT, or any files and folders and then a folder for the results")
+                  "IN OUT, or files and folders followed by a folder for the results")
       ->required()
       ->expected(2, CLI::detail::expected_max_vector_size);
 }
@@ -83,9 +85,7 @@ void TakeLastPathAsTarget(RunArguments& run) {
 }
 
 void AddFormat(CLI::App& command, RunArguments& run) {
-  command
-      .add_option("--format", run.targets.emplace_back().format,
-                  "By default, the output's extension decides")
+  command.add_option("--format", run.targets.emplace_back().format, HelpFor("format"))
       ->transform(CLI::IsMember({"jpg", "jpeg", "png", "webp", "gif", "avif"}, CLI::ignore_case));
 }
 
@@ -93,9 +93,9 @@ void AddRunOptions(CLI::App& command, RunArguments& run) {
   command.option_defaults()->group("Files");
   command.add_flag("--overwrite-input", run.overwrite_input, "Let a result replace its own input");
   command.add_flag("--refilter", run.refilter,
-                   "In place, also filter the results of a run with other options");
-  command.add_option("--jobs", run.jobs, "The most calls in flight")
-      ->check(CLI::Range(1, 4096))
+                   "With --overwrite-input, also filter files that a run with other options made");
+  command.add_option("--jobs", run.jobs, "The most files to send at once")
+      ->check(CLI::Range(1, 4096).description(""))
       ->capture_default_str();
 }
 
@@ -112,9 +112,11 @@ void AddWords(CLI::App& command, Word::Role role, const std::shared_ptr<ChainBui
       ThrowIfWrong(chain->Add(word.name, value));
     };
     const std::string name = "--" + word.name;
-    CLI::Option* option = word.form.empty()
-                              ? command.add_flag_callback(name, [add] { add(""); })
-                              : Add<std::string>(command, name.c_str(), word.form.c_str(), "", add);
+    const char* help = HelpFor(word.name);
+    CLI::Option* option =
+        word.form.empty() ? command.add_flag_callback(
+                                name, [add] { add(""); }, help)
+                          : Add<std::string>(command, name.c_str(), word.form.c_str(), help, add);
     option->trigger_on_parse();
   }
 }
@@ -146,17 +148,18 @@ void AddProcessOptions(CLI::App& process, ProcessArguments& arguments) {
   const auto chain = std::make_shared<ChainBuilder>(
       [&run](std::string_view path) { return ReadFile(run.other_inputs.emplace_back(path)); });
   process
-      .add_option("paths", run.inputs, "Files and folders. Without --to, the last is the output")
+      .add_option("paths", run.inputs,
+                  "Input files and folders. Without --to, the last path is the output")
       ->required();
   AddWords(process, Word::kRequestSetting, chain);
   process.option_defaults()->group("Steps, which run in the order typed");
   AddWords(process, Word::kOperation, chain);
-  process.option_defaults()->group("For the step before them");
+  process.option_defaults()->group("Options for the step typed before them");
   AddWords(process, Word::kStepSetting, chain);
   process.option_defaults()->group("Outputs");
   Add<std::string>(process, "--to", "PATH",
                    "Begins an output, which takes the steps and options after it. Those before "
-                   "the first --to are shared",
+                   "the first --to apply to all outputs",
                    [chain, &run](const std::string& path) {
                      chain->BeginOutput();
                      run.targets.push_back({path});
@@ -166,8 +169,8 @@ void AddProcessOptions(CLI::App& process, ProcessArguments& arguments) {
   AddRunOptions(process, run);
   process.callback([chain, &arguments] { FinishProcessArguments(*chain, arguments); });
   process.footer(
-      "In a value, numbers fill the capitals in order, and later ones may be left out.\n"
-      "NAME=VALUE sets any one of them, as in --pixelate cells=8.\n\n"
+      "Give a step's numbers in the order shown, and leave out the later ones that you\n"
+      "do not need. NAME=VALUE sets any one of them, as in --pixelate cells=8.\n\n"
       "Examples:\n"
       "  gridfill process scan.tif scan.png --crop 40,40,800x600 --turn 90\n"
       "  gridfill process in.jpg out.jpg --gaussian 8 --region 40,60,90x90,ellipse\n"
@@ -180,9 +183,9 @@ void AddBlurOptions(CLI::App& blur, BlurArguments& arguments) {
   AddPaths(blur, arguments.run);
   AddFilters(blur, request);
 
-  blur.option_defaults()->group("Where");
+  blur.option_defaults()->group("Where to filter");
   Add<std::vector<std::string>>(
-      blur, "--region", "X,Y,W,H", "Filter only this rectangle; repeat it for more",
+      blur, "--region", "X,Y,W,H", "Filter only this rectangle. Repeat it for more",
       [&](const std::vector<std::string>& texts) {
         for (const std::string& text : texts) {
           const std::vector<int32_t> n = Numbers("--region", text, 4, 4, 2, "X,Y,W,H");
@@ -194,24 +197,23 @@ void AddBlurOptions(CLI::App& blur, BlurArguments& arguments) {
         }
       })
       ->allow_extra_args(false);
-  blur.add_option("--mask", arguments.mask, "A grey image: white is filtered, black is kept")
-      ->check(CLI::ExistingFile);
+  blur.add_option("--mask", arguments.mask, HelpFor("mask"))->check(CLI::ExistingFile);
   blur.add_flag_callback(
       "--stored-coordinates", [&] { request.set_coordinates(v1::COORDINATES_STORED); },
-      "Regions and mask ignore the file's orientation");
+      "The regions or the mask ignore the file's EXIF orientation");
 
   blur.option_defaults()->group("Output");
-  Add<uint32_t>(blur, "--max-width", "PIXELS", "Shrink to fit, before filtering",
+  Add<uint32_t>(blur, "--max-width", "PIXELS", "Shrink to at most this width, before filtering",
                 [&](uint32_t side) { request.mutable_resize()->set_max_width(side); });
-  Add<uint32_t>(blur, "--max-height", "PIXELS", "The same for the height",
+  Add<uint32_t>(blur, "--max-height", "PIXELS", "Shrink to at most this height, before filtering",
                 [&](uint32_t side) { request.mutable_resize()->set_max_height(side); });
-  Add<uint32_t>(blur, "--quality", "", "For JPEG, WebP and AVIF; 90 by default",
-                [&](uint32_t quality) { request.mutable_output()->set_quality(quality); })
-      ->check(CLI::Range(1, 100));
+  Add<uint32_t>(blur, "--quality", "", HelpFor("quality"), [&](uint32_t quality) {
+    request.mutable_output()->set_quality(quality);
+  })->check(CLI::Range(1, 100));
   AddFormat(blur, arguments.run);
   blur.add_option("--save-request", arguments.save_request,
-                  "Also write the requests to this file, for ghz -B");
-  Add<std::string>(blur, "--variant", "NAME", "Pin a kernel variant that `gridfill info` lists",
+                  "Also write the requests to this file, for a load test with ghz -B");
+  Add<std::string>(blur, "--variant", "NAME", HelpFor("variant"),
                    [&](const std::string& name) { request.mutable_launch()->set_variant(name); });
   AddRunOptions(blur, arguments.run);
   blur.callback([&] {
@@ -251,7 +253,7 @@ void AddRedactOptions(CLI::App& redact, RedactArguments& arguments) {
   v1::Step& filter = arguments.filter;
   redact.add_flag_callback(
       "--stored-coordinates", [&] { filter.set_coordinates(v1::COORDINATES_STORED); },
-      "The boxes ignore the file's orientation");
+      "The boxes ignore the file's EXIF orientation");
 
   redact.option_defaults()->group("How to hide them");
   CLI::Option* cells = Add<uint32_t>(
@@ -263,16 +265,20 @@ void AddRedactOptions(CLI::App& redact, RedactArguments& arguments) {
   Add<std::string>(redact, "--fill", "COLOUR", kFillHelp, [&](const std::string& text) {
     SetField("--fill", filter, "fill", text);
   })->excludes(cells, blur->excludes(cells));
-  Add<std::string>(redact, "--shape", "NAME", "rectangle (the default) or ellipse",
+  Add<std::string>(redact, "--shape", "NAME",
+                   "Hide each box as a rectangle (the default) or an ellipse",
                    [&](const std::string& name) {
                      v1::Rect rect;
                      SetField("--shape", rect, "shape", name);
                      arguments.shape = rect.shape();
                    });
   Add<double>(redact, "--grow", "0..4",
-              "Scale each box by 1 plus this; 0.3 by default, or 0 for an image with polygons",
+              "Enlarge each box by this fraction of its size. The default is 0.3, or 0 for an "
+              "image with polygons",
               [&](double grow) { arguments.grow = grow; });
-  redact.add_option("--feather", arguments.feather, "Fade out over this share of a box's side")
+  redact
+      .add_option("--feather", arguments.feather,
+                  "Fade out around each box, over this fraction of its size")
       ->type_name("0..1");
 
   redact.option_defaults()->group("Output");
@@ -292,10 +298,10 @@ void AddRedactOptions(CLI::App& redact, RedactArguments& arguments) {
 
 void AddMatMulOptions(CLI::App& matmul, MatMulArguments& arguments) {
   v1::MatMulRequest& request = arguments.request;
-  matmul.add_option("A.npy", arguments.a, "float32 or float16; float64 and integers are converted")
+  matmul.add_option("A.npy", arguments.a, "The left matrix. float64 and integers become float32")
       ->required();
-  matmul.add_option("B.npy", arguments.b, "The same")->required();
-  matmul.add_option("C.npy", arguments.c, "The float32 result")->required();
+  matmul.add_option("B.npy", arguments.b, "The right matrix")->required();
+  matmul.add_option("C.npy", arguments.c, "Where to write the float32 result")->required();
   matmul.add_flag_callback(
       "--transpose-a", [&] { request.set_transpose_a(true); }, "Use A's transpose");
   matmul.add_flag_callback(
@@ -305,8 +311,8 @@ void AddMatMulOptions(CLI::App& matmul, MatMulArguments& arguments) {
       "Multiply element by element");
   matmul.add_flag_callback(
       "--tf32", [&] { request.set_precision(v1::PRECISION_TF32); },
-      "Allow tensor cores, which round the inputs to 11 bits");
-  Add<std::string>(matmul, "--variant", "NAME", "Pin a kernel variant that `gridfill info` lists",
+      "Allow tensor cores, which are quicker but round the inputs to 11 bits");
+  Add<std::string>(matmul, "--variant", "NAME", HelpFor("variant"),
                    [&](const std::string& name) { request.mutable_launch()->set_variant(name); });
 }
 

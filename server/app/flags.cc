@@ -75,52 +75,57 @@ ServerFlags ParseServerFlags(int argc, char** argv) {
   app.add_option("--metrics_listen", flags.metrics_listen,
                  "HOST:PORT for Prometheus; off by default")
       ->check(CheckAddress);
-  app.add_option("--backend", flags.backend, "auto takes the GPU, or the CPU with a warning")
+  app.add_option("--backend", flags.backend, "auto uses the GPU if it can, and otherwise the CPU")
       ->check(CLI::IsMember({"auto", "cuda", "cpu"}))
       ->capture_default_str();
-  app.add_option("--log_level", flags.log_level, "The least that is logged")
+  app.add_option("--log_level", flags.log_level, "The least severe messages to log")
       ->check(CLI::IsMember({"info", "warning", "error"}))
       ->capture_default_str();
-  AddCount(app, "--device", flags.device, 0, "Which GPU to own")->capture_default_str();
+  AddCount(app, "--device", flags.device, 0, "Which GPU to use")->capture_default_str();
   AddCount(app, "--threads", flags.threads, 1,
-           "Threads for each kind of host work; by default, the cores");
-  AddCount(app, "--max_batch", flags.backend_options.max_batch, 1, "The most requests in a batch")
+           "Threads for each kind of CPU work; by default, one for each core");
+  AddCount(app, "--max_batch", flags.backend_options.max_batch, 1,
+           "The most requests that run together as one batch")
       ->capture_default_str();
-  AddCount(app, "--batch_wait_us", batch_wait_us, 0, "How long a request may wait for company")
+  AddCount(app, "--batch_wait_us", batch_wait_us, 0,
+           "How long a request may wait for others to join its batch")
       ->capture_default_str();
 
   CLI::App& limits = *app.add_option_group("Limits");
   AddScaled(limits, "--max_message_mib", flags.limits.message_bytes, kMiB, 2000,
-            "A request or a reply; 256, or less on a small machine");
+            "The largest request or reply; 256, or less on a small machine");
   AddScaled(limits, "--max_megapixels", flags.limits.image_pixels, 1'000'000, 2000,
-            "An image; 120, or less on a small machine");
+            "The largest image; 120, or less on a small machine");
   AddScaled(limits, "--max_work_mib", flags.limits.work_bytes, kMiB, 1 << 24,
-            "Memory for all admitted requests; by default, sized from the host and the GPU");
+            "Memory for all the requests being worked on; by default, sized from the host's "
+            "and the GPU's memory");
   limits
       .add_option_function<double>(
           "--max_cost_s",
           [&](double seconds) { flags.limits.cost_ns = std::llround(seconds * 1e9); },
-          "The estimated computing time of one request; 20 on a GPU, and 600 on the CPU")
+          "Refuse a request whose estimated computing time is longer; 20 on a GPU, and 600 on "
+          "the CPU")
       ->check(CLI::Range(1e-6, 1e6).description(""));
   AddCount(limits, "--read_slots", flags.limits.read_slots, 1,
-           "Requests read at once; by default, sized from the other limits");
-  AddCount(limits, "--max_calls", flags.rpc.max_calls, 1, "Open calls")->capture_default_str();
+           "How many requests may be received at once; by default, sized from the other limits");
+  AddCount(limits, "--max_calls", flags.rpc.max_calls, 1, "The most calls open at once")
+      ->capture_default_str();
 
   CLI::App& times = *app.add_option_group("Timeouts, in seconds");
   AddSeconds(times, "--io_timeout_s", flags.rpc.io_timeout, 0.1,
-             "To send a request or receive a reply");
+             "How long a caller has to send a request, or to receive a reply");
   AddSeconds(times, "--contended_read_timeout_s", flags.rpc.contended_read_timeout, 0.1,
-             "For a read to keep its slot while others wait. It then goes on without one");
+             "How long an upload may count against --read_slots while others wait");
   AddSeconds(times, "--max_wait_s", flags.rpc.max_wait, 0,
-             "For a call to wait for its turn, before it is refused as busy");
+             "How long a call may wait before it is refused as busy");
   AddSeconds(times, "--slow_call_s", flags.rpc.slow_call, 0,
-             "For a request, before it is logged with the times of its stages");
+             "Log a request that takes longer, with the time of each stage");
   AddSeconds(times, "--hang_timeout_s", flags.backend_options.hang_timeout, 0.1,
-             "For a GPU batch, before the server exits as hung");
+             "Exit if one GPU batch takes longer");
   AddSeconds(times, "--drain_delay_s", flags.drain_delay, 0,
-             "From NOT_SERVING to refusing new calls, on SIGTERM");
+             "After SIGTERM, how long to keep taking new calls");
   AddSeconds(times, "--shutdown_grace_s", flags.shutdown_grace, 0,
-             "For open calls to finish after that");
+             "After --drain_delay_s, how long open calls have to finish");
 
   CLI::App& security = *app.add_option_group("Security");
   security.add_option_function<std::string>(
@@ -131,11 +136,12 @@ ServerFlags ParseServerFlags(int argc, char** argv) {
   const auto add_file = [&](const char* name, std::string& path, const char* help) {
     security.add_option(name, path, help)->check(CLI::ExistingFile);
   };
-  add_file("--tls_cert", files.tls_cert, "PEM certificate chain; reloaded when it changes");
-  add_file("--tls_key", files.tls_key, "Its PEM private key");
+  add_file("--tls_cert", files.tls_cert,
+           "Serve TLS with this PEM certificate chain; reloaded when it changes");
+  add_file("--tls_key", files.tls_key, "The PEM private key of --tls_cert");
   add_file("--tls_client_ca", files.tls_client_ca,
-           "Requires client certificates that this CA signed");
-  add_file("--token_file", files.token_file, "Requires the bearer token in this file");
+           "Require client certificates that this CA signed");
+  add_file("--token_file", files.token_file, "Require the bearer token in this file");
 
   try {
     app.parse(argc, argv);

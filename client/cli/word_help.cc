@@ -1,0 +1,56 @@
+#include "client/cli/word_help.h"
+
+#include <utility>
+
+namespace gridfill {
+namespace {
+
+constexpr std::pair<std::string_view, const char*> kHelp[] = {
+    {"variant", "Force one of the GPU kernels that `gridfill info` lists"},
+    {"first-frame", "Take only the first frame of an animation, or the first page of a TIFF"},
+
+    {"crop", "Keep this rectangle"},
+    {"resize",
+     "Scale to fit these bounds, such as 1600, x900 or 200x200,cover. The defaults are inside and "
+     "lanczos, and never to enlarge"},
+    {"turn", "Turn clockwise by 90, 180 or 270 degrees. mirror swaps left and right first"},
+    {"gaussian",
+     "Blur with a sigma of up to 300 pixels. relative-sigma=0.2 scales it to each region instead"},
+    {"box", "Blur with the mean of a window of this odd size"},
+    {"pixelate", "Make square cells of CELL pixels. cells=4 makes 4 along each region instead"},
+    {"fill", "Paint this colour. It is the only safe way to hide text"},
+    {"median", "Remove speckles, with a window of this odd size from 3 to 255"},
+    {"bilateral", "Smooth but keep edges, such as 9,50,3. The size is odd, from 3 to 31"},
+    {"sharpen", "Apply an unsharp mask, such as 1 or 1.5,150,3"},
+    {"convolve", "Apply whole-number weights, row by row, such as 3x1,-1,0,1,offset=128"},
+
+    {"region", "Filter only this shape. Repeat it for more"},
+    {"polygon", "Filter only this polygon, such as \"10,10 90,10 50,80\". Repeat it for more"},
+    {"grow", "Enlarge each shape by this fraction of its size, from 0 to 4"},
+    {"feather", "Fade out around each shape, over this fraction of its size, from 0 to 1"},
+    {"border",
+     "What the filter sees beyond the image's edge. The default is reflect-101, or replicate for a "
+     "median"},
+    {"alpha", "Weight colours by alpha (the default), or filter each channel alone as OpenCV does"},
+    {"mask", "A grey image of the same size. White is filtered, and black is kept"},
+    {"coordinates", "Use stored if the shapes or the mask ignore the file's EXIF orientation"},
+
+    {"format", "The file format. By default the output's extension decides"},
+    {"quality", "From 1 to 100, for JPEG, WebP and AVIF. The default is 90"},
+    {"subsampling", "The colour detail of a JPEG or AVIF. The default is yuv420; yuv444 keeps all"},
+    {"effort", "small spends more time to make a smaller file of the same quality"},
+    {"preserve", "Save with the source's own settings, and change as little of it as possible"},
+    {"keep", "The metadata to copy. By default it is dropped"},
+    {"srgb", "Convert the colours to sRGB, so that the file needs no colour profile"},
+};
+
+}  // namespace
+
+const char* HelpFor(std::string_view word) {
+  for (const auto& [name, help] : kHelp) {
+    if (name == word) return help;
+  }
+  return "";
+}
+
+}  // namespace gridfill
