@@ -130,6 +130,7 @@ def test_a_mask_is_a_form_field_and_never_a_path(server, picture, png, tmp_path)
         ("fill=black", "-Fi=@in.png -Fmask=@mask.png", "mask=FIELD"),
         ("", "--data-binary in.png", "@photo.jpg"),
         ("", "-Fimage=in.png", "@photo.jpg"),
+        ("", "-d @in.png", "not -d"),
         ("", "-XPOST", "no image"),
         ("", "--data-binary @in.png -HContent-Type:multipart/form-data", "not valid"),
         ("", " ".join(["-Fi=1"] * 65), "64 fields"),

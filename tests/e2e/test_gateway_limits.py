@@ -16,7 +16,7 @@ from harness import eventually, noise
 from pictures import saved, viewed
 
 MIB = 1 << 20
-START = b"\x89PNG\r\n\x1a\n"
+START = b"\x89PNG\r\n\x1a\n\0"
 
 
 @pytest.fixture(scope="module")
@@ -110,7 +110,7 @@ def test_a_reply_that_is_not_read_frees_its_connection():
     ):
         link.sendall(head(len(START)) + START)
         assert link.recv(12) == b"HTTP/1.1 200"
-        eventually(lambda: gateway.curl("/process", body=START * 2).status == 200, seconds=4)
+        eventually(lambda: gateway.curl("/process", body=START * 2).status == 200)
 
 
 def test_callers_at_once_get_their_own_images_whatever_others_do(server, rng):

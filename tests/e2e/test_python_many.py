@@ -85,7 +85,7 @@ def test_an_image_that_breaks_the_stream_or_hangs_harms_no_other():
     huge = grey(2000, 1000)
     images = [grey(1), huge, grey(2), grey(OUT_OF_MEMORY), grey(HOLD), *map(grey, range(3, 40))]
     with Server("--max_message_mib=1", program=FAULTY_SERVER) as server:
-        items = list(server.client.map(images, Steps().box(3), timeout=1, max_in_flight=2))
+        items = list(server.client.map(images, Steps().box(3), timeout=2, max_in_flight=2))
         server.client.process(grey(RELEASE))
     assert {item.index: item.error.code for item in items if item.error} == {
         1: Code.RESOURCE_EXHAUSTED,

@@ -5,10 +5,9 @@
 #include <string>
 #include <utility>
 
-#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "client/cli/run/image_formats.h"
 #include "client/cli/words/chain.h"
 #include "client/cli/words/values.h"
 
@@ -30,14 +29,6 @@ absl::Status AddWord(ChainBuilder& chain, const NamedValue& word) {
   return chain.Add(name, value);
 }
 
-// Such as a file's name, a URL or base64.
-bool IsText(std::string_view body) {
-  const std::string_view start = body.substr(0, 256);
-  return FormatOfContent(start).empty() && std::ranges::all_of(start, [](char c) {
-           return absl::ascii_isprint(c) || absl::ascii_isspace(c);
-         });
-}
-
 absl::StatusOr<std::string> TakeImage(std::vector<NamedValue> parts) {
   if (parts.size() > 1) {
     const auto quote = [](std::string* text, const NamedValue& part) {
@@ -46,9 +37,11 @@ absl::StatusOr<std::string> TakeImage(std::vector<NamedValue> parts) {
     return Invalid("the form has the fields ", absl::StrJoin(parts, ", ", quote),
                    ", but takes one image. Steps go in the query, where mask=FIELD names a mask");
   }
-  if (parts.empty() || IsText(parts[0].second)) {
-    return Invalid("the request holds no image. Send a file's bytes and not its name, a URL or ",
-                   "base64: with curl, --data-binary @photo.jpg or -F image=@photo.jpg");
+  // Every image file has a zero byte. Text has none, and curl's -d drops them.
+  if (parts.empty() || !absl::StrContains(parts[0].second, '\0')) {
+    return Invalid(
+        "the request holds no image. Send a file's bytes and not its name, a URL or ",
+        "base64. With curl, use --data-binary @photo.jpg or -F image=@photo.jpg, not -d");
   }
   return std::move(parts[0].second);
 }

@@ -1,4 +1,4 @@
-"""A client for a gridfill server.
+"""A client for a gridfill server. Start with help(gridfill.Client) and help(gridfill.Steps).
 
 with gridfill.Client("127.0.0.1:50051") as client:
     client.process("photo.jpg", gridfill.Steps().resize(width=800).output("small.webp"))
