@@ -134,7 +134,8 @@ double AddBars(const Chart& chart, std::string& svg) {
       absl::StrAppendFormat(&svg,
                             "<rect x='%.1f' y='%.1f' width='%.1f' height='%.1f' fill='%s'/>\n",
                             kLeft, top, length, kBarHeight - 2, Colour(series.colour));
-      svg += Text(kLeft + length + 5, top + 12, absl::StrFormat("%.0f", point->y));
+      svg += Text(kLeft + length + 5, top + 12,
+                  absl::StrFormat("%.*f", point->y < 10 ? 1 : 0, point->y));
       top += kBarHeight;
     }
     top += 8;

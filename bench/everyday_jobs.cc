@@ -1,9 +1,11 @@
 #include "bench/everyday_jobs.h"
 
+#include <cmath>
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "bench/photo.h"
 #include "server/codec/jpeg/segments.h"
 #include "server/codec/keep.h"
@@ -116,17 +118,36 @@ FileWork Webp(const cv::Mat& photo) {
 }  // namespace
 
 std::span<const EverydayJob> EverydayJobs() {
-  static constexpr EverydayJob kJobs[] = {{"everyday_baseline", Baseline},
-                                          {"everyday_web_mix", WebMix},
-                                          {"everyday_progressive", Progressive},
-                                          {"everyday_phone_redact", PhoneRedaction},
-                                          {"everyday_phone_preview", PhonePreview},
-                                          {"everyday_preview_webp", PreviewWebp},
-                                          {"everyday_masked", Masked},
-                                          {"everyday_png_screenshot", Screenshot},
-                                          {"everyday_png_alpha", CutOut},
-                                          {"everyday_webp", Webp}};
+  static constexpr EverydayJob kJobs[] = {
+      {"everyday_baseline", "Blur a 1080p JPEG", Baseline},
+      {"everyday_web_mix", "Blur unequal web JPEGs", WebMix},
+      {"everyday_progressive", "Blur a progressive JPEG", Progressive},
+      {"everyday_phone_redact", "Redact a phone photo", PhoneRedaction},
+      {"everyday_phone_preview", "Preview a phone photo", PhonePreview},
+      {"everyday_preview_webp", "Preview a JPEG as WebP", PreviewWebp},
+      {"everyday_masked", "Blur a background", Masked},
+      {"everyday_png_screenshot", "Redact a PNG screenshot", Screenshot},
+      {"everyday_png_alpha", "Blur a PNG with alpha", CutOut},
+      {"everyday_webp", "Blur a WebP", Webp}};
   return kJobs;
+}
+
+Chart EverydayChart(const Results& results) {
+  Chart::Series bars = {.name = "gridfill, over gRPC"};
+  double log_sum = 0;
+  for (const EverydayJob& job : EverydayJobs()) {
+    const std::optional<double> ratio = results.Ratio(job.row);
+    if (!ratio) continue;
+    bars.points.push_back({.y = *ratio, .label = job.title});
+    log_sum += std::log(*ratio);
+  }
+  const double mean = std::exp(log_sum / static_cast<double>(bars.points.size()));
+  return {.kind = Chart::Kind::kBars,
+          .title = "Everyday jobs",
+          .subtitle = bars.points.empty() ? "None was measured"
+                                          : absl::StrFormat("Geometric mean: %.1f times", mean),
+          .y_name = "Times the faster of libvips and OpenCV on all the host's cores",
+          .series = {bars}};
 }
 
 FileWork PhoneRedaction(const cv::Mat& photo) {

@@ -3,16 +3,22 @@
 
 #include <span>
 
+#include "bench/chart.h"
+#include "bench/results.h"
 #include "bench/work.h"
 
 namespace gridfill {
 
 struct EverydayJob {
   const char* row;
+  const char* title;
   FileWork (*make)(const cv::Mat& photo);
 };
 
 std::span<const EverydayJob> EverydayJobs();
+
+// A bar for each job that `results` has measured, and their geometric mean.
+Chart EverydayChart(const Results& results);
 
 // One of them: eight faces in a phone's photo.
 FileWork PhoneRedaction(const cv::Mat& photo);

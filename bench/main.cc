@@ -6,6 +6,7 @@
 #include "bench/cliffs.h"
 #include "bench/curves.h"
 #include "bench/echo_server.h"
+#include "bench/everyday_jobs.h"
 #include "bench/kernel_rows.h"
 #include "bench/output_files.h"
 #include "bench/service_rows.h"
@@ -25,31 +26,35 @@ absl::Status RunKernelRows(const std::string& photo_path, Results& results) {
   return absl::OkStatus();
 }
 
-absl::Status RunRows(Results results, const ServiceOptions& service, const std::string& json) {
+absl::Status RunRows(Results results, const ServiceOptions& service, const std::string& json,
+                     const std::string& chart) {
   absl::Status status =
       service.backend == "cuda" ? RunKernelRows(service.photo, results) : absl::OkStatus();
   if (status.ok()) status = RunServiceRows(service, results);
   if (results.empty()) return status.ok() ? Invalid("no row has such a name") : status;
   if (!json.empty()) status.Update(WriteReport(json, results.AsJson()));
+  if (!chart.empty()) status.Update(WriteReport(chart, AsSvg(EverydayChart(results))));
   return status;
 }
 
 int Main(int argc, char** argv) {
   CLI::App app("Measures gridfill beside its peers. A higher ratio is better.", "gridfill-bench");
   std::vector<std::string> only;
-  std::string json, curves, echo, listen;
+  std::string json, chart, curves, echo, listen;
   ServiceOptions service;
   CLI::Option* rows = app.add_option(
       "rows", only, "Only rows whose names hold one of these, such as gauss, service or extra");
   CLI::Option* ratios = app.add_option("--json", json, "Write the ratios to this file");
+  CLI::Option* bars =
+      app.add_option("--chart", chart, "Draw the everyday rows' ratios in this SVG file");
   app.add_option("--curves", curves,
                  "In place of the rows, chart latency from 1 to 512 callers there")
       ->type_name("FOLDER")
-      ->excludes(rows, ratios);
+      ->excludes(rows, ratios, bars);
   bool cliffs = false;
   app.add_flag("--cliffs", cliffs,
                "In place of the rows, time each step over sizes, shapes and windows")
-      ->excludes(rows, ratios);
+      ->excludes(rows, ratios, bars);
   app.add_option("--photo", service.photo,
                  "The photo for the JPEG and service rows; by default, a drawn one")
       ->check(CLI::ExistingFile);
@@ -70,7 +75,7 @@ int Main(int argc, char** argv) {
   if (!echo.empty()) return RunEchoServer(listen, echo == "guarded");
 
   const absl::Status status = cliffs           ? RunCliffs(service.backend)
-                              : curves.empty() ? RunRows(Results(only), service, json)
+                              : curves.empty() ? RunRows(Results(only), service, json, chart)
                                                : RunCurves(service, curves);
   if (!status.ok()) std::cerr << "gridfill-bench: " << status.message() << "\n";
   return status.ok() ? 0 : 1;

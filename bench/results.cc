@@ -38,6 +38,13 @@ void Results::Add(std::string_view row, double ratio, double ours, double peer, 
   std::fflush(stdout);
 }
 
+std::optional<double> Results::Ratio(std::string_view row) const {
+  for (const auto& [name, ratio] : ratios_) {
+    if (name == row) return ratio;
+  }
+  return std::nullopt;
+}
+
 std::string Results::AsJson() const {
   const auto format = [](std::string* out, const auto& row) {
     absl::StrAppendFormat(out, "  \"%s\": %.4g", row.first, row.second);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -24,6 +25,8 @@ class Results {
                 std::string_view remark = "");
 
   bool empty() const { return ratios_.empty(); }
+  // Nothing if the row was not measured.
+  std::optional<double> Ratio(std::string_view row) const;
   // One object, from names to ratios.
   std::string AsJson() const;
 

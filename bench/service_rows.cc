@@ -83,7 +83,7 @@ class ServiceRows {
   }
 
   absl::Status Everyday() {
-    for (const auto& [row, make] : EverydayJobs()) {
+    for (const auto& [row, title, make] : EverydayJobs()) {
       if (!results_.Wants(row)) continue;
       const FileWork work = make(photo_);
       ASSIGN_OR_RETURN(const ChildServer* server, DefaultServer());
