@@ -72,7 +72,8 @@ def test_ghz_replays_a_saved_request(ghz, server, picture, tmp_path):
 def test_every_call_of_every_scenario_succeeds(ghz, server, tmp_path):
     def served():
         series = 'gridfill_requests_total{{code="OK",method="{}"}}'
-        return sum(server.metric(series.format(method)) for method in ["Blur", "MatMul"])
+        methods = ["Blur", "MatMul", "Process"]
+        return sum(server.metric(series.format(method)) for method in methods)
 
     before = served()
     options = ["--server", server.address, "--seconds=1", "--concurrency=8", "--out", tmp_path]
