@@ -71,6 +71,12 @@ TEST(Batch, SmallWorkJoinsAKindredLaunchUnlessItIsPinned) {
   EXPECT_THAT(Launches(ProgramOf("a", 100, false), ProgramOf("y")), ElementsAre("a0", "y1"));
 }
 
+TEST(Batch, WorkGetsALaunchOfItsOwnOnlyIfItOutweighsThatLaunch) {
+  EXPECT_THAT(Launches(ProgramOf("x", 10'000, false), ProgramOf("y", 300'000)), ElementsAre("y01"));
+  EXPECT_THAT(Launches(ProgramOf("x", 50'000, false), ProgramOf("y", 300'000)),
+              ElementsAre("x0", "y1"));
+}
+
 TEST(Batch, AnyProgramsUnderAnyBudgetRunEachItemOnceAndEachRoundAfterTheLast) {
   std::mt19937 random(1);
   for (int trial = 0; trial < 300; ++trial) {

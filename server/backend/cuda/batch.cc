@@ -9,7 +9,8 @@
 namespace gridfill {
 namespace {
 
-constexpr int64_t kLaunchCostNs = 5000;
+// What a launch of a few blocks adds to a batch, as most SMs idle while those run.
+constexpr int64_t kLaunchCostNs = 20'000;
 
 bool Reserve(int64_t& used_bytes, int64_t more_bytes, int64_t capacity_bytes) {
   if (used_bytes + more_bytes > capacity_bytes) return false;
