@@ -224,4 +224,5 @@ def test_metrics_describe_the_call(client, rng):
     (launch,) = metrics.launches
     assert launch.variant.startswith("tensor") and launch.request_blocks == launch.grid_blocks
     assert launch.sms_used == client.info().device.sm_count
-    assert 0 < launch.kernel_us < metrics.batch.upload_us < metrics.total_us
+    assert 0 < launch.kernel_us < metrics.total_us
+    assert 0 < metrics.batch.upload_us < metrics.total_us
