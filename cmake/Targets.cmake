@@ -20,6 +20,10 @@ if(GRIDFILL_SANITIZE)
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${GRIDFILL_SANITIZE};-fno-sanitize-recover=all>"
     "$<$<COMPILE_LANGUAGE:CXX>:-include${CMAKE_CURRENT_LIST_DIR}/prebuilt_abseil.h>")
+  # With these checks, g++ cannot compile Abseil's hash tables for integer keys. Reading through a
+  # null pointer still faults.
+  add_compile_options(
+    $<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize=null,nonnull-attribute,returns-nonnull-attribute>)
   add_link_options(-fsanitize=${GRIDFILL_SANITIZE})
 endif()
 
