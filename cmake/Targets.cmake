@@ -11,15 +11,21 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 find_program(CCACHE_PROGRAM ccache)
 if(CCACHE_PROGRAM)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE_PROGRAM})
-  set(CMAKE_CUDA_COMPILER_LAUNCHER ${CCACHE_PROGRAM})
+  # Depend mode spares a second run of the preprocessor. Without the sloppiness, ccache keeps nothing
+  # that uses a precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER
+    env CCACHE_DEPEND=1 CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE_PROGRAM})
+  set(CMAKE_CUDA_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
 endif()
 
 if(GRIDFILL_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-Og -g1 -DNDEBUG")
   add_compile_options(
-    "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${GRIDFILL_SANITIZE};-fno-sanitize-recover=all>"
-    "$<$<COMPILE_LANGUAGE:CXX>:-include${CMAKE_CURRENT_LIST_DIR}/prebuilt_abseil.h>")
+    "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${GRIDFILL_SANITIZE};-fno-sanitize-recover=all>")
+  # A precompiled header must come first, so the targets that use it get this file from there.
+  set(unshared $<STREQUAL:$<TARGET_PROPERTY:PRECOMPILE_HEADERS_REUSE_FROM>,>)
+  add_compile_options(
+    $<$<AND:$<COMPILE_LANGUAGE:CXX>,${unshared}>:-include${CMAKE_CURRENT_LIST_DIR}/prebuilt_abseil.h>)
   # With these checks, g++ cannot compile Abseil's hash tables for integer keys. Reading through a
   # null pointer still faults.
   add_compile_options(
@@ -43,12 +49,9 @@ function(gridfill_configure target)
   endif()
 endfunction()
 
-# Only for the project's own plain build: a target can share these only if its flags are the same.
-if(PROJECT_IS_TOP_LEVEL AND CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT GRIDFILL_SANITIZE)
-  if(CCACHE_PROGRAM)  # it caches nothing that uses a precompiled header without these
-    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE_PROGRAM})
-    add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fpch-preprocess>)
-  endif()
+# Only for the project's own build: a target can share these only if its flags are the same.
+if(PROJECT_IS_TOP_LEVEL AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fpch-preprocess>)  # for ccache
   file(CONFIGURE OUTPUT common_headers.cc CONTENT "")
   add_library(gridfill_common_headers OBJECT ${PROJECT_BINARY_DIR}/common_headers.cc)
   target_precompile_headers(gridfill_common_headers PRIVATE cmake/common_headers.h)
