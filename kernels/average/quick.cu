@@ -72,7 +72,8 @@ __device__ __forceinline__ void SumRow(const uint32_t* columns, AreaSpan across,
 }
 
 template <int kWarps>
-__global__ void __launch_bounds__(32 * kWarps, 40 / kWarps) QuickAverage(Grid grid) {
+__global__ void __launch_bounds__(32 * kWarps, BlocksThatFit(40 / kWarps, 32 * kWarps))
+    QuickAverage(Grid grid) {
   __shared__ AreaSpan across[kMostSegmentPixels];
   __shared__ AreaSpan down[kMostTileRows];
   __shared__ uint4 columns[kWarps][kSegmentBytes / 4];

@@ -19,9 +19,8 @@ constexpr int kThreads = 256;
 constexpr int kTileSide = 64;
 constexpr int kStepRows = 32;
 // Pitches are a quarter of the banks past a multiple of all, so that four rows are read without a
-// conflict. The narrow one leaves room to stage two steps at once.
+// conflict.
 constexpr int kWidePitch = RoundUp(kTileSide + 2 * kPlanesMaxRadius, 128) + 32;
-constexpr int kNarrowPitch = 256 + 32;
 
 template <typename SampleType, int kTermByteCount>
 struct Shape {
@@ -29,7 +28,6 @@ struct Shape {
   static constexpr int kTermBytes = kTermByteCount;
   static constexpr int kTapBytes = sizeof(Sample);
   static constexpr int kRowSumBytes = kTermBytes + kTapBytes;
-  static constexpr bool kWeighted = sizeof(Sample) == 1;
   static constexpr int kOutPitch = kTileSide * 4 * sizeof(Sample) + 16;
   static constexpr bool kSumFitsAWord = kRowSumBytes + kTapBytes <= 4;
   using Sum = std::conditional_t<kSumFitsAWord, uint32_t, uint64_t>;
@@ -42,6 +40,9 @@ struct Shape {
 };
 
 #if __CUDA_ARCH__ >= 800
+
+// This pitch leaves room to stage two steps at once.
+constexpr int kNarrowPitch = 256 + 32;
 
 // Copies a tile's terms into shared memory, channel after channel and step after step, ahead of
 // their use.
@@ -254,6 +255,7 @@ __global__ void __launch_bounds__(kThreads, S::kSumFitsAWord ? 3 : 2) PlanesBlur
 #if __CUDA_ARCH__ >= 800
   using Sample = typename S::Sample;
   using Sum = typename S::Sum;
+  constexpr bool kWeighted = sizeof(Sample) == 1;
   extern __shared__ uint4 memory[];
   auto& shared = *reinterpret_cast<typename S::Shared*>(memory);
   auto [p, words, tile] = ThisBlock<PlanesParams>(grid);
@@ -276,14 +278,14 @@ __global__ void __launch_bounds__(kThreads, S::kSumFitsAWord ? 3 : 2) PlanesBlur
         reinterpret_cast<Sample*>(shared.out[at.y])[at.x * input.channels + channel] = result_of(i);
       }
     };
-    if constexpr (!S::kWeighted) {
+    if constexpr (!kWeighted) {
       constexpr Sum kGaussians = Sum{1} << 32;
       p.divisor == kGaussians ? write([&](int i) { return (sums[i] + kGaussians / 2) >> 32; })
                               : write([&](int i) { return SmallQuotient(sums[i], p.divisor); });
     } else if (channel <= last) {
       write([&](int i) { return SmallQuotient<Sum>(sums[i], divisors[i]); });
     }
-    if (S::kWeighted && (channel > last || (channel == last && p.weigh_by_alpha))) {
+    if (kWeighted && (channel > last || (channel == last && p.weigh_by_alpha))) {
       // Where a divisor is 0, so are the sums that it divides.
 #pragma unroll
       for (int i = 0; i < ColumnSums<S>::kCount; ++i)

@@ -40,7 +40,7 @@ __device__ __forceinline__ void WriteTerms(const TermsParams& p, int x, int y) {
   }
 }
 
-__global__ void __launch_bounds__(256, 5) Terms(Grid grid) {
+__global__ void __launch_bounds__(256, BlocksThatFit(5, 256)) Terms(Grid grid) {
   const auto block = ThisBlock<TermsParams>(grid);
   WithPixelType(block.params.input.image, [&](auto type) {
     const Rect& tile = block.tile;

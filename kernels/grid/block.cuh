@@ -47,4 +47,15 @@ __device__ __forceinline__ void ForEachPoint(Rect tile, Visit visit) {
   }
 }
 
+// For __launch_bounds__, which fails to compile if it asks for more threads than an SM holds. That
+// is 1,024 on sm_75, and at least 1,536 on every later card.
+__host__ __device__ constexpr int BlocksThatFit(int wanted_blocks, int block_threads) {
+#if __CUDA_ARCH__ == 750
+  const int most_blocks = 1024 / block_threads;
+#else
+  const int most_blocks = 1536 / block_threads;
+#endif
+  return wanted_blocks < most_blocks ? wanted_blocks : most_blocks;
+}
+
 }  // namespace gridfill
