@@ -68,7 +68,7 @@ struct ScanEnd {
 
 // Where a walk stands as it enters a slice. All zeros is the state at the start of an interval.
 struct alignas(4) WalkState {
-  GRIDFILL_HD bool operator==(const WalkState&) const = default;
+  bool operator==(const WalkState&) const = default;
 
   uint8_t skipped_bits;  // by the last symbol of the slice before
   uint8_t coefficient;
