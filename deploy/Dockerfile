@@ -18,7 +18,7 @@ RUN --mount=type=cache,id=gridfill-env,target=/src/.env,sharing=locked \
 
 FROM ${BASE_IMAGE}
 LABEL org.opencontainers.image.title="gridfill" \
-      org.opencontainers.image.description="A gRPC service that blurs images and multiplies matrices on a GPU"
+      org.opencontainers.image.description="A gRPC service that resizes, blurs and redacts images on a GPU"
 COPY --from=build /opt/gridfill /usr/local
 # For the command's --tls, which trusts the system's roots.
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
