@@ -58,6 +58,16 @@ def test_a_median_of_any_layout_and_border(client):
         same(filtered(client, image, "median", size=size, **common), want)
 
 
+@pytest.mark.parametrize("depth", ["u1", "u2"])
+@pytest.mark.parametrize("size", [7, 11, 31])
+def test_a_median_of_a_thin_image(client, rng, size, depth):
+    """The CPU changes its method where a side is shorter than the window."""
+    for side in 1, size - 1, size:
+        for image in noise(rng, side, 90, 3, depth), noise(rng, 90, side, 3, depth):
+            want = np.median(windows(image, size, size, "reflect"), (3, 4))
+            same(filtered(client, image, "median", size=size, border="reflect"), want)
+
+
 @pytest.mark.parametrize("size", [3, 9, 31])
 @pytest.mark.parametrize(("color", "space"), [(40, 4), (0.5, 0.3), (55, 500), (9000, 2)])
 def test_bilateral_is_within_a_level_of_opencv(client, rng, size, color, space):

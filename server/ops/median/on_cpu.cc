@@ -1,9 +1,11 @@
 #include "server/ops/median/on_cpu.h"
 
+#include <cstring>
+#include <limits>
 #include <opencv2/imgproc.hpp>
+#include <type_traits>
 #include <vector>
 
-#include <cstring>
 #include "kernels/median/network.h"
 #include "server/ops/mat.h"
 #include "server/ops/surroundings.h"
@@ -15,9 +17,23 @@ namespace {
 constexpr int kMaxNetworkSize = 9;
 constexpr int kVectorBytes = 16;
 
+// SSE2 has a minimum and a maximum of unsigned bytes, but for 16 bits only of signed numbers. Those
+// samples are therefore held with their top bit flipped, which keeps their order.
 template <typename Sample>
 struct Lanes {
-  typedef Sample Vector __attribute__((vector_size(kVectorBytes)));  // NOLINT(modernize-use-using)
+  using Lane = std::conditional_t<sizeof(Sample) == 1, uint8_t, int16_t>;
+  typedef Lane Vector __attribute__((vector_size(kVectorBytes)));  // NOLINT(modernize-use-using)
+  static constexpr Lane kFlip = std::numeric_limits<Lane>::min();
+
+  static Lanes Load(const uint8_t* from) {
+    Vector samples;
+    std::memcpy(&samples, from, kVectorBytes);
+    return {samples ^ kFlip};
+  }
+  void Store(uint8_t* to, size_t size_bytes) const {
+    const Vector samples = values ^ kFlip;
+    std::memcpy(to, &samples, size_bytes);
+  }
   friend Lanes Min(Lanes a, Lanes b) { return {a.values < b.values ? a.values : b.values}; }
   friend Lanes Max(Lanes a, Lanes b) { return {a.values < b.values ? b.values : a.values}; }
   Vector values;
@@ -39,18 +55,14 @@ template <typename Sample, size_t kSize>
       std::copy(rows + 2, rows + kSize + 1, rows);
       for (int i = 0; i < 2; ++i) {
         Row row;
-        for (size_t j = 0; j < kSize; ++j) {
-          std::memcpy(&row[j], padded.ptr(y + kSize - 1 + i) + x_bytes + j * pixel_bytes,
-                      kVectorBytes);
-        }
+        for (size_t j = 0; j < kSize; ++j)
+          row[j] = Lanes<Sample>::Load(padded.ptr(y + kSize - 1 + i) + x_bytes + j * pixel_bytes);
         rows[kSize - 1 + i] = Sorted(row);
       }
       if (y < 0) continue;
       const auto medians = TwoMedians(rows);
-      for (int i = 0; i < 2 && y + i < rect.height; ++i) {
-        std::memcpy(output.Row(rect.y + y + i) + rect.x * pixel_bytes + x_bytes, &medians[i],
-                    valid_bytes);
-      }
+      for (int i = 0; i < 2 && y + i < rect.height; ++i)
+        medians[i].Store(output.Row(rect.y + y + i) + rect.x * pixel_bytes + x_bytes, valid_bytes);
     }
   }
 }
@@ -59,17 +71,18 @@ template <typename Sample>
 constexpr std::array kNetworks = {NetworkMedian<Sample, 3>, NetworkMedian<Sample, 5>,
                                   NetworkMedian<Sample, 7>, NetworkMedian<Sample, 9>};
 
-// Counts 16-bit values at four levels of detail, so that finding one takes at most 64 steps.
+// Counts values at one level of detail for every four bits. Finding one takes 16 steps a level.
+template <typename Sample>
 class Histogram {
  public:
   void Add(int value, int change) {
-    for (int level = 0; level < 4; ++level)
-      counts_[Index(level, value >> (12 - 4 * level))] += change;
+    for (int level = 0; level < kLevels; ++level)
+      counts_[Index(level, value >> 4 * (kLevels - 1 - level))] += change;
   }
 
   int ValueAt(int rank) const {
     int value = 0;
-    for (int level = 0; level < 4; ++level) {
+    for (int level = 0; level < kLevels; ++level) {
       for (value *= 16; rank >= counts_[Index(level, value)]; ++value)
         rank -= counts_[Index(level, value)];
     }
@@ -77,25 +90,28 @@ class Histogram {
   }
 
  private:
+  static constexpr int kLevels = 2 * sizeof(Sample);
+
   static int Index(int level, int prefix) { return (16 << 4 * level) + prefix; }
 
-  std::vector<uint16_t> counts_ = std::vector<uint16_t>(2 << 16);
+  std::vector<uint16_t> counts_ = std::vector<uint16_t>(2 << 4 * kLevels);
 };
 
 // The window snakes through the plane, so that each step changes one of its rows or columns.
-cv::Mat DeepMedian(const cv::Mat& padded, int size) {
-  cv::Mat medians(padded.rows - size + 1, padded.cols - size + 1, CV_16U);
-  Histogram histogram;
+template <typename Sample>
+cv::Mat SlidingMedian(const cv::Mat& padded, int size) {
+  cv::Mat medians(padded.rows - size + 1, padded.cols - size + 1, padded.type());
+  Histogram<Sample> histogram;
   const auto count = [&](Rect rect, int change) {
     for (int y = rect.y; y < rect.bottom(); ++y) {
-      for (int x = rect.x; x < rect.right(); ++x) histogram.Add(padded.at<uint16_t>(y, x), change);
+      for (int x = rect.x; x < rect.right(); ++x) histogram.Add(padded.at<Sample>(y, x), change);
     }
   };
   count({0, 0, size, size - 1}, 1);
   for (int x = 0, y = 0; y < medians.rows; ++y) {
     count({x, y + size - 1, size, 1}, 1);
     for (const int step = y % 2 == 0 ? 1 : -1;; x += step) {
-      medians.at<uint16_t>(y, x) = histogram.ValueAt(size * size / 2);
+      medians.at<Sample>(y, x) = histogram.ValueAt(size * size / 2);
       if (x + step < 0 || x + step >= medians.cols) break;
       count({step > 0 ? x : x + size - 1, y, 1, size}, -1);
       count({step > 0 ? x + size : x - 1, y, 1, size}, 1);
@@ -121,8 +137,12 @@ void MedianOnCpu(const Surroundings& input, int size, Rect rect, const ImageView
   const cv::Mat padded = CopyWithMargin(input, rect, {size / 2, size / 2});
   std::vector<cv::Mat> planes;
   cv::split(padded, planes);
-  for (cv::Mat& plane : planes)
-    plane = (output.sample_bytes == 1 ? OpenCvMedian : DeepMedian)(plane, size);
+  // OpenCV takes only bytes. It also filters the margin, which is most of a thin rectangle's plane.
+  const bool thin = std::min(rect.width, rect.height) < size;
+  const auto median = output.sample_bytes == 2 ? SlidingMedian<uint16_t>
+                      : thin                   ? SlidingMedian<uint8_t>
+                                               : OpenCvMedian;
+  for (cv::Mat& plane : planes) plane = median(plane, size);
   cv::merge(planes, AsMat(output, rect));
 }
 
