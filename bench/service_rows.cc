@@ -1,9 +1,9 @@
 #include "bench/service_rows.h"
 
+#include <future>
 #include <memory>
 #include <utility>
 
-#include <future>
 #include "absl/strings/str_format.h"
 #include "bench/blur_calls.h"
 #include "bench/everyday_jobs.h"

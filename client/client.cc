@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <future>
 #include <optional>
+#include <regex>
 #include <utility>
 
-#include <regex>
 #include "absl/random/random.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"

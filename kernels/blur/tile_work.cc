@@ -1,6 +1,7 @@
 #include "kernels/blur/tile_work.h"
 
 #include <utility>
+
 #include "kernels/blur/params.h"
 #include "kernels/blur/tensor_taps.h"
 

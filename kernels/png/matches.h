@@ -3,8 +3,8 @@
 
 #include <algorithm>
 #include <cstdint>
-
 #include <cstdlib>
+
 #include "kernels/grid/words.h"
 #include "kernels/png/deflate.h"
 

@@ -2,9 +2,9 @@
 
 #include <pthread.h>
 
+#include <algorithm>
 #include <utility>
 
-#include <algorithm>
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
 #include "nvtx3/nvtx3.hpp"

@@ -1,10 +1,10 @@
 // How each result is saved.
 #pragma once
 
-#include <optional>
-
 #include <memory>
+#include <optional>
 #include <vector>
+
 #include "absl/status/statusor.h"
 #include "gridfill/v1/gridfill.pb.h"
 #include "server/codec/codec.h"

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
-#include <span>
 #include "absl/status/statusor.h"
 #include "kernels/turn/orientation.h"
 #include "server/base/bytes.h"

@@ -2,12 +2,12 @@
 
 #include <openssl/crypto.h>
 #include <openssl/sha.h>
+#include <openssl/ssl.h>
 
 #include <algorithm>
 #include <fstream>
 #include <sstream>
 
-#include <openssl/ssl.h>
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "grpcpp/security/server_credentials.h"

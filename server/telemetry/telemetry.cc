@@ -1,9 +1,9 @@
 #include "server/telemetry/telemetry.h"
 
+#include <array>
 #include <exception>
 #include <vector>
 
-#include <array>
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "prometheus/counter.h"

@@ -1,8 +1,8 @@
 #include "server/backend/cuda/cuda_backend.h"
 
+#include <algorithm>
 #include <utility>
 
-#include <algorithm>
 #include "absl/log/log.h"
 #include "server/backend/cuda/compute_worker.h"
 #include "server/backend/cuda/graph_program.h"

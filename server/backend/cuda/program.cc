@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <iterator>
+#include <ranges>
 #include <utility>
 
-#include <ranges>
 #include "server/base/bytes.h"
 
 namespace gridfill {

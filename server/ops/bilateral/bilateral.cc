@@ -2,9 +2,9 @@
 #include "kernels/bilateral/bilateral.h"
 
 #include <cmath>
+#include <cstring>
 #include <vector>
 
-#include <cstring>
 #include "server/ops/registry.h"
 #include "server/ops/surroundings.h"
 
