@@ -1,4 +1,5 @@
 #include "server/pipeline/matmul_job.h"
+
 #include <utility>
 
 namespace gridfill {

@@ -31,14 +31,14 @@ bool FitsTheGpu(const JpegFrame& frame) {
 
 }  // namespace
 
-BufferId Ends::AddPicture() {
+BufferId Ends::TurnUpright(BufferId image) {
   std::optional<std::vector<Rect>> upright = plan_.parts;
   const Orientation orientation = picture_.orientation();
   if (upright && !upright->empty()) {
     for (Rect& part : *upright) part = orientation.ToUpright(part, picture_.layout.size());
     upright = Hull(*upright, orientation.Upright(picture_.layout.size()), kPartGranulePixels);
   }
-  return AddTurn(AddStoredPicture(), orientation, std::move(upright));
+  return AddTurn(image, orientation, std::move(upright));
 }
 
 // Null if the host decodes the picture, or it came as pixels.

@@ -18,8 +18,10 @@ class Ends {
   Ends(const Source& picture, VariantChooser* variants, bool gpu_codec, Plan& plan)
       : picture_(picture), variants_(variants), gpu_codec_(gpu_codec), plan_(plan) {}
 
-  // Returns the upright picture.
-  Graph::BufferId AddPicture();
+  // Returns the picture as it is stored, before its EXIF orientation is applied.
+  Graph::BufferId AddStoredPicture();
+  // Applies that orientation to the stored picture, or to a resized copy of it.
+  Graph::BufferId TurnUpright(Graph::BufferId image);
 
   // `footprint` is that of the steps that led to `image`.
   absl::Status AddOutput(const v1::Output& output, Graph::BufferId image, Footprint footprint);
@@ -30,7 +32,6 @@ class Ends {
 
  private:
   std::unique_ptr<GpuJpeg> JpegForTheGpu();
-  Graph::BufferId AddStoredPicture();
   Graph::BufferId AddTurn(Graph::BufferId image, Orientation orientation,
                           std::optional<std::vector<Rect>> parts);
   // Returns whether that changes any pixel.

@@ -1,6 +1,7 @@
 #include "server/plan/plan.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "server/codec/icc.h"
@@ -21,8 +22,9 @@ struct Image {
   BufferId buffer;
   Footprint footprint;
   bool opaque = false;
-  bool shared = false;  // later outputs read it too, so it must not be changed in place
-  bool moved = false;   // by a crop, a resize or a turn, even one that changed nothing
+  bool shared = false;   // later outputs read it too, so it must not be changed in place
+  bool moved = false;    // by a crop, a resize or a turn, even one that changed nothing
+  bool upright = false;  // the picture's EXIF orientation has been applied
 };
 
 // Release 0.1.0 served every such request, so no limit on cost may refuse one. Its other limits
@@ -36,6 +38,35 @@ bool IsPlainBlur(const Chain& chain) {
          });
 }
 
+// An area average gives the same bytes before a turn as after it. So a preview of a photo that is
+// stored sideways shrinks first, which leaves few pixels to turn. If `first` is such a step,
+// returns its counterpart for the stored picture.
+std::optional<v1::Step> ShrinkBeforeTurning(const v1::Step& first, const Source& picture) {
+  const Orientation orientation = picture.orientation();
+  if (orientation.exif == 1 || first.resize().filter() != v1::RESIZE_FILTER_AREA)
+    return std::nullopt;
+  const absl::StatusOr<Fitted> fitted =
+      FitTo(first.resize(), orientation.Upright(picture.layout.size()));
+  // A crop to the centre may be off by half a pixel, and so depends on the turn.
+  const auto only_shrinks = [](const FittedAxis& axis) {
+    return axis.kept == axis.to && axis.to <= axis.from;
+  };
+  if (!fitted.ok() || !only_shrinks(fitted->x) || !only_shrinks(fitted->y)) return std::nullopt;
+  const Extent stored = orientation.Inverse().Upright(fitted->size());
+  v1::Step step = first;
+  step.mutable_resize()->set_fit(v1::FIT_EXACT);
+  step.mutable_resize()->set_max_width(stored.width);
+  step.mutable_resize()->set_max_height(stored.height);
+  return step;
+}
+
+// Nothing for the CPU back end.
+std::optional<VariantChooser> ChooserFor(const PlanOptions& options,
+                                         const v1::ProcessRequest& request) {
+  if (options.gpu_tuning == nullptr) return std::nullopt;
+  return VariantChooser(*options.gpu_tuning, request.launch().variant());
+}
+
 class Planner {
  public:
   Planner(const Chain& chain, std::span<const Source> sources, const PlanOptions& options,
@@ -45,27 +76,27 @@ class Planner {
         sources_(sources),
         picture_(sources[0]),
         options_(options),
-        plan_{.parts = std::move(parts), .jpeg_fallback = options.jpeg_fallback} {
-    if (options.gpu_tuning != nullptr)
-      variants_.emplace(*options.gpu_tuning, request_.launch().variant());
+        variants_(ChooserFor(options, request_)),
+        plan_{.parts = std::move(parts), .jpeg_fallback = options.jpeg_fallback},
+        ends_(picture_, variants_ ? &*variants_ : nullptr,
+              variants_ && options.jpeg_fallback.empty(), plan_) {
     plan_.outputs.reserve(request_.outputs_size());
   }
 
   absl::StatusOr<Plan> Run() && {
-    Ends ends(picture_, variants_ ? &*variants_ : nullptr,
-              variants_ && options_.jpeg_fallback.empty(), plan_);
-    Image image = {ends.AddPicture(), Footprint(picture_), picture_.opaque};
+    Image image = {ends_.AddStoredPicture(), Footprint(picture_), picture_.opaque};
     RETURN_IF_ERROR(AddSteps(request_.steps(), -1, image));
     for (int i = 0; i < request_.outputs_size(); ++i) {
       Image branch = image;
       branch.shared = request_.outputs_size() > 1;
       RETURN_IF_ERROR(AddSteps(request_.outputs(i).steps(), i, branch));
+      TurnUpright(branch);
       RETURN_IF_ERROR(
           Prefixed(chain_.OutputPath(i),
-                   ends.AddOutput(request_.outputs(i).output(), branch.buffer, branch.footprint)));
+                   ends_.AddOutput(request_.outputs(i).output(), branch.buffer, branch.footprint)));
     }
     // The steps had to be planned to find out which pixels they need.
-    if (auto parts = plan_.parts ? std::nullopt : ends.PartsNeeded()) {
+    if (auto parts = plan_.parts ? std::nullopt : ends_.PartsNeeded()) {
       plan_ = {};
       return Planner(chain_, sources_, options_, std::move(parts)).Run();
     }
@@ -102,10 +133,21 @@ class Planner {
   absl::Status AddSteps(const Steps& steps, int output, Image& image) {
     for (int i = 0; i < steps.size(); ++i) {
       const std::string path = chain_.StepPath(output, i);
-      RETURN_IF_ERROR(Prefixed(path, AddStep(steps[i], path, image)));
+      const std::optional<v1::Step> shrink =
+          image.upright ? std::nullopt : ShrinkBeforeTurning(steps[i], picture_);
+      if (!shrink) TurnUpright(image);
+      RETURN_IF_ERROR(Prefixed(path, AddStep(shrink ? *shrink : steps[i], path, image)));
+      TurnUpright(image);
       RETURN_IF_ERROR(CheckTotals());
     }
     return absl::OkStatus();
+  }
+
+  void TurnUpright(Image& image) {
+    if (std::exchange(image.upright, true)) return;
+    const auto [turned, is_new] = upright_buffers_.try_emplace(image.buffer);
+    if (is_new) turned->second = ends_.TurnUpright(image.buffer);
+    image.buffer = turned->second;
   }
 
   absl::Status AddStep(const v1::Step& step, const std::string& path, Image& image) {
@@ -241,6 +283,9 @@ class Planner {
   const PlanOptions& options_;
   std::optional<VariantChooser> variants_;
   Plan plan_;
+  Ends ends_;
+  // Outputs that turn the same buffer share the result.
+  std::map<BufferId, BufferId> upright_buffers_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@ import pytest
 import reference
 from gridfill import Steps
 from harness import noise
+from pictures import saved, viewed
 
 same = np.testing.assert_array_equal
 FILTERS = ["bilinear", "bicubic", "lanczos"]
@@ -42,6 +43,27 @@ def test_lanczos_is_the_default_and_area_is_the_exact_mean(client, rng):
         weights = reference.overlaps(70, width), reference.overlaps(45, height)
         want = reference.average(image.astype("f8"), *weights, by_alpha=False)
         same(resized(client, image, (width, height), "area"), want)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_preview_is_that_of_the_upright_picture(client, rng, orientation):
+    for kind, channels in ("JPEG", 3), ("PNG", 3), ("PNG", 4):
+        file = saved(noise(rng, *rng.integers(30, 300, 2), channels), kind, orientation)
+        upright = viewed(file)
+        height, width = upright.shape[:2]
+        for size in (1, 1), (width - 1, height), (width + 3, 7), rng.integers(1, 30, 2).tolist():
+            weights = reference.overlaps(width, size[0]), reference.overlaps(height, size[1])
+            want = reference.average(upright.astype("f8"), *weights, by_alpha=channels == 4)
+            step = Steps().resize(*size, fit="exact", filter="area", enlarge=True)
+            same(client.process(file, step.output(format="raw"))[0].array, want)
+        for fit in "inside", "cover":
+            steps = Steps().resize(21, 16, fit=fit, filter="area").fill(regions=[(1, 2, 3, 4)])
+            steps = steps.output(format="raw")
+            others = [Steps().fill(regions=[(x, 0, 2, 9)]).output(format="raw") for x in (0, 5)]
+            for outputs in [steps], [others[0], steps, others[1]]:
+                got, want = (client.process(image, *outputs) for image in (file, upright))
+                for one, other in zip(got, want, strict=True):
+                    same(one.array, other.array)
 
 
 @pytest.mark.parametrize("filter", FILTERS)

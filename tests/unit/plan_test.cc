@@ -88,6 +88,22 @@ TEST(Plan, SmallBranchesRunSideBySideAndLargeOnesInTurn) {
   EXPECT_LT(large->plan.memory_bytes, 2.5 * kHuge.size_bytes());
 }
 
+TEST(Plan, ASidewaysPhotoIsTurnedWholeAtMostOnce) {
+  const auto count_whole_images = [](std::string_view outputs) {
+    const Chain chain = {ParseRequest(outputs)};
+    const Source photo = {.header = FileInfo{.orientation = 6}, .layout = kHuge};
+    const absl::StatusOr<Plan> plan = MakePlan(chain, {&photo, 1}, {});
+    return std::ranges::count_if(plan.value().graph.nodes(), [](const Graph::Node& node) {
+      return node.op->output().pixels() == kHuge.pixels();
+    });
+  };
+  const std::string by_area =
+      "outputs { steps { resize { max_width: 320 filter: RESIZE_FILTER_AREA } } }";
+  const std::string by_lanczos = "outputs { steps { resize { max_width: 320 } } }";
+  EXPECT_EQ(count_whole_images(by_area + by_area), 0);
+  EXPECT_EQ(count_whole_images(by_lanczos + by_area + by_lanczos), 1);
+}
+
 int64_t AllocatedBytes() {
   const struct mallinfo2 heap = mallinfo2();
   return static_cast<int64_t>(heap.uordblks + heap.hblkhd);
