@@ -58,6 +58,12 @@ def raw_request(width, height=1, **fields):
     return pb.BlurRequest(image=pb.Image(raw=raw), **(fields or {"box": {"size": 3}}))
 
 
+def rows_charged(mib, row_bytes):
+    """The height of a raw image whose small blur takes about that much of the work budget."""
+    copies = 2 if BACKEND == "cuda" else 3  # the CPU back end also works in the host's memory
+    return round(mib * 2**20 / (copies * row_bytes))
+
+
 def noise(rng, height, width, channels=3, dtype=np.uint8):
     return rng.integers(0, np.iinfo(dtype).max, (height, width, channels), dtype, endpoint=True)
 

@@ -22,6 +22,7 @@ from harness import (
     eventually,
     noise,
     raw_request,
+    rows_charged,
 )
 
 Code = grpc.StatusCode
@@ -55,7 +56,7 @@ def test_both_clients_and_a_stream_wait_out_a_full_budget(rng, tmp_path):
     Image.fromarray(pixels).save(tmp_path / "in.png")
     flags = "--max_work_mib=8", "--max_message_mib=8", "--max_megapixels=9", "--max_wait_s=0"
     with Server(*flags, program=FAULTY_SERVER) as server, ThreadPoolExecutor() as pool:
-        held = server.method("Blur").future(raw_request(HOLD, 2400))
+        held = server.method("Blur").future(raw_request(HOLD, rows_charged(6.9, HOLD)))
         server.wait_for_log("Holding")
         item = pb.BlurStreamRequest(id=4, request=raw_request(600, 1800))
         stream = server.method("BlurStream", kind="stream_stream")(iter([item]))

@@ -23,6 +23,7 @@ from harness import (
     command,
     eventually,
     raw_request,
+    rows_charged,
 )
 from pictures import saved, smooth
 
@@ -106,7 +107,8 @@ def test_streams_that_send_now_and_then_never_make_a_busy_one_wait():
 
 def test_a_large_call_gets_its_turn_among_steady_small_ones():
     done = threading.Event()
-    with Server(*SMALL_SERVER) as server, ThreadPoolExecutor(24) as pool:
+    # A GPU answers these callers faster than they can fill its budget.
+    with Server(*SMALL_SERVER, backend="cpu") as server, ThreadPoolExecutor(24) as pool:
 
         def keep_calling(blur):
             while not done.is_set():
@@ -147,14 +149,15 @@ def full_server():
     """One call holds most of its budget, until RELEASE."""
     flags = "--max_work_mib=8", "--max_message_mib=8", "--max_megapixels=9", "--max_wait_s=3"
     with Server(*flags, program=FAULTY_SERVER) as server:
-        held = server.method("Blur", server.connect()).future(raw_request(HOLD, 1800))
+        request = raw_request(HOLD, rows_charged(5.2, HOLD))
+        held = server.method("Blur", server.connect()).future(request)
         server.wait_for_log("Holding")
         yield server
         held.cancel()
 
 
 def test_a_call_waits_for_as_long_as_it_may(full_server):
-    blur, request = full_server.method("Blur"), raw_request(600, 1800)
+    blur, request = full_server.method("Blur"), raw_request(600, rows_charged(3.1, 600))
     started = time.monotonic()
     hasty, patient, cancelled = (blur.future(request, timeout=seconds) for seconds in (1.5, 60, 60))
     eventually(lambda: full_server.metric(WAITING) == 3)
@@ -175,12 +178,14 @@ def test_bulk_calls_and_folder_runs_yield(full_server, tmp_path, rng):
     arguments = "blur", "in", "out", "--box=3", "--server", full_server.address
     with ThreadPoolExecutor() as pool:
         folder = pool.submit(command, *arguments, cwd=tmp_path)
-        bulk = pool.submit(full_server.client.blur, np.zeros((1800, 600), "u1"), box=3, bulk=True)
+        pixels = np.zeros((rows_charged(3.1, 600), 600), "u1")
+        bulk = pool.submit(full_server.client.blur, pixels, box=3, bulk=True)
         eventually(lambda: full_server.metric(WAITING) == 2)
         # It fits, but is too large to pass a waiting call that is not bulk.
-        assert full_server.method("Blur")(raw_request(900, 900)).metrics.admit_wait_us < 1e6
+        usual = raw_request(900, rows_charged(2.3, 900))
+        assert full_server.method("Blur")(usual).metrics.admit_wait_us < 1e6
         full_server.method("Blur")(raw_request(RELEASE))
-        assert folder.result().returncode == 0 and bulk.result().size == (600, 1800)
+        assert folder.result().returncode == 0 and bulk.result().array.shape == pixels.shape
 
 
 @pytest.mark.skipif(bool(SANITIZED), reason="a sanitizer holds on to freed memory")
