@@ -126,18 +126,19 @@ class ServiceRows {
     return absl::OkStatus();
   }
 
-  // The p99 of one caller's small calls, alone and beside as many bulk JPEGs as the server takes.
-  absl::Status BesideBulk() {
-    if (!results_.Wants("extra_small_beside_bulk")) return absl::OkStatus();
-    return SmallBeside("extra_small_beside_bulk", jpeg_, /*bulk=*/true);
+  // The p99 of one caller's small calls, alone and beside as many JPEGs as the server takes.
+  absl::Status BesideBaseline() {
+    RETURN_IF_ERROR(SmallBeside("extra_small_beside_bulk", jpeg_, /*bulk=*/true));
+    return SmallBeside("extra_small_beside_unmarked", jpeg_, /*bulk=*/false);
   }
 
   // The same beside progressive JPEGs, whose kernels run for tens of milliseconds.
   absl::Status BesideProgressive() {
     const EverydayJob& job =
         *std::ranges::find(EverydayJobs(), "everyday_progressive", &EverydayJob::row);
-    if (!results_.Wants("extra_small_beside_progressive")) return absl::OkStatus();
-    return SmallBeside("extra_small_beside_progressive", job.make(photo_), /*bulk=*/false);
+    const FileWork work = job.make(photo_);
+    RETURN_IF_ERROR(SmallBeside("extra_small_beside_progressive_bulk", work, /*bulk=*/true));
+    return SmallBeside("extra_small_beside_progressive", work, /*bulk=*/false);
   }
 
   absl::Status Raw() {
@@ -185,6 +186,7 @@ class ServiceRows {
 
  private:
   absl::Status SmallBeside(const char* row, const FileWork& work, bool bulk) {
+    if (!results_.Wants(row)) return absl::OkStatus();
     ASSIGN_OR_RETURN(const ChildServer* server, DefaultServer());
     const BlurCall small = RawCall(photo_, {64, 64}, 0, 2);
     ASSIGN_OR_RETURN(const LoadReport alone, RunChecked(*server, small, 1, options_.seconds));
@@ -236,7 +238,7 @@ absl::Status RunServiceRows(const ServiceOptions& options, Results& results) {
   RETURN_IF_ERROR(rows.Preserve());
   RETURN_IF_ERROR(rows.Raw());
   RETURN_IF_ERROR(rows.Local());
-  RETURN_IF_ERROR(rows.BesideBulk());
+  RETURN_IF_ERROR(rows.BesideBaseline());
   RETURN_IF_ERROR(rows.BesideProgressive());
   return rows.Overload();
 }

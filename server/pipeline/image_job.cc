@@ -94,9 +94,10 @@ Stage ImageJob::ChooseDecoder() {
   if (plan_.jpeg_fallback != codec::kProgressive || !pipeline().backend->info().takes_long_work) {
     return nullptr;
   }
-  std::atomic<int>& cores = pipeline().progressive_cores;
-  host_core_ = Lease([&cores] { ++cores; });
-  if (--cores >= 0 || sources_[0].file.size() > codec::kMaxProgressiveBytes) return nullptr;
+  std::atomic<int>& decodes = pipeline().progressive_decodes;
+  host_core_ = Lease([&decodes] { --decodes; });
+  const bool core_is_free = ++decodes <= pipeline().MostProgressiveDecodes(bulk());
+  if (core_is_free || sources_[0].file.size() > codec::kMaxProgressiveBytes) return nullptr;
   host_core_.Reset();
   CountWorkAs(StageClock::kDecode);
   return pipeline().headers.MakeTask([this] {

@@ -53,7 +53,7 @@ class ImageJob : public AdmittedJob {
   Chain chain_;
   std::vector<Source> sources_;
   std::string_view jpeg_fallback_;  // why the GPU's JPEG codec failed, once it has
-  Lease host_core_;  // one of Pipeline::progressive_cores, until the picture is decoded
+  Lease host_core_;  // one of Pipeline::progressive_decodes, until the picture is decoded
   Plan plan_;
   GraphWork work_ = {};
   std::vector<ImageResult> results_;

@@ -19,7 +19,7 @@ namespace gridfill {
 struct Pipeline {
   Pipeline(std::unique_ptr<Backend> computer, const Limits& settled, int threads)
       : limits(settled),
-        progressive_cores(std::max(threads * 3 / 4, 1)),
+        host_threads(threads),
         work(settled.work_bytes),
         quick("quick", std::clamp(threads / 2, 2, 8)),
         headers("headers", threads),
@@ -30,11 +30,17 @@ struct Pipeline {
   // A codec cannot pause for others, so large pictures get threads of their own.
   HostPool& CodecFor(int64_t pixels) { return pixels <= 4'000'000 ? small_codec : large_codec; }
 
+  // How many progressive JPEGs the host decodes at once, before the GPU gets the next one. Some
+  // cores are left for the calls themselves. Bulk work leaves more, as busy cores delay other
+  // calls.
+  int MostProgressiveDecodes(bool bulk) const {
+    return std::max(host_threads * (bulk ? 1 : 3) / 4, 1);
+  }
+
   const Limits limits;
+  const int host_threads;
   std::atomic<int64_t> live_jobs = 0;
-  // How many more progressive JPEGs the host decodes before the GPU gets them. It may be negative.
-  // Some cores are left for the calls themselves.
-  std::atomic<int> progressive_cores;
+  std::atomic<int> progressive_decodes = 0;  // on the host
   Budget work;
   // Neither of these two may wait behind a codec.
   HostPool quick;    // replies, and the headers of small files

@@ -10,6 +10,7 @@ from PIL import Image, ImageCms, ImageFile
 
 import reference
 from gridfill import GridfillError, Steps
+from gridfill.v1 import gridfill_pb2 as pb
 from harness import BACKEND, Server, eventually, noise
 from pictures import opened, saved, smooth, viewed
 
@@ -106,6 +107,19 @@ def test_a_damaged_file_never_shows_another_callers_pixels(client, rng):
                 assert error.code == grpc.StatusCode.INVALID_ARGUMENT and "JPEG" in error.message
                 outcomes.add(None)
         assert len(outcomes) == 1
+
+
+@pytest.mark.skipif(BACKEND != "cuda", reason="only a GPU takes files from the host")
+@pytest.mark.parametrize(("priority", "decoders"), [("", {"host"}), ("bulk", {"host", "cuda"})])
+def test_bulk_progressive_files_leave_most_cores_free(rng, priority, decoders):
+    file = saved(smooth(rng, 4000, 4000), "JPEG", progressive=True, quality=30)
+    request = pb.BlurRequest(image={"encoded": file}, resize={"max_width": 9})
+    with Server("--threads=7") as server:
+        replies = server.method("BlurStream", kind="stream_stream")(
+            iter([pb.BlurStreamRequest(request=request)] * 5),
+            metadata=[("gridfill-priority", priority)],
+        )
+        assert {reply.response.metrics.decoder for reply in replies} == decoders
 
 
 def test_a_busy_server_decodes_progressive_files_on_the_gpu_with_the_same_bytes(rng):
