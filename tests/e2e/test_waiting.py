@@ -107,8 +107,9 @@ def test_streams_that_send_now_and_then_never_make_a_busy_one_wait():
 
 def test_a_large_call_gets_its_turn_among_steady_small_ones():
     done = threading.Event()
-    # A GPU answers these callers faster than they can fill its budget.
-    with Server(*SMALL_SERVER, backend="cpu") as server, ThreadPoolExecutor(24) as pool:
+    # A GPU, or many cores, would answer these callers faster than they can fill the budget.
+    flags = *SMALL_SERVER, "--threads=1"
+    with Server(*flags, backend="cpu") as server, ThreadPoolExecutor(24) as pool:
 
         def keep_calling(blur):
             while not done.is_set():
