@@ -134,6 +134,9 @@ class ServiceRows {
 
   // The same beside progressive JPEGs, whose kernels run for tens of milliseconds.
   absl::Status BesideProgressive() {
+    if (!results_.WantsAny(
+            {"extra_small_beside_progressive_bulk", "extra_small_beside_progressive"}))
+      return absl::OkStatus();
     const EverydayJob& job =
         *std::ranges::find(EverydayJobs(), "everyday_progressive", &EverydayJob::row);
     const FileWork work = job.make(photo_);
