@@ -150,12 +150,14 @@ TEST(JpegKernels, QuantizeByRoundingHalvesAwayFromZero) {
   for (int divisor = 1; divisor <= kMaxDivisor; ++divisor) {
     Quantization quantization;
     for (auto& table : quantization) table.fill(divisor);
-    const Reciprocals reciprocals = Reciprocals::Of(quantization);
+    const float reciprocal = Reciprocals::Of(quantization).fours[2][15].factors[3];
     for (int value = 0; value <= 16384; ++value) {
       const int want = (value + 4 * divisor) / (8 * divisor);
-      ASSERT_TRUE(reciprocals.Quantize(0, 0, value) == want &&
-                  reciprocals.Quantize(2, 63, -value) == -want)
-          << value << " by " << divisor;
+      for (const int sign : {1, -1}) {
+        const Quantized quantized(sign * value, reciprocal);
+        ASSERT_TRUE(quantized.value() == sign * want && quantized.is_zero() == (want == 0))
+            << sign * value << " by " << divisor;
+      }
     }
   }
 }
