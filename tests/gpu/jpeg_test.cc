@@ -134,14 +134,20 @@ TEST_F(Jpeg, LargeLaunchesGiveTheSameBytes) {
                      Request(WriteJpeg(noise, restarts), "outputs { output { preserve: true } }")});
 }
 
-TEST_F(Jpeg, AScanThatOutgrowsItsRoomIsReported) {
-  // A few large divisors make a fine table look coarse.
-  const std::string file = WriteJpeg(Noise({256, 256}), [](auto& codec) {
-    jpeg_set_quality(&codec, 100, TRUE);
-    std::fill_n(codec.quant_tbl_ptrs[0]->quantval + 60, 4, 255);
-  });
-  const v1::ProcessRequest request = Request(file, "outputs { output { preserve: true } }");
-  EXPECT_EQ(Run({request}), std::vector<std::string_view>{"overflow"});
+TEST_F(Jpeg, BlocksMayOutgrowTheirRoomButAScanThatDoesIsReported) {
+  const auto preserved = [](const Picture& picture) {
+    // A few large divisors make a fine table look coarse, so it gets too little room for noise.
+    const std::string file = WriteJpeg(picture, [](auto& codec) {
+      jpeg_set_quality(&codec, 100, TRUE);
+      std::fill_n(codec.quant_tbl_ptrs[0]->quantval + 60, 4, 255);
+    });
+    return Request(file, "outputs { output { preserve: true } }");
+  };
+  const Picture noise = Noise({256, 256});
+  const Picture half_noise =
+      Paint(noise.layout, [&](int x, int y, int c) { return x < 128 ? 77 : noise.at(x, y, c); });
+  EXPECT_EQ(Run({preserved(half_noise), preserved(noise)}),
+            (std::vector<std::string_view>{"", "overflow"}));
 }
 
 }  // namespace

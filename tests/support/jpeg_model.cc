@@ -8,6 +8,7 @@
 #include "kernels/jpeg/decode/unstuff.h"
 #include "kernels/jpeg/decode/walk.h"
 #include "kernels/jpeg/encode/best_table.h"
+#include "kernels/jpeg/encode/block_coder.h"
 #include "kernels/jpeg/encode/from_pixels.h"
 #include "kernels/jpeg/encode/quantize.h"
 #include "kernels/jpeg/progressive/walk.h"
@@ -96,13 +97,18 @@ std::string Coded(const JpegFrame& frame, const Coefficients& coefficients,
     if (optimized) tables[i] = BestTable(&counts[int64_t{i} * kTableSymbols]);
     book.Enter(i, tables[i]);
   }
+  constexpr int kDraftWords = 4;  // few, so that many blocks outgrow their drafts
+  std::vector<uint32_t> drafts(int64_t{kDraftWords} * RoundUp(frame.blocks(), kDraftGroup), ~0U);
+  const BlockCoder coder(frame, coefficients, book, drafts.data(), kDraftWords);
+  std::vector<int> block_bits(frame.blocks());
+  for (int block = 0; block < frame.blocks(); ++block) block_bits[block] = coder.Draft(block);
   std::vector<uint32_t> words;
   int64_t position = 0;
   for (int block = 0; block < frame.blocks(); ++block) {
-    const int bits = MeasureBlock(frame, coefficients, book, block);
+    const int bits = block_bits[block];
     words.resize(CeilDiv<int64_t>(position + bits, 32));
-    WriteBlock(frame, coefficients, book, block, position,
-               [&](int word, uint32_t more) { words.at(word) |= more; });
+    coder.Place(block, bits, position, /*last=*/block == frame.blocks() - 1,
+                [&](int index, uint32_t word) { words.at(index) |= word; });
     position += bits;
   }
   std::string scan;

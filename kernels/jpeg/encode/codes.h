@@ -1,4 +1,4 @@
-// Turns a block's coefficients into symbols, and symbols into bits.
+// Turns a block's coefficients into symbols, and symbols into their codes.
 #pragma once
 
 #include <cstdint>
@@ -44,48 +44,23 @@ GRIDFILL_HD void ForEachSymbol(const JpegFrame& frame, const Coefficients& coeff
   const int earlier = block - (!luma ? frame.unit_blocks() : place == 0 ? frame.components : 1);
   const int dc_table = luma ? 0 : 2 * kTableSymbols;
   const int ac_table = dc_table + kTableSymbols;
-  uint64_t left = coefficients.NonzeroAcs(block);
+  const uint64_t nonzero = coefficients.NonzeroAcs(block);
   emit_value(dc_table, coefficients.At(block, 0) - (earlier < 0 ? 0 : coefficients.At(earlier, 0)));
   int last = 0;
-  for (; left != 0; left &= left - 1) {
-    const int k = LowestSetBit(left);
-    int zeros = k - last - 1;
-    for (; zeros >= 16; zeros -= 16) emit(ac_table + kSixteenZeros, 0, 0);
-    emit_value(ac_table + 16 * zeros, coefficients.At(block, k));
-    last = k;
+  // Half of the mask at a time, as a GPU takes several instructions for each step on 64 bits.
+  GRIDFILL_UNROLL
+  for (int first = 0; first < kBlockSamples; first += 32) {
+    for (auto left = static_cast<uint32_t>(nonzero >> first); left != 0;) {
+      const uint32_t lowest = left & -left;
+      left ^= lowest;
+      const int k = first + BitWidth(lowest) - 1;
+      int zeros = k - last - 1;
+      for (; zeros >= 16; zeros -= 16) emit(ac_table + kSixteenZeros, 0, 0);
+      emit_value(ac_table + 16 * zeros, coefficients.At(block, k));
+      last = k;
+    }
   }
   if (last < kBlockSamples - 1) emit(ac_table + kEndOfBlock, 0, 0);
-}
-
-GRIDFILL_HD int MeasureBlock(const JpegFrame& frame, const Coefficients& coefficients,
-                             const CodeBook& book, int block) {
-  int bits = 0;
-  ForEachSymbol(frame, coefficients, block, [&](int symbol, uint32_t, int value_bits) {
-    bits += book.length(symbol) + value_bits;
-  });
-  return bits;
-}
-
-// Codes a block from the bit `position` on, into words whose highest bit comes first. Blocks share
-// words, so it calls `add(word_index, bits)`. The scan's last byte is filled with ones.
-template <typename Add>
-GRIDFILL_HD void WriteBlock(const JpegFrame& frame, const Coefficients& coefficients,
-                            const CodeBook& book, int block, int64_t position, Add add) {
-  int word = static_cast<int>(position / 32);
-  int held_bits = static_cast<int>(position % 32);
-  uint64_t held = 0;
-  const auto put = [&](uint32_t bits, int count) {
-    held = held << count | bits;
-    held_bits += count;
-    if (held_bits < 32) return;
-    held_bits -= 32;
-    add(word++, static_cast<uint32_t>(held >> held_bits));
-  };
-  ForEachSymbol(frame, coefficients, block, [&](int symbol, uint32_t value, int value_bits) {
-    put(book.code(symbol) << value_bits | value, book.length(symbol) + value_bits);
-  });
-  if (block == frame.blocks() - 1) put((1 << (-held_bits & 7)) - 1, -held_bits & 7);
-  if (held_bits > 0) add(word, static_cast<uint32_t>(held << (32 - held_bits)));
 }
 
 }  // namespace gridfill

@@ -1,6 +1,6 @@
 #include "kernels/grid/rows.cuh"
 #include "kernels/jpeg/encode/best_table.h"
-#include "kernels/jpeg/encode/codes.h"
+#include "kernels/jpeg/encode/block_coder.h"
 #include "kernels/jpeg/encode/scan.h"
 
 namespace gridfill {
@@ -25,11 +25,14 @@ struct Optimizing {
 
 // Extents are one wide, with a row for each run.
 struct ScanParams {
-  __device__ int run_count() const { return CeilDiv(frame.blocks(), kRunBlocks); }
-  __device__ int64_t room_bytes() const { return int64_t{run_room_bytes} * run_count(); }
+  __device__ int run_count() const { return CeilDiv(blocks, kRunBlocks); }
+  __device__ int64_t room_bytes() const {
+    return int64_t{room_per_block_bytes * kRunBlocks} * run_count();
+  }
 
   JpegFrame frame;
-  int run_room_bytes;
+  int blocks;  // the frame's, which would cost each thread two divisions
+  int room_per_block_bytes;
   Coefficients input;
   Optimizing* optimizing;  // null if the constants hold the code book
   Run* runs;
@@ -44,9 +47,14 @@ __device__ int BlockOfThread(const Block<ScanParams>& block) {
   return RowOf(block) * kRunBlocks + threadIdx.x;
 }
 
-__device__ const CodeBook& BookOf(const Block<ScanParams>& block) {
-  const Optimizing* own = block.params.optimizing;
-  return own != nullptr ? own->book : *reinterpret_cast<const CodeBook*>(block.constants);
+// The drafts lie in the output, where the scan is written only by the last launch.
+__device__ BlockCoder CoderOf(const Block<ScanParams>& block) {
+  const ScanParams& p = block.params;
+  const CodeBook& book = p.optimizing != nullptr
+                             ? p.optimizing->book
+                             : *reinterpret_cast<const CodeBook*>(block.constants);
+  return {p.frame, p.input, book, reinterpret_cast<uint32_t*>(p.output + p.tables_bytes),
+          p.room_per_block_bytes / 4};
 }
 
 __global__ void __launch_bounds__(kAllSymbols) ClearTally(Grid grid) {
@@ -59,7 +67,7 @@ __global__ void __launch_bounds__(kRunBlocks) Tally(Grid grid) {
   const ScanParams& p = block.params;
   for (int i = threadIdx.x; i < kAllSymbols; i += kRunBlocks) counts[i] = 0;
   __syncthreads();
-  if (BlockOfThread(block) < p.frame.blocks()) {
+  if (BlockOfThread(block) < p.blocks) {
     ForEachSymbol(p.frame, p.input, BlockOfThread(block),
                   [&](int symbol, uint32_t, int) { atomicAdd(counts + symbol, 1); });
   }
@@ -82,12 +90,11 @@ __global__ void MakeTables(Grid grid) {
   p.optimizing->book.Enter(table, best);
 }
 
-__global__ void __launch_bounds__(kRunBlocks) Measure(Grid grid) {
+__global__ void __launch_bounds__(kRunBlocks, BlocksThatFit(6, kRunBlocks)) Draft(Grid grid) {
   const auto block = ThisBlock<ScanParams>(grid);
   const ScanParams& p = block.params;
   const int number = BlockOfThread(block);
-  const int bits =
-      number < p.frame.blocks() ? MeasureBlock(p.frame, p.input, BookOf(block), number) : 0;
+  const int bits = number < p.blocks ? CoderOf(block).Draft(number) : 0;
   p.block_bits[number] = bits;
   const int total = SumOverThreads<kRunBlocks>(bits).total;
   if (threadIdx.x == 0) p.runs[RowOf(block)].bits = total;
@@ -106,17 +113,18 @@ __global__ void __launch_bounds__(kRunBlocks) Zero(Grid grid) {
     reinterpret_cast<uint4*>(p.words)[i] = {};
 }
 
-__global__ void __launch_bounds__(kRunBlocks) Pack(Grid grid) {
+__global__ void __launch_bounds__(kRunBlocks, BlocksThatFit(6, kRunBlocks)) Pack(Grid grid) {
   const auto block = ThisBlock<ScanParams>(grid);
   const ScanParams& p = block.params;
   const int number = BlockOfThread(block);
   const int64_t first_bit =
       SumOf<kRunBlocks>(RowOf(block), [&](int run) { return int64_t{p.runs[run].bits}; });
-  const auto [before, total] = SumOverThreads<kRunBlocks>(int{p.block_bits[number]});
+  const int bits = p.block_bits[number];
+  const auto [before, total] = SumOverThreads<kRunBlocks>(bits);
   if (threadIdx.x == 0) p.runs[RowOf(block)].first_bit = first_bit;
-  if (number >= p.frame.blocks() || first_bit + total > 8 * p.room_bytes()) return;
-  WriteBlock(p.frame, p.input, BookOf(block), number, first_bit + before,
-             [&](int word, uint32_t bits) { atomicOr(p.words + word, bits); });
+  if (number >= p.blocks || first_bit + total > 8 * p.room_bytes()) return;
+  CoderOf(block).Place(number, bits, first_bit + before, /*last=*/number == p.blocks - 1,
+                       [&](int index, uint32_t word) { atomicOr(p.words + index, word); });
 }
 
 // The bytes that end in a run, as far as they fit the room. Threads take a word of them at a time.
@@ -211,7 +219,7 @@ Rounds ScanCoder::Work(const Coefficients& input, uint8_t* scratch, uint8_t* out
   static const Variant& clear = RowVariant("jpeg_clear", ClearTally, kAllSymbols, kStage);
   static const Variant& tally = RowVariant("jpeg_tally", Tally, kRunBlocks, kStage);
   static const Variant& tables = RowVariant("jpeg_tables", MakeTables, 32 * kEncoderTables, kStage);
-  static const Variant& measure = RowVariant("jpeg_measure", Measure, kRunBlocks, kStage);
+  static const Variant& draft = RowVariant("jpeg_draft", Draft, kRunBlocks, kStage);
   static const Variant& zero = RowVariant("jpeg_zero", Zero, kRunBlocks, kStage);
   static const Variant& pack = RowVariant("jpeg_pack", Pack, kRunBlocks, kStage);
   static const Variant& find = RowVariant("jpeg_find", Find, kByteThreads, kStage);
@@ -219,7 +227,8 @@ Rounds ScanCoder::Work(const Coefficients& input, uint8_t* scratch, uint8_t* out
   auto* const optimizing = reinterpret_cast<Optimizing*>(scratch + room_bytes());
   auto* const runs = reinterpret_cast<Run*>(optimizing + 1);
   const ScanParams params = {.frame = frame_,
-                             .run_room_bytes = kRunBlocks * room_per_block_bytes_,
+                             .blocks = frame_.blocks(),
+                             .room_per_block_bytes = room_per_block_bytes_,
                              .input = input,
                              .optimizing = code_book_ ? nullptr : optimizing,
                              .runs = runs,
@@ -236,7 +245,7 @@ Rounds ScanCoder::Work(const Coefficients& input, uint8_t* scratch, uint8_t* out
     rounds.push_back(RowsRound(tally, params, runs_, symbols_ns));
     rounds.push_back(RowsRound(tables, params, 1, 0));
   }
-  rounds.push_back(RowsRound(measure, params, runs_, symbols_ns, code_book_));
+  rounds.push_back(RowsRound(draft, params, runs_, symbols_ns, code_book_));
   rounds.push_back(RowsRound(zero, params, CeilDiv(runs_, kZeroedRuns), 0));
   rounds.push_back(RowsRound(pack, params, runs_, symbols_ns, code_book_));
   rounds.push_back(RowsRound(find, params, runs_, bytes_ns));

@@ -2,8 +2,8 @@
 //
 // A thread block takes a run of blocks, in each of these launches:
 //   tally, tables  Only for optimised tables: count the symbols, and make the tables.
-//   measure        Count each block's bits.
-//   pack           Write each block's bits after those of all before it.
+//   draft          Code each block on its own.
+//   zero, pack     Move each block's bits after those of all before it.
 //   find, stuff    Count the bytes that are FF, and copy the scan with a 00 after each.
 #pragma once
 
