@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "kernels/idle/idle.h"
 #include "server/base/bytes.h"
 
 namespace gridfill {
@@ -27,9 +28,12 @@ absl::StatusOr<std::vector<Program>> SampleWork::Plan(std::string_view variant,
 
 absl::StatusOr<double> SampleWork::TimeUs(std::string_view variant) {
   ASSIGN_OR_RETURN(std::vector<Program> programs, Plan(variant));
-  ASSIGN_OR_RETURN(const BatchReport report,
-                   RunPrograms(runner_, std::span(programs).subspan(checked_)));
-  return report.kernels_us;
+  const std::span timed = std::span(programs).subspan(checked_);
+  // The first launch after an upload takes some microseconds more at random, which would decide a
+  // short trial. So an idle launch goes first, and does not count.
+  for (Program& program : timed) program.rounds.push_front({IdleWork()});
+  ASSIGN_OR_RETURN(const BatchReport report, RunPrograms(runner_, timed));
+  return report.kernels_us - report.launches.front().record.kernel_us;
 }
 
 absl::Status SampleWork::Verify(std::string_view variant) {

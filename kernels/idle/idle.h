@@ -1,0 +1,10 @@
+// A kernel that does nothing.
+#pragma once
+
+#include "kernels/grid/variant.h"
+
+namespace gridfill {
+
+WorkItem IdleWork();
+
+}  // namespace gridfill
