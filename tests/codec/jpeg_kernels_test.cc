@@ -150,7 +150,9 @@ TEST(JpegKernels, QuantizeByRoundingHalvesAwayFromZero) {
   for (int divisor = 1; divisor <= kMaxDivisor; ++divisor) {
     Quantization quantization;
     for (auto& table : quantization) table.fill(divisor);
-    const float reciprocal = Reciprocals::Of(quantization).fours[2][15].factors[3];
+    const Reciprocals reciprocals = Reciprocals::Of(quantization);
+    const float reciprocal = reciprocals.fours[0][0].factors[0];
+    ASSERT_EQ(reciprocals.fours[2][15].factors[3], reciprocal) << divisor;
     for (int value = 0; value <= 16384; ++value) {
       const int want = (value + 4 * divisor) / (8 * divisor);
       for (const int sign : {1, -1}) {
