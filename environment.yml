@@ -6,6 +6,7 @@ channels:
 dependencies:
   - cuda-version=13.0
   - cuda-nvcc
+  - cuda-cuobjdump
   - cuda-cudart-dev
   - cuda-cudart-static
   - cuda-nvtx-dev

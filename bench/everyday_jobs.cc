@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "bench/photo.h"
-#include "server/codec/jpeg/segments.h"
+#include "server/formats/jpeg/segments.h"
 #include "server/codec/keep.h"
 
 namespace gridfill {

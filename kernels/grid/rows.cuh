@@ -22,8 +22,8 @@ __device__ __forceinline__ int RowOf(const Block<Params>& block) {
 
 // A variant for such a grid. It is never freed.
 inline const Variant& RowVariant(const char* name, void (*kernel)(Grid), int threads,
-                                 Variant::Stage stage) {
-  return BlockShapeVariants(name, kernel, {1, 1}, {{threads, 1}}, stage).front();
+                                 Variant::Phase phase) {
+  return BlockShapeVariants(name, kernel, {1, 1}, {{threads, 1}}, phase).front();
 }
 
 }  // namespace gridfill

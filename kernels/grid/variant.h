@@ -29,13 +29,12 @@ struct Variant {
   int last_tile_height = 0;
   int dynamic_shared_bytes = 0;
   int min_architecture = 75;
-  // Variants with the same kin, if it is not empty, can run each other's items.
+  // Variants that have the same non-empty name here can run each other's items.
   std::string kin;
-  // Which of a request's stage times its launches count toward.
-  enum Stage { kCompute, kDecode, kEncode } stage = kCompute;
-  // Its blocks run for many milliseconds on little of the card. Its launches get streams of their
-  // own, so that other work goes on beside them.
-  bool runs_long = false;
+  // Which of a request's times its launches count toward.
+  enum Phase { kCompute, kDecode, kEncode } phase = kCompute;
+  // True if any of its items may set WorkItem::runs_long.
+  bool may_run_long = false;
 };
 
 // A piece of one request. Those of the same variant can share a launch.
@@ -50,6 +49,9 @@ struct WorkItem {
   Entry entry{};
   const Variant* variant;
   bool pinned = true;  // to that variant, rather than to its kin
+  // True if its launch takes milliseconds however idle the card is. Such launches get workers of
+  // their own, so that other work goes on beside them.
+  bool runs_long = false;
   // Read-only words for the kernel, or null. A launch uploads equal tables once.
   std::shared_ptr<const std::vector<uint32_t>> constants;
   // How long one of its blocks runs, relative to others of the variant. The longest start first.
@@ -102,14 +104,14 @@ inline std::string ShapeName(Extent shape) {
 inline std::span<const Variant> BlockShapeVariants(const std::string& name, void (*kernel)(Grid),
                                                    Extent tile,
                                                    std::initializer_list<Extent> blocks,
-                                                   Variant::Stage stage = Variant::kCompute) {
+                                                   Variant::Phase phase = Variant::kCompute) {
   auto* variants = new Variant[blocks.size()];
   for (int i = 0; const Extent block : blocks) {
     variants[i++] = {.name = name + "_" + ShapeName(block),
                      .kernel = kernel,
                      .block = block,
                      .tile = tile,
-                     .stage = stage};
+                     .phase = phase};
   }
   return {variants, blocks.size()};
 }

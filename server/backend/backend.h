@@ -12,7 +12,7 @@
 #include "kernels/grid/occupancy.h"
 #include "server/backend/matmul_work.h"
 #include "server/batching/dispatcher.h"
-#include "server/plan/graph.h"
+#include "server/graph/graph.h"
 #include "server/tuning/tuner.h"
 
 namespace gridfill {
@@ -40,7 +40,7 @@ struct BackendInfo {
   std::optional<SmLimits> sm_limits;
   int64_t free_device_bytes = 0;  // at start-up; 0 without a device
   TuningTable tuning;
-  // Whether it takes operations that run long. They pay only in large batches.
+  // True if it has workers for long-running launches, which pay only in large batches.
   bool takes_long_work = false;
 };
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include <map>
 
 #include "server/base/clock.h"
 #include "server/batching/stage_clock.h"
@@ -37,7 +38,8 @@ inline constexpr size_t kMaxListedLaunches = 4096;
 struct JobMetrics {
   std::string decoder;
   std::string encoder;
-  std::string_view jpeg_fallback;  // as the plan's, and never freed
+  // For each format whose work the GPU left to the host, why it did. The texts are never freed.
+  std::map<std::string_view, std::string_view> fallbacks;
   StageClock clock;
   BatchRecord batch;
   std::vector<LaunchRecord> launches;  // up to kMaxListedLaunches

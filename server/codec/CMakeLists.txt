@@ -13,7 +13,8 @@ find_library(GIF_LIBRARY gif REQUIRED)
 find_library(EXIF_LIBRARY exif REQUIRED)
 find_library(LCMS2_LIBRARY lcms2 REQUIRED)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+# Each format's host codec is part of this library, which needs no CUDA.
+file(GLOB sources CONFIGURE_DEPENDS *.cc ../formats/*/*.cc)
 gridfill_library(gridfill_codec
   SOURCES ${sources}
   PUBLIC gridfill_base absl::function_ref
@@ -23,5 +24,5 @@ gridfill_library(gridfill_codec
     opencv_core opencv_imgcodecs pugixml::pugixml ${EXIF_LIBRARY} ${LCMS2_LIBRARY})
 # Its row filters are written to be vectorised, which GCC does in earnest only at -O3.
 if(NOT GRIDFILL_SANITIZE)
-  set_source_files_properties(png/quick.cc PROPERTIES COMPILE_OPTIONS -O3)
+  set_source_files_properties(../formats/png/quick.cc PROPERTIES COMPILE_OPTIONS -O3)
 endif()

@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <new>
 #include <span>
+#include <algorithm>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -17,10 +18,6 @@ namespace gridfill {
 namespace {
 
 using codec::CodecOf;
-
-#define GRIDFILL_FORMAT(Name) FileFormat::k##Name,
-constexpr FileFormat kFormats[] = {GRIDFILL_FOR_EACH_CODEC(GRIDFILL_FORMAT)};
-#undef GRIDFILL_FORMAT
 
 absl::StatusOr<FileFormat> Recognize(std::string_view start) {
   for (const FileFormat format : kFormats) {
@@ -109,6 +106,17 @@ absl::Status Decode(std::string_view file, const FileInfo& info, uint8_t* pixels
       [&] { return CodecOf(info.format).decode(file, info, pixels, should_stop); });
 }
 
+absl::Status DecodeParts(std::string_view file, const FileInfo& info, std::span<const Rect> parts,
+                         uint8_t* pixels, ShouldStop should_stop) {
+  return CodecOf(info.format).decode_parts(file, info, parts, pixels, should_stop);
+}
+
+int64_t DecodeCostNs(const FileInfo& info) {
+  // A small picture can be cut from a large coded one, which shows in what decoding it holds.
+  return CodecOf(info.format).decode_ns_per_pixel *
+         std::max(info.layout.pixels() * info.animation.frames(), info.decode_scratch_bytes / 16);
+}
+
 std::optional<FileFormat> FindFormat(std::string_view name) {
   for (const FileFormat format : kFormats) {
     if (absl::EqualsIgnoreCase(Name(format), name)) return format;
@@ -135,10 +143,25 @@ absl::Status CheckEncodable(const ImageLayout& layout, FileFormat format) {
                  of.encoder->max_side, " pixels a side for ", of.name);
 }
 
-int64_t EncodeScratchBytes(const ImageLayout& layout, const EncodeOptions& options) {
-  return kMiB + 4 * std::ssize(options.icc_profile) + 64 * layout.width +
-         1024 * options.animation.frames() +
-         CodecOf(options.format).encoder->scratch_bytes(layout, options);
+absl::Status CheckNothingIsLost(const FileInfo& source, std::optional<FileFormat> format, bool srgb) {
+  const std::string_view name = format ? Name(*format) : "RAW";
+  const codec::Encoder* encoder = format ? CodecOf(*format).encoder : nullptr;
+  if (source.animation.frames() > 1 && (encoder == nullptr || !encoder->holds_animation)) {
+    return Invalid("output.format is ", name, ", which cannot hold an animated ",
+                   Name(source.format), ": ask for GIF, WebP, PNG or AVIF, or set first_frame");
+  }
+  if (!source.hdr || ((encoder == nullptr || encoder->holds_hdr) && !srgb)) return absl::OkStatus();
+  constexpr int kPq = 16;
+  return Invalid(srgb ? "output.srgb" : absl::StrCat("output.format ", name),
+                 " cannot show this HDR picture, which is ",
+                 source.hdr->transfer == kPq ? "PQ" : "HLG", ": ask for PNG or AVIF, without srgb");
+}
+
+Needs EncodeNeeds(const ImageLayout& layout, const EncodeOptions& options) {
+  Needs needs = CodecOf(options.format).encoder->needs(layout, options);
+  return needs += {.host_bytes = kMiB + 4 * std::ssize(options.icc_profile) + 64 * layout.width +
+                                 1024 * options.animation.frames(),
+                   .cost_ns = 50'000};
 }
 
 absl::StatusOr<absl::Cord> Encode(const ImageLayout& layout, const uint8_t* pixels,

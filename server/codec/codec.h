@@ -8,19 +8,20 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include <any>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/cord.h"
-#include "kernels/jpeg/tables.h"
 #include "server/base/image.h"
 #include "server/codec/registry.h"
+#include "server/base/needs.h"
 
 namespace gridfill {
 
-// The blocks of a JPEG that cover the same pixels. The standard calls it an MCU.
-struct JpegUnit {
+// The smallest part of a file that can be copied into another without loss, such as a JPEG's MCU.
+struct CodingUnit {
   Extent pixels;
   int blocks;
 };
@@ -61,14 +62,12 @@ struct FileInfo {
   std::optional<Density> density;  // as stored
   Animation animation;
   bool several_pages = false;
-  bool lossless_webp = false;
-  // Set for a JPEG of the kinds that the GPU decodes. Its header has been checked, but not its
-  // scan.
-  std::optional<JpegScan> plain_jpeg;
-  // For any other JPEG, one word for what makes it unusual, such as "progressive".
-  std::string_view unusual_jpeg;
-  // Set for a JPEG that a result can be saved like.
-  std::optional<JpegUnit> jpeg_unit;
+  bool lossless = false;
+  // False if no result can be saved with this file's settings.
+  bool preservable = true;
+  // Set if a result that preserves the file can copy parts of it.
+  std::optional<CodingUnit> unit;
+  std::any details;  // for the format's own code
   // The most that Decode holds at once, beside the file and its output.
   int64_t decode_scratch_bytes = 0;
 };
@@ -105,6 +104,14 @@ using ShouldStop = absl::FunctionRef<bool()>;
 absl::Status Decode(std::string_view file, const FileInfo& info, uint8_t* pixels,
                     ShouldStop should_stop);
 
+// Decode, for a file that has a FileInfo::unit. It writes only the rows that `parts` lie in, and may
+// not notice a fault below them.
+absl::Status DecodeParts(std::string_view file, const FileInfo& info, std::span<const Rect> parts,
+                         uint8_t* pixels, ShouldStop should_stop);
+
+// About how long one core takes to decode a photo with these headers.
+int64_t DecodeCostNs(const FileInfo& info);
+
 // The format that has this name, in any letter case.
 std::optional<FileFormat> FindFormat(std::string_view name);
 // "JPEG", "WebP" and so on.
@@ -115,21 +122,21 @@ FileFormat DefaultOutputFormat(const FileInfo& info);
 struct EncodeOptions {
   FileFormat format = FileFormat::kPng;  // one that can be written
   int quality = 90;                      // 1..100, for JPEG, AVIF and lossy WebP
-  bool lossless_webp = false;
-  bool yuv_planes = false;  // for a lossy still WebP: the pixels are given as YuvPlanes
+  bool lossless = false;
   std::string_view icc_profile;
   std::optional<Cicp> hdr;         // for PNG and AVIF
   std::optional<Density> density;  // for JPEG and PNG
   Animation animation;             // for all but JPEG
-  Extent jpeg_sampling = {2, 2};   // as JpegFrame's; for AVIF too
+  Extent chroma_sampling = {2, 2};   // pixels to a chroma sample, for JPEG and AVIF
   bool small = false;              // spends time on a smaller file
   Metadata metadata;               // each part is below 64,000 bytes
 
   // Saves the result as `source_file` was saved. That file has this format, the result's channels
-  // and, if it is a JPEG, a FileInfo::jpeg_unit.
+  // and FileInfo::preservable.
   bool preserve = false;
+  bool recolored = false;  // the pixels were converted to sRGB, so the source's palette is of no use
   std::string_view source_file;
-  // For a JPEG of the source's size: a flag for each unit, row by row. Those without one keep the
+  // For a result of the source's size: a flag for each unit, row by row. Those without one keep the
   // source's coefficients, and their pixels are not read. If this is empty, none does.
   std::span<const uint8_t> touched_units;
 };
@@ -137,8 +144,12 @@ struct EncodeOptions {
 // Refuses a format that cannot be written, and a picture with a side longer than it can hold.
 absl::Status CheckEncodable(const ImageLayout& layout, FileFormat format);
 
-// The most that Encode holds at once beside its input, the result included.
-int64_t EncodeScratchBytes(const ImageLayout& layout, const EncodeOptions& options);
+// Refuses a format that would lose the source's frames or its HDR. It is unset for raw pixels.
+absl::Status CheckNothingIsLost(const FileInfo& source, std::optional<FileFormat> format, bool srgb);
+
+// The most that Encode holds at once beside its input, the result included, and about how long one
+// core takes.
+Needs EncodeNeeds(const ImageLayout& layout, const EncodeOptions& options);
 
 // Encodes packed rows of any layout, for each frame in turn. Where the format cannot hold them,
 // 16-bit samples are scaled and transparency is laid over white.

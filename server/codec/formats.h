@@ -17,10 +17,14 @@ namespace gridfill::codec {
 // references, so that leaving one out does not compile.
 struct Encoder {
   int max_side;
-  // Beyond what EncodeScratchBytes allows every format. It covers noise, which compresses worst.
-  decltype(EncodeScratchBytes)& scratch_bytes;
+  // Beyond what EncodeNeeds allows every format. It covers noise, which compresses worst.
+  decltype(EncodeNeeds)& needs;
   // The options' profile is empty, or suits the layout.
   decltype(Encode)& encode;
+  int default_quality = 90;
+  bool holds_animation = true;
+  bool holds_hdr = false;
+  bool holds_profile = true;  // if not, its pixels must be sRGB
 };
 
 struct Codec {
@@ -30,6 +34,8 @@ struct Codec {
   // It may list one frame, and need not list more than one past kMaxFrames.
   absl::StatusOr<FileInfo> (&probe)(std::string_view file, int64_t max_pixels);
   decltype(Decode)& decode;
+  int decode_ns_per_pixel;
+  decltype(DecodeParts)* decode_parts = nullptr;
   int max_side = kMaxImageSide;
   const Encoder* encoder = nullptr;  // null for a format that is only read
   Metadata (*read_metadata)(std::string_view file) = nullptr;

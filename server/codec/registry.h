@@ -1,4 +1,4 @@
-// The list of image formats. Each has a folder here that defines its Codec (see formats.h).
+// The list of image formats. Each has a folder in server/formats that defines its Codec.
 #pragma once
 
 #include <bitset>
@@ -21,6 +21,10 @@ enum class FileFormat {
   GRIDFILL_FOR_EACH_CODEC(GRIDFILL_ENUMERATOR)
 #undef GRIDFILL_ENUMERATOR
 };
+
+#define GRIDFILL_FORMAT(Name) FileFormat::k##Name,
+inline constexpr FileFormat kFormats[] = {GRIDFILL_FOR_EACH_CODEC(GRIDFILL_FORMAT)};
+#undef GRIDFILL_FORMAT
 
 // A flag for each FileFormat.
 using FormatSet = std::bitset<32>;

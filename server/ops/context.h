@@ -32,7 +32,7 @@ struct OpContext {
   std::optional<Border> border;        // unset for the operation's default
   bool weighted_alpha = false;         // the input has alpha, and the step's mode is WEIGHTED
   bool opaque = false;                 // every pixel of the input is known to be opaque
-  bool masked = false;                 // OpImages::extra will be a mask
+  bool masked = false;                 // its second input will be a mask
   RegionBox region;                    // the whole image, unless a filter is made for one region
 };
 

@@ -8,44 +8,35 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "kernels/grid/variant.h"
 #include "server/base/bands.h"
 #include "server/base/bytes.h"
 #include "server/base/image.h"
+#include "server/base/needs.h"
 
 namespace gridfill {
-
-// On the back end that the operation was made for.
-struct Needs {
-  Needs& operator+=(const Needs& more) {
-    scratch_bytes += more.scratch_bytes;
-    host_bytes += more.host_bytes;
-    cost_ns += more.cost_ns;
-    return *this;
-  }
-
-  int64_t scratch_bytes = 0;  // back-end memory that lasts while it runs
-  int64_t host_bytes = 0;     // the most that it holds itself, such as tables
-  int64_t cost_ns = 0;        // a rough guess at its time
-};
 
 // Plain bytes, as a graph's buffer.
 inline ImageLayout AsRow(int64_t size_bytes) { return {static_cast<int>(size_bytes), 1}; }
 
 // The back-end memory that an operation runs on.
 struct OpImages {
+  // The second input, or an empty view if there is none.
+  ImageView second() const { return others.empty() ? ImageView() : others[0]; }
+
   ImageView input;
   ImageView output;
-  // The step's mask, or whatever else the operation reads. It has no data if there is none.
-  ImageView extra;
+  std::vector<ImageView> others;  // the inputs after the first, such as a mask
   // A copy of the operation's table.
   const uint8_t* table = nullptr;
   uint8_t* scratch = nullptr;
+  uint64_t* report = nullptr;  // on the host, for WorkItem::report; it starts at 0
 };
 
-// What an operation has in common with the stages of a codec that runs only on the GPU.
-// It outlives the work that it describes.
+// An operation that need not have a form for the CPU, such as part of a GPU codec. It outlives the
+// work that it describes, and serves every frame of an animation.
 class GpuOp {
  public:
   virtual ~GpuOp() = default;
@@ -57,8 +48,10 @@ class GpuOp {
   // Whether it changes its input rather than writing a new image. The plan then makes the output
   // the same memory as the input, after copying any input that other steps read too.
   virtual bool works_in_place() const { return false; }
-  // Whether its work has a Variant that does so.
+  // True if it launches a long-running kernel.
   virtual bool runs_long() const { return false; }
+  // True if, from an animation's second frame on, its last input is its first one a frame earlier.
+  virtual bool reads_previous_frame() const { return false; }
   // Whether an opaque input gives an opaque output.
   virtual bool keeps_opaque() const { return true; }
 
@@ -70,15 +63,19 @@ class GpuOp {
   // After the preparation.
   virtual absl::Cord table() const { return {}; }
 
-  // For an output whose length is known only once its work has ended: that length.
-  virtual const uint64_t* written_bytes() const { return nullptr; }
-  // Once its work has ended: one word for why its output cannot be used, or nothing if it can.
-  virtual std::string_view failure() const { return {}; }
+  // True if its report is the length of its output in bytes.
+  virtual bool reports_length() const { return false; }
+  // One word for why an output with this report cannot be used, or nothing if it can.
+  virtual std::string_view Failure(uint64_t /*report*/) const { return {}; }
 };
 
 class Op : public GpuOp {
  public:
+  enum Motion { kStays, kMoves, kSwapsAxes };
+
   virtual Bands CpuWork(const OpImages& images) = 0;
+  // Whether each pixel of its output lies where it did in its input.
+  virtual Motion motion() const { return kStays; }
 };
 
 // An operation that moves no pixel, and so can work on just some parts of an image. Regions and

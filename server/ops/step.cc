@@ -45,7 +45,8 @@ absl::StatusOr<StepOp> Build(const v1::Step& step, const OpContext& context,
                      " moves pixels, so it takes no regions, mask or STORED coordinates");
     }
     ASSIGN_OR_RETURN(std::unique_ptr<Op> op, make(context));
-    return StepOp{std::move(op)};
+    const Op::Motion motion = op == nullptr ? Op::kMoves : op->motion();
+    return StepOp{std::move(op), nullptr, motion};
   }
 }
 
@@ -54,14 +55,6 @@ absl::StatusOr<StepOp> Build(const v1::Step& step, const OpContext& context,
 std::string_view OperationName(const v1::Step& step) {
   const auto* field = v1::Step::descriptor()->FindFieldByNumber(step.operation_case());
   return field == nullptr ? "" : field->name();
-}
-
-bool MovesPixels(const v1::Step& step) {
-#define GRIDFILL_TEST(Message, field, Interface) \
-  if (step.has_##field()) return std::is_same_v<Interface, Op>;
-  GRIDFILL_FOR_EACH_OPERATION(GRIDFILL_TEST)
-#undef GRIDFILL_TEST
-  return false;
 }
 
 absl::StatusOr<StepOp> MakeStepOp(const v1::Step& step, OpContext context,

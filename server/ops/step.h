@@ -14,12 +14,13 @@ namespace gridfill {
 
 // Such as "gaussian". Empty for a step that has none.
 std::string_view OperationName(const v1::Step& step);
-// Whether the step is a crop, a resize or the like, rather than a filter.
-bool MovesPixels(const v1::Step& step);
 
 struct StepOp {
   std::unique_ptr<Op> op;             // null if the step would change nothing
   const RegionOp* regions = nullptr;  // the same, if the step has regions
+  // As the operation's. A crop, a resize or a turn that changes nothing still counts as a move, so
+  // that whether later steps are valid does not depend on the picture's size.
+  Op::Motion motion = Op::kStays;
 };
 
 // `context` has the input, the back end, and whether the input is opaque and masked. The rest is

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "server/pipeline/pixel_scans.h"
+#include "server/plan/costs.h"
 
 namespace gridfill {
 namespace {
@@ -40,11 +41,11 @@ Stage ImageJob::NextStage() {
 
 Stage ImageJob::ReadHeaders() {
   next_ = &ImageJob::SeekAdmission;
-  ASSIGN_OR_RETURN(sources_, ListSources(chain_, pipeline().limits.image_pixels));
+  ASSIGN_OR_RETURN(inputs_, ListInputs(chain_, pipeline().limits.image_pixels));
   size_t file_bytes = 0;
-  for (const Source& source : sources_) file_bytes += source.file.size();
+  for (const Input& input : inputs_) file_bytes += input.file.size();
   const bool simple = CountStepsAndRegions(chain_.request) <= kMostInlineSteps;
-  if (simple && ProbeQuickly(sources_, pipeline().limits.image_pixels, probe_options())) {
+  if (simple && ProbeQuickly(inputs_, pipeline().limits.image_pixels, probe_options())) {
     RETURN_IF_ERROR(ProbeAndPlan());
     return nullptr;
   }
@@ -58,22 +59,23 @@ ProbeOptions ImageJob::probe_options() {
 }
 
 absl::Status ImageJob::ProbeAndPlan() {
-  RETURN_IF_ERROR(ProbeAll(sources_, pipeline().limits.image_pixels, probe_options()));
-  orientation_applied_ = sources_[0].orientation().exif;
+  RETURN_IF_ERROR(ProbeAll(inputs_, pipeline().limits.image_pixels, probe_options()));
+  orientation_applied_ = inputs_[0].orientation().exif;
   return Replan();
 }
 
 absl::Status ImageJob::Replan() {
   const Limits& limits = pipeline().limits;
-  ASSIGN_OR_RETURN(plan_, MakePlan(chain_, sources_,
+  ASSIGN_OR_RETURN(plan_, MakePlan(chain_, inputs_,
                                    {.gpu_tuning = pipeline().backend->info().gpu_tuning(),
                                     .max_pixels = limits.image_pixels,
-                                    .max_cost_ns = limits.cost_ns,
+                                    .max_graph_ns = limits.cost_ns,
+.max_total_ns = limits.total_cost_ns,
                                     .max_memory_bytes = limits.work_bytes,
-                                    .jpeg_fallback = jpeg_fallback_}));
+                                    .host_ends = plan_.host_ends}));
   int64_t raw_bytes = 0;
   for (const PlannedOutput& output : plan_.outputs)
-    raw_bytes += output.encoding ? 0 : output.layout.size_bytes();
+    raw_bytes += output.options ? 0 : output.layout.size_bytes();
   return CheckResultSize(raw_bytes, limits);
 }
 
@@ -87,45 +89,36 @@ Stage ImageJob::SeekAdmission() {
   return Admit(plan_.memory_bytes);
 }
 
-// A free core decodes a progressive JPEG sooner than the GPU does, but the GPU takes hundreds at a
-// time. Both give the same pixels.
+// Some files go to the GPU only when the cores are busy. Both sides give the same pixels.
 Stage ImageJob::ChooseDecoder() {
   next_ = &ImageJob::ReadPixels;
-  if (plan_.jpeg_fallback != codec::kProgressive || !pipeline().backend->info().takes_long_work) {
-    return nullptr;
-  }
-  std::atomic<int>& decodes = pipeline().progressive_decodes;
+  if (plan_.decoding.when_busy == nullptr || !pipeline().backend->info().takes_long_work) return nullptr;
+  std::atomic<int>& decodes = pipeline().optional_decodes;
   host_core_ = Lease([&decodes] { --decodes; });
-  const bool core_is_free = ++decodes <= pipeline().MostProgressiveDecodes(bulk());
-  if (core_is_free || sources_[0].file.size() > codec::kMaxProgressiveBytes) return nullptr;
+  if (++decodes <= pipeline().MostOptionalDecodes(bulk())) return nullptr;
   host_core_.Reset();
   CountWorkAs(StageClock::kDecode);
   return pipeline().headers.MakeTask([this] {
-    Source& picture = sources_[0];
-    picture.progressive = codec::LayOutProgressive(picture.file.Flatten());
-    return picture.progressive ? ReplanAdmitted() : absl::OkStatus();
+    Input& picture = inputs_[0];
+    picture.decoder_when_busy = plan_.decoding.when_busy(picture.file);
+    return picture.decoder_when_busy != nullptr ? ReplanAdmitted() : absl::OkStatus();
   });
 }
 
 Stage ImageJob::ReadPixels() {
   next_ = &ImageJob::Prepare;
   CountWorkAs(StageClock::kDecode);
-  int64_t pixels = 0;
   Bands bands;
-  for (Source& source : sources_) {
-    const bool is_picture = &source == &sources_[0];
-    if (is_picture && (!source.is_file() || plan_.gpu_jpeg != nullptr)) continue;
-    // A small picture can be cut from a large coded one, which shows in what decoding it holds.
-    pixels += std::max(source.layout.pixels() * source.frames(),
-                       source.header ? source.header->decode_scratch_bytes / 16 : 0);
-    bands.push_back({source.layout.pixels(), [this, &source] {
-                       return Prefixed(source.error_prefix, ReadPixelsOf(source));
+  for (Input& input : inputs_) {
+    const bool is_picture = &input == &inputs_[0];
+    if (is_picture && (!input.is_file() || plan_.decoding.decoder != nullptr)) continue;
+    bands.push_back({input.layout.pixels(), [this, &input] {
+                       return Prefixed(input.error_prefix, ReadPixelsOf(input));
                      }});
   }
-  if (plan_.gains_from_opaque && !sources_[0].opaque) {
-    pixels = std::max(pixels, sources_[0].layout.pixels());
-    bands.push_back({0, [this] {
-                       Source& picture = sources_[0];
+  if (plan_.gains_from_opaque && !inputs_[0].opaque) {
+    bands.push_back({inputs_[0].layout.pixels(), [this] {
+                       Input& picture = inputs_[0];
                        const auto opaque = [&](const HostRows& rows) {
                          return IsOpaque(picture.layout, rows);
                        };
@@ -134,16 +127,17 @@ Stage ImageJob::ReadPixels() {
                        return picture.opaque ? ReplanAdmitted() : absl::OkStatus();
                      }});
   }
-  return bands.empty() ? nullptr : pipeline().CodecFor(pixels).MakeTask(std::move(bands));
+  HostPool& pool = pipeline().CodecFor(DecodingCostNs(plan_, inputs_) + CostNs(bands));
+  return bands.empty() ? nullptr : pool.MakeTask(std::move(bands));
 }
 
-absl::Status ImageJob::ReadPixelsOf(Source& source) {
-  const bool is_picture = &source == &sources_[0];
-  if (source.header && source.pixels.bytes.empty()) {
-    RETURN_IF_ERROR(DecodeOnHost(source, is_picture ? plan_.parts : std::nullopt,
+absl::Status ImageJob::ReadPixelsOf(Input& input) {
+  const bool is_picture = &input == &inputs_[0];
+  if (input.header && input.pixels.bytes.empty()) {
+    RETURN_IF_ERROR(DecodeOnHost(input, is_picture ? plan_.parts : std::nullopt,
                                  [this] { return cancelled(); }));
   }
-  if (!is_picture && LargestValueIsOne(source.layout, source.pixels)) {
+  if (!is_picture && LargestValueIsOne(input.layout, input.pixels)) {
     return Invalid("its largest value is 1, which would change almost nothing: scale it to 0..255");
   }
   return absl::OkStatus();
@@ -165,11 +159,10 @@ Stage ImageJob::Compute() {
   return pipeline().backend->Run(work_);
 }
 
-// If the GPU's JPEG codec could not do its part, the job starts again with the host's.
+// If a codec could not do its part on the GPU, the graph runs again with that end on the host.
 Stage ImageJob::CheckGraph() {
   next_ = &ImageJob::Encode;
-  jpeg_fallback_ = plan_.graph.Failure();
-  if (jpeg_fallback_.empty()) return nullptr;
+  if (!plan_.MoveFailedEnds()) return nullptr;
   next_ = &ImageJob::ReadPixels;
   work_ = {};
   return pipeline().headers.MakeTask([this] { return ReplanAdmitted(); });
@@ -178,44 +171,46 @@ Stage ImageJob::CheckGraph() {
 Stage ImageJob::Encode() {
   next_ = &ImageJob::Conclude;
   CountWorkAs(StageClock::kEncode);
-  for (Source& source : sources_) {
-    source.pixels = {};
-    source.later_frames.clear();
+  for (Input& input : inputs_) {
+    input.pixels = {};
+    input.later_frames.clear();
   }
-  if (sources_[0].is_file()) metrics().decoder = plan_.gpu_jpeg != nullptr ? "cuda" : "host";
-  metrics().jpeg_fallback = plan_.jpeg_fallback;
-  results_.reserve(plan_.outputs.size());
-  int64_t pixels = 0;
+  CountCodecs();
   Bands bands;
-  for (const PlannedOutput& output : plan_.outputs) {
-    ImageResult& result =
-        results_.emplace_back(output.layout, std::nullopt, output.ResultAmong(work_.results),
-                              output.kept_blocks, output.frames);
-    if (output.encoding) result.format = output.encoding->format;
-    if (output.finishes_quickly()) {
-      RETURN_IF_ERROR(Finish(output, result));
-      continue;
-    }
-    // AV1 takes many times as long as the other encoders.
-    pixels += output.layout.pixels() * output.frames * (result.format == FileFormat::kAvif ? 8 : 1);
-    bands.push_back(
-        {output.layout.pixels(), [this, &output, &result] { return Finish(output, result); }});
+  for (int i = 0; const PlannedOutput& output : plan_.outputs) {
+    results_.push_back({.layout = output.layout, .kept_blocks = output.kept_blocks, .frames = inputs_[0].frames()});
+    if (output.options) results_.back().format = output.options->format;
+    bands.push_back({output.encoding.needs.cost_ns, [this, index = i++]() -> absl::Status {
+                       ASSIGN_OR_RETURN(results_[index].bytes,
+                                        plan_.Finish(index, work_.results, inputs_[0].file, [this] { return cancelled(); }));
+                       return absl::OkStatus();
+                     }});
   }
-  work_.results.clear();
-  return bands.empty() ? nullptr : pipeline().CodecFor(pixels).MakeTask(std::move(bands));
+  const int64_t cost_ns = CostNs(bands);
+  if (cost_ns > kMostInlineNs) return pipeline().CodecFor(cost_ns).MakeTask(std::move(bands));
+  RETURN_IF_ERROR(RunNow(std::move(bands)));
+  return nullptr;
 }
 
-absl::Status ImageJob::Finish(const PlannedOutput& output, ImageResult& result) {
-  ASSIGN_OR_RETURN(result.bytes, FinishOutput(output, std::move(result.bytes), sources_[0].file,
-                                              [this] { return cancelled(); }));
-  if (output.encoding) metrics().encoder = output.coded_on_gpu() ? "cuda" : "host";
-  return absl::OkStatus();
+void ImageJob::CountCodecs() {
+  const auto count = [this](FileFormat format, std::string_view refusal) {
+    if (!refusal.empty()) metrics().fallbacks.emplace(Name(format), refusal);
+  };
+  if (const std::optional<FileInfo>& header = inputs_[0].header) {
+    metrics().decoder = plan_.decoding.decoder != nullptr ? "cuda" : "host";
+    count(header->format, plan_.decoding.refusal);
+  }
+  for (const PlannedOutput& output : plan_.outputs) {
+    if (!output.options) continue;
+    if (metrics().encoder != "host") metrics().encoder = output.encoding.coded_on_gpu ? "cuda" : "host";
+    count(output.options->format, output.encoding.refusal);
+  }
 }
 
 Stage ImageJob::Conclude() {
   next_ = nullptr;
   plan_ = {};
-  sources_ = {};
+  inputs_ = {};
   chain_ = {};
   int64_t size_bytes = 0;
   for (const ImageResult& result : results_)

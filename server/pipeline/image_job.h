@@ -46,14 +46,13 @@ class ImageJob : public AdmittedJob {
   absl::Status ProbeAndPlan();
   absl::Status Replan();
   absl::Status ReplanAdmitted();
-  absl::Status ReadPixelsOf(Source& source);
-  absl::Status Finish(const PlannedOutput& output, ImageResult& result);
+  absl::Status ReadPixelsOf(Input& input);
+  void CountCodecs();
 
   Link next_ = &ImageJob::ReadHeaders;
   Chain chain_;
-  std::vector<Source> sources_;
-  std::string_view jpeg_fallback_;  // why the GPU's JPEG codec failed, once it has
-  Lease host_core_;  // one of Pipeline::progressive_decodes, until the picture is decoded
+  std::vector<Input> inputs_;
+  Lease host_core_;  // one of Pipeline::optional_decodes, until the picture is decoded
   Plan plan_;
   GraphWork work_ = {};
   std::vector<ImageResult> results_;

@@ -31,6 +31,8 @@ std::vector<std::string> SettleLimits(MachineMemory memory, Limits& limits) {
       limits.work_bytes = std::min(limits.work_bytes, memory.device_bytes / 4 * 3);
     }
   }
+  // The host's codecs are no quicker beside a GPU, and hold no part of it.
+  limits.total_cost_ns = limits.cost_ns == 0 ? kDefaultCpuCostNs : limits.cost_ns;
   if (limits.cost_ns == 0)
     limits.cost_ns = memory.device_bytes > 0 ? kDefaultGpuCostNs : kDefaultCpuCostNs;
   std::vector<std::string> notes;

@@ -20,7 +20,9 @@ struct Limits {
   int64_t message_bytes = 0;
   int64_t image_pixels = 0;
   int64_t work_bytes = 0;
-  int64_t cost_ns = 0;  // the estimated computing time of one request
+  int64_t cost_ns = 0;  // the estimated computing time of one request's steps
+  // The same with its codecs. It is `cost_ns` if that was given. Computed, not a flag.
+  int64_t total_cost_ns = 0;
   int read_slots = 0;
   FormatSet formats = kDefaultFormats;  // those that are decoded
   // What all open calls together may send before they are read. Computed, not a flag.

@@ -27,20 +27,20 @@ struct Pipeline {
         large_codec("large codec", threads),
         backend(std::move(computer)) {}
 
-  // A codec cannot pause for others, so large pictures get threads of their own.
-  HostPool& CodecFor(int64_t pixels) { return pixels <= 4'000'000 ? small_codec : large_codec; }
+  // A codec cannot pause for others, so long work gets threads of its own.
+  HostPool& CodecFor(int64_t cost_ns) { return cost_ns <= 100'000'000 ? small_codec : large_codec; }
 
-  // How many progressive JPEGs the host decodes at once, before the GPU gets the next one. Some
-  // cores are left for the calls themselves. Bulk work leaves more, as busy cores delay other
-  // calls.
-  int MostProgressiveDecodes(bool bulk) const {
+  // How many files that the GPU could take the host decodes at once, before the GPU gets the next
+  // one. Some cores are left for the calls themselves. Bulk work leaves more, as busy cores delay
+  // other calls.
+  int MostOptionalDecodes(bool bulk) const {
     return std::max(host_threads * (bulk ? 1 : 3) / 4, 1);
   }
 
   const Limits limits;
   const int host_threads;
   std::atomic<int64_t> live_jobs = 0;
-  std::atomic<int> progressive_decodes = 0;  // on the host
+  std::atomic<int> optional_decodes = 0;  // on the host
   Budget work;
   // Neither of these two may wait behind a codec.
   HostPool quick;    // replies, and the headers of small files

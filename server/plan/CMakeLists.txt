@@ -1,3 +1,3 @@
 gridfill_library(gridfill_plan
-  SOURCES ends.cc footprint.cc graph.cc outputs.cc plan.cc sources.cc
-  PUBLIC gridfill_ops)
+  SOURCES costs.cc encode_options.cc footprint.cc inputs.cc outputs.cc plan.cc
+  PUBLIC gridfill_gpu_codecs)

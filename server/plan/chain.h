@@ -14,19 +14,17 @@ inline constexpr int kMaxOutputs = 16;
 struct Chain {
   // The start of the name of a field of an output, such as "outputs[1].".
   std::string OutputPath(int output) const {
-    return from_blur ? "" : absl::StrCat("outputs[", output, "].");
+    return numbers_paths ? absl::StrCat("outputs[", output, "].") : "";
   }
   // The same for a step. `output` is -1 for a shared one.
   std::string StepPath(int output, int step) const {
-    return from_blur ? ""
-                     : absl::StrCat(output < 0 ? "" : OutputPath(output), "steps[", step, "].");
+    if (!numbers_paths) return "";
+    return absl::StrCat(output < 0 ? "" : OutputPath(output), "steps[", step, "].");
   }
 
-  // It has at least one output.
-  v1::ProcessRequest request;
-  // A Blur request's fields have no paths, and its regions and mask refer to the image before its
-  // resize.
-  bool from_blur = false;
+  v1::ProcessRequest request;  // with no outputs, only the picture's headers are read
+  // False if the caller's message had no lists of steps and outputs for an error to point into.
+  bool numbers_paths = true;
 };
 
 }  // namespace gridfill

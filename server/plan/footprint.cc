@@ -9,7 +9,7 @@ void Footprint::AddRegions(const RegionOp& op, bool wraps_around) {
   reads_everything_ |= wraps_around;
 }
 
-void Footprint::AddMask(const Source& mask, Orientation to_upright) {
+void Footprint::AddMask(const Input& mask, Orientation to_upright) {
   masks_.push_back({&mask, to_upright});
   reads_everything_ = true;
 }
@@ -34,8 +34,8 @@ void Footprint::MarkTouched(Extent unit_pixels, std::span<uint8_t> flags) const 
   };
   for (const RegionOp* op : regions_) op->ForEachPaintedRect(mark);
   for (const Mask& mask : masks_) {
-    const auto& [bytes, stride_bytes] = mask.source->pixels;
-    const Extent size = mask.source->layout.size();
+    const auto& [bytes, stride_bytes] = mask.input->pixels;
+    const Extent size = mask.input->layout.size();
     std::vector<uint8_t> row(size.width);
     for (int y = 0; y < size.height; ++y) {
       GatherRows(bytes, y * stride_bytes, size.width, size.width, 1, row.data(), size.width);

@@ -1,5 +1,5 @@
-// Which of the picture's pixels the steps so far have read and changed. A JPEG that is preserved
-// decodes only those, and carries the rest over.
+// Which of the picture's pixels the steps so far have read and changed. A result that copies the
+// untouched units of its source needs only those decoded.
 #pragma once
 
 #include <cstdint>
@@ -8,16 +8,16 @@
 #include <vector>
 
 #include "server/ops/regions/wrappers.h"
-#include "server/plan/sources.h"
+#include "server/plan/inputs.h"
 
 namespace gridfill {
 
 class Footprint {
  public:
-  // What these are given outlives the footprint and its copies.
-  explicit Footprint(const Source& picture) : picture_(&picture) {}
+  // The arguments of these functions outlive the footprint and its copies.
+  explicit Footprint(const Input& picture) : picture_(&picture) {}
   void AddRegions(const RegionOp& op, bool wraps_around);
-  void AddMask(const Source& mask, Orientation to_upright);
+  void AddMask(const Input& mask, Orientation to_upright);
   void AddWholeImage() { everywhere_ = reads_everything_ = true; }
   void AddMove(bool swaps_axes) {
     moved_ = reads_everything_ = true;
@@ -38,7 +38,7 @@ class Footprint {
 
  private:
   struct Mask {
-    const Source* source;
+    const Input* input;
     Orientation to_upright;
   };
 
@@ -46,7 +46,7 @@ class Footprint {
     return picture_->orientation().ToStored(upright, picture_->layout.size());
   }
 
-  const Source* picture_;
+  const Input* picture_;
   std::vector<const RegionOp*> regions_;
   std::vector<Mask> masks_;
   bool everywhere_ = false;

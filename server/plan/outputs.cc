@@ -1,130 +1,162 @@
 #include "server/plan/outputs.h"
 
-#include "absl/strings/ascii.h"
-#include "server/codec/jpeg/from_coefficients.h"
-#include "server/codec/srgb.h"
-#include "server/ops/context.h"
-#include "server/ops/png/encode.h"
+#include <algorithm>
+#include <utility>
+
+#include "kernels/srgb/srgb.h"
+#include "server/codec/formats.h"
+#include "server/codec/icc.h"
+#include "server/ops/srgb/srgb.h"
+#include "server/ops/turn/turn.h"
+#include "server/plan/encode_options.h"
 
 namespace gridfill {
 namespace {
 
-// The proto's formats and the codecs are matched by name, so that a new codec needs no table here.
-constexpr std::string_view kFormatPrefix = "IMAGE_FORMAT_";
+constexpr int64_t kOrientationTagNs = 5000;
+constexpr int64_t kKeepingNs = 200'000;
+constexpr int64_t kProfileNsPerPixel = 20;
 
-// `format` is unset for raw pixels.
-absl::Status CheckNothingIsLost(const FileInfo& source, std::optional<FileFormat> format,
-                                bool srgb) {
-  const std::string_view name = format ? Name(*format) : "RAW";
-  if (source.animation.frames() > 1 && (!format || format == FileFormat::kJpeg)) {
-    return Invalid("output.format is ", name, ", which cannot hold an animated ",
-                   Name(source.format), ": ask for GIF, WebP, PNG or AVIF, or set first_frame");
+// The host converts the pixels from `profile` to sRGB unless that is empty, and encodes them unless
+// `options` is unset.
+Encoding EncodeOnHost(const Graph& graph, Graph::BufferId image, int frames,
+                      const std::optional<EncodeOptions>& options, std::string_view profile) {
+  const ImageLayout layout = graph.layout(image);
+  Needs needs = options ? EncodeNeeds(layout, *options) : Needs();
+  // Frames are joined, and colours are converted, in a copy.
+  if (frames > 1 || !profile.empty()) needs.host_bytes += layout.size_bytes() * frames;
+  if (!profile.empty()) {
+    needs += {.host_bytes = codec::RgbConverter::ScratchBytes(std::ssize(profile)),
+              .cost_ns = kKeepingNs + kProfileNsPerPixel * layout.pixels() * frames};
   }
-  const bool holds_hdr = !format || format == FileFormat::kPng || format == FileFormat::kAvif;
-  if (!source.hdr || (holds_hdr && !srgb)) return absl::OkStatus();
-  constexpr int kPq = 16;
-  return Invalid(srgb ? "output.srgb" : absl::StrCat("output.format ", name),
-                 " cannot show this HDR picture, which is ",
-                 source.hdr->transfer == kPq ? "PQ" : "HLG", ": ask for PNG or AVIF, without srgb");
+  const auto finish = [layout, profile, raw = !options](
+                          std::span<absl::Cord> results, const EncodeOptions& saved,
+                          ShouldStop should_stop) -> absl::StatusOr<absl::Cord> {
+    absl::Cord pixels;
+    for (absl::Cord& frame : results) pixels.Append(std::move(frame));
+    if (!profile.empty()) {
+      const int64_t rows = layout.height * std::ssize(results), row_bytes = layout.row_bytes();
+      HostBuffer copy(rows * row_bytes);
+      GatherRows(pixels, 0, row_bytes, row_bytes, rows, copy.data(), row_bytes);
+      RETURN_IF_ERROR(codec::ConvertToSrgb(profile, layout, rows, copy.data(), should_stop));
+      pixels = std::move(copy).ToCord();
+    }
+    if (raw) return pixels;
+    return Encode(layout, reinterpret_cast<const uint8_t*>(pixels.Flatten().data()), saved, should_stop);
+  };
+  return {image, finish, needs};
+}
+
+void PrepareTouchedUnits(const Input& picture, const CodingUnit& unit, const Footprint& footprint,
+                         PlannedOutput& output, Bands& preparation) {
+  const int64_t units = Coarsened({0, 0, picture.layout.width, picture.layout.height}, unit.pixels).area();
+  output.encoding.needs.host_bytes += 2 * units;
+  AddBand(preparation, footprint.MarkingCostNs() + units / 16, [footprint, unit, units, &output] {
+    output.touched_units.resize(units);
+    footprint.MarkTouched(unit.pixels, output.touched_units);
+    output.options.value().touched_units = output.touched_units;
+    output.kept_blocks = unit.blocks * std::ranges::count(output.touched_units, 0);
+  });
+}
+
+void PrepareMetadata(const Input& picture, KeptFields fields, int orientation,
+                     EncodeOptions& options, Bands& preparation) {
+  if (!picture.header || (!fields.any() && orientation == 1)) return;
+  AddBand(preparation, fields.any() ? kKeepingNs : kOrientationTagNs,
+          [file = picture.file, format = picture.header->format, fields, orientation,
+           &options]() mutable {
+            const Metadata source = fields.any() ? ReadMetadata(file.Flatten(), format) : Metadata();
+            options.metadata = Keep(source, fields, orientation);
+            file.Clear();
+          });
 }
 
 }  // namespace
 
-absl::Cord PlannedOutput::ResultAmong(std::span<const absl::Cord> results) const {
-  absl::Cord joined;
-  for (size_t i = result; i < results.size(); i += results.size() / frames)
-    joined.Append(results[i]);
-  return joined;
-}
+absl::Status AddOutput(const v1::Output& message, Graph::BufferId image, Footprint footprint,
+                       const Input& picture, VariantChooser* variants, Plan& plan) {
+  Graph& graph = plan.graph;
+  PlannedOutput& output = plan.outputs.emplace_back(graph.layout(image));
+  std::optional<EncodeOptions>& options = output.options;
+  ASSIGN_OR_RETURN(options, ChooseEncoding(message, picture.header));
+  ASSIGN_OR_RETURN(KeptFields kept, ChooseKeptFields(message));
+  const OpContext context = {.input = output.layout, .variants = variants};
 
-absl::StatusOr<absl::Cord> FinishOutput(const PlannedOutput& output, absl::Cord result,
-                                        absl::Cord& source_file, ShouldStop should_stop) {
-  if (!output.host_profile.empty()) {
-    // Other outputs may share the result's memory.
-    const ImageLayout& layout = output.stored_layout;
-    const int64_t rows = int64_t{layout.height} * output.frames;
-    HostBuffer pixels(rows * layout.row_bytes());
-    GatherRows(result, 0, layout.row_bytes(), layout.row_bytes(), rows, pixels.data(),
-               layout.row_bytes());
-    RETURN_IF_ERROR(
-        codec::ConvertToSrgb(output.host_profile, layout, rows, pixels.data(), should_stop));
-    result = std::move(pixels).ToCord();
+  // A profile of curves and a matrix is converted in the graph, and any other on the host.
+  std::string_view host_profile;
+  if (picture.header && !picture.header->icc_profile.empty() &&
+      (message.srgb() || (options && !codec::CodecOf(options->format).encoder->holds_profile))) {
+    const std::string& profile = picture.header->icc_profile;
+    const std::optional<codec::MatrixProfile> matrix =
+        codec::ReadMatrixProfile(profile, InputCurveSegments(output.layout.sample_bytes));
+    const bool recolors = !matrix || !matrix->is_srgb;
+    if (!matrix) host_profile = profile;
+    if (matrix && recolors) image = graph.Add(MatrixToSrgb(*matrix, context), {image});
+    if (recolors) footprint.AddWholeImage();
+    if (options) options->icc_profile = {};
+    if (options) options->recolored = recolors;
   }
-  if (!output.encoding) return result;
-  if (output.form == ResultForm::kJpegScan) {
-    return FinishJpeg(output.gpu_style, std::move(result), *output.encoding);
-  }
-  if (output.form == ResultForm::kPngData) {
-    return FinishPng(output.stored_layout, std::move(result), *output.encoding);
-  }
-  EncodeOptions options = *output.encoding;
-  options.yuv_planes = output.form == ResultForm::kWebpPlanes;
-  if (options.preserve) options.source_file = source_file.Flatten();
-  if (output.touched_units) options.touched_units = *output.touched_units;
-  const auto* pixels = reinterpret_cast<const uint8_t*>(result.Flatten().data());
-  if (output.form == ResultForm::kJpegCoefficients) {
-    const Coefficients coefficients(output.gpu_style.frame, const_cast<uint8_t*>(pixels));
-    return codec::CodeLikeSource(output.gpu_style.frame, coefficients, options, should_stop);
-  }
-  return Encode(output.stored_layout, pixels, options, should_stop);
-}
 
-absl::StatusOr<std::optional<EncodeOptions>> ChooseEncoding(const v1::Output& output,
-                                                            const std::optional<FileInfo>& source) {
-  RETURN_IF_ERROR(CheckEnum(output.format(), "output.format"));
-  if (output.quality() != 0)
-    RETURN_IF_ERROR(CheckRange(output.quality(), 1, 100, "output.quality"));
-  RETURN_IF_ERROR(CheckEnum(output.subsampling(), "output.subsampling"));
-  RETURN_IF_ERROR(CheckEnum(output.effort(), "output.effort"));
-  if (output.preserve() && (output.quality() != 0 || output.subsampling() != 0)) {
-    return Invalid("output.preserve keeps the source's settings, so it cannot go with ",
-                   output.quality() != 0 ? "quality" : "subsampling");
-  }
-  const bool follows_source = output.format() == v1::IMAGE_FORMAT_UNSPECIFIED;
-  if (output.format() == v1::IMAGE_FORMAT_RAW || (follows_source && !source)) {
-    if (source) RETURN_IF_ERROR(CheckNothingIsLost(*source, std::nullopt, output.srgb()));
-    return std::nullopt;
-  }
-  EncodeOptions options;
-  options.format =
-      follows_source
-          ? DefaultOutputFormat(*source)
-          : FindFormat(v1::ImageFormat_Name(output.format()).substr(kFormatPrefix.size())).value();
-  if (output.quality() != 0) options.quality = static_cast<int>(output.quality());
-  if (output.subsampling() == v1::SUBSAMPLING_YUV422) options.jpeg_sampling = {2, 1};
-  if (output.subsampling() == v1::SUBSAMPLING_YUV444) options.jpeg_sampling = {1, 1};
-  if (source) {
-    RETURN_IF_ERROR(CheckNothingIsLost(*source, options.format, output.srgb()));
-    options.hdr = source->hdr;
-    options.density = source->density;
-    options.animation = source->animation;
-    options.lossless_webp = source->lossless_webp && output.quality() == 0;
-    options.icc_profile = source->icc_profile;
-    options.preserve = output.preserve() && options.format == source->format &&
-                       (options.format != FileFormat::kJpeg || source->jpeg_unit);
-  }
-  // A source was most likely saved with care, and a result that is like it should be no larger.
-  options.small = options.preserve || output.effort() == v1::EFFORT_SMALL;
-  return options;
-}
+  // A result that copies units of its source stays as the source is stored, with its orientation.
+  const std::optional<CodingUnit> unit = options && options->preserve && !footprint.moved()
+                                             ? picture.header.value().unit : std::nullopt;
+  const Orientation orientation = picture.orientation();
+  if (unit) output.pixels_read = footprint.PixelsRead();
+  if (unit && orientation.exif != 1)
+    image = graph.Add(TurnBy(orientation.Inverse(), context, plan.parts), {image});
 
-absl::StatusOr<KeptFields> ChooseKeptFields(const v1::Output& output) {
-  KeptFields fields;
-  for (const int kind : output.keep()) {
-    if (kind == v1::METADATA_UNSPECIFIED || !v1::Metadata_IsValid(kind)) {
-      return Invalid("output.keep has the unknown value ", kind);
+  const int end = static_cast<int>(plan.outputs.size());
+  std::string_view refusal = plan.host_ends[end];
+  if (options) {
+    RETURN_IF_ERROR(Prefixed("output: ", CheckEncodable(output.layout, options->format)));
+    kept.panorama &= !footprint.moved();
+    PrepareMetadata(picture, kept, unit ? orientation.exif : 1, *options, plan.preparation);
+    if (options->density && (!unit && orientation.swaps_axes()) != footprint.swapped_axes())
+      std::swap(options->density->x, options->density->y);
+
+    const auto plan_encoding = GpuCodecOf(options->format).plan_encoding;
+    if (variants == nullptr || plan_encoding == nullptr) {
+      refusal = {};
+    } else if (!host_profile.empty()) {
+      refusal = "profile";
+    } else if (refusal.empty()) {
+      graph.SetOwner(end);
+      output.encoding = plan_encoding({graph, image, *options, *variants, plan.decoding.decoder.get(),
+                                       unit ? std::optional(plan.StoredParts(picture)) : std::nullopt});
+      graph.SetOwner(0);
+      refusal = output.encoding.refusal;
     }
-    fields.capture |= kind == v1::METADATA_CAPTURE;
-    fields.location |= kind == v1::METADATA_LOCATION;
-    fields.panorama |= kind == v1::METADATA_PANORAMA;
   }
-  return fields;
+  if (output.encoding.result == Graph::kNone) {
+    output.encoding = EncodeOnHost(graph, image, picture.frames(), options, host_profile);
+    output.encoding.refusal = refusal;
+  }
+  if (unit) PrepareTouchedUnits(picture, *unit, footprint, output, plan.preparation);
+  graph.AddResult(output.encoding.result);
+  return absl::OkStatus();
 }
 
-v1::ImageFormat ToProto(FileFormat format) {
-  v1::ImageFormat value = v1::IMAGE_FORMAT_UNSPECIFIED;
-  v1::ImageFormat_Parse(absl::StrCat(kFormatPrefix, absl::AsciiStrToUpper(Name(format))), &value);
-  return value;
+bool Plan::MoveFailedEnds() {
+  bool moved = false;
+  for (int end = 0; end <= std::ssize(outputs); ++end) {
+    const std::string_view failure = graph.Failure(end);
+    if (failure.empty()) continue;
+    host_ends[end] = failure;
+    moved = true;
+    if (end == 0) break;  // the encoders were given junk, so their failures say nothing
+  }
+  return moved;
+}
+
+absl::StatusOr<absl::Cord> Plan::Finish(int output, std::span<absl::Cord> results,
+                                        absl::Cord& source_file, ShouldStop should_stop) const {
+  std::vector<absl::Cord> frames;
+  for (size_t i = output; i < results.size(); i += outputs.size())
+    frames.push_back(std::move(results[i]));
+  const Encoding& encoding = outputs[output].encoding;
+  EncodeOptions options = outputs[output].options.value_or(EncodeOptions());
+  if (options.preserve && !encoding.coded_on_gpu) options.source_file = source_file.Flatten();
+  return encoding.finish(frames, options, should_stop);
 }
 
 }  // namespace gridfill

@@ -3,13 +3,15 @@
 #include <algorithm>
 #include <map>
 #include <utility>
+#include <numeric>
 
-#include "server/codec/icc.h"
 #include "server/ops/crop/crop.h"
 #include "server/ops/registry.h"
 #include "server/ops/step.h"
 #include "server/ops/turn/turn.h"
-#include "server/plan/ends.h"
+#include "server/plan/costs.h"
+#include "server/plan/outputs.h"
+#include "server/ops/regions/hull.h"
 
 namespace gridfill {
 namespace {
@@ -17,31 +19,25 @@ namespace {
 using BufferId = Graph::BufferId;
 using Steps = google::protobuf::RepeatedPtrField<v1::Step>;
 
+constexpr int kPartGranulePixels = 2 * kPartAlignmentPixels;
+
 // The image at some point of the chain.
 struct Image {
   BufferId buffer;
   Footprint footprint;
   bool opaque = false;
   bool shared = false;   // later outputs read it too, so it must not be changed in place
+  // The step that moved its pixels, if it was the only one and was a resize. Regions and masks that
+  // refer to the source can follow such a step.
+  const v1::Resize* only_resize = nullptr;
   bool moved = false;    // by a crop, a resize or a turn, even one that changed nothing
   bool upright = false;  // the picture's EXIF orientation has been applied
 };
 
-// Release 0.1.0 served every such request, so no limit on cost may refuse one. Its other limits
-// bound it.
-bool IsPlainBlur(const Chain& chain) {
-  return chain.from_blur && std::ranges::none_of(chain.request.steps(), [](const v1::Step& step) {
-           const v1::Regions& regions = step.regions();
-           return step.gaussian().relative_sigma() != 0 || step.pixelate().cells() != 0 ||
-                  regions.polygons_size() > 0 || regions.feather() != 0 ||
-                  std::ranges::count(regions.rects(), v1::SHAPE_ELLIPSE, &v1::Rect::shape) > 0;
-         });
-}
-
 // An area average gives the same bytes before a turn as after it. So a preview of a photo that is
 // stored sideways shrinks first, which leaves few pixels to turn. If `first` is such a step,
 // returns its counterpart for the stored picture.
-std::optional<v1::Step> ShrinkBeforeTurning(const v1::Step& first, const Source& picture) {
+std::optional<v1::Step> ShrinkBeforeTurning(const v1::Step& first, const Input& picture) {
   const Orientation orientation = picture.orientation();
   if (orientation.exif == 1 || first.resize().filter() != v1::RESIZE_FILTER_AREA)
     return std::nullopt;
@@ -60,74 +56,88 @@ std::optional<v1::Step> ShrinkBeforeTurning(const v1::Step& first, const Source&
   return step;
 }
 
-// Nothing for the CPU back end.
-std::optional<VariantChooser> ChooserFor(const PlanOptions& options,
-                                         const v1::ProcessRequest& request) {
-  if (options.gpu_tuning == nullptr) return std::nullopt;
-  return VariantChooser(*options.gpu_tuning, request.launch().variant());
-}
-
 class Planner {
  public:
-  Planner(const Chain& chain, std::span<const Source> sources, const PlanOptions& options,
+  Planner(const Chain& chain, std::span<const Input> inputs, const PlanOptions& options,
           std::optional<std::vector<Rect>> parts)
       : chain_(chain),
         request_(chain.request),
-        sources_(sources),
-        picture_(sources[0]),
+        inputs_(inputs),
+        picture_(inputs[0]),
         options_(options),
-        variants_(ChooserFor(options, request_)),
-        plan_{.parts = std::move(parts), .jpeg_fallback = options.jpeg_fallback},
-        ends_(picture_, variants_ ? &*variants_ : nullptr,
-              variants_ && options.jpeg_fallback.empty(), plan_) {
+        plan_{.parts = std::move(parts), .host_ends = options.host_ends} {
+    if (options.gpu_tuning != nullptr) variants_.emplace(*options.gpu_tuning, request_.launch().variant());
     plan_.outputs.reserve(request_.outputs_size());
   }
 
   absl::StatusOr<Plan> Run() && {
-    Image image = {ends_.AddStoredPicture(), Footprint(picture_), picture_.opaque};
+    Image image = {AddStoredPicture(), Footprint(picture_), picture_.opaque};
     RETURN_IF_ERROR(AddSteps(request_.steps(), -1, image));
     for (int i = 0; i < request_.outputs_size(); ++i) {
       Image branch = image;
       branch.shared = request_.outputs_size() > 1;
       RETURN_IF_ERROR(AddSteps(request_.outputs(i).steps(), i, branch));
       TurnUpright(branch);
-      RETURN_IF_ERROR(
-          Prefixed(chain_.OutputPath(i),
-                   ends_.AddOutput(request_.outputs(i).output(), branch.buffer, branch.footprint)));
+      RETURN_IF_ERROR(Prefixed(chain_.OutputPath(i),
+                               AddOutput(request_.outputs(i).output(), branch.buffer,
+                                         branch.footprint, picture_, variants(), plan_)));
     }
     // The steps had to be planned to find out which pixels they need.
-    if (auto parts = plan_.parts ? std::nullopt : ends_.PartsNeeded()) {
+    if (auto parts = plan_.parts ? std::nullopt : PartsNeeded()) {
       plan_ = {};
-      return Planner(chain_, sources_, options_, std::move(parts)).Run();
+      return Planner(chain_, inputs_, options_, std::move(parts)).Run();
     }
-    // A variant that was pinned for the JPEG kernels has nothing to serve after a fallback.
-    if (variants_ && variants_->has_unused_pin() && options_.jpeg_fallback.empty()) {
+    // A variant that was pinned for a codec has nothing to serve once that end is on the host.
+    if (variants_ && variants_->has_unused_pin() && options_.host_ends == HostEnds()) {
       return Invalid("launch.variant ", request_.launch().variant(),
                      " cannot serve any step of this request");
     }
-    graph().Schedule(/*results_apart=*/!variants_);
-    graph().Repeat(picture_.pixels, picture_.later_frames);
-    plan_.memory_bytes = MemoryBytes();
+    graph().Schedule(/*results_apart=*/!variants_, picture_.later_frames);
+    RETURN_IF_ERROR(CheckCost(graph().cost_ns() + DecodingCostNs(plan_, inputs_) + FinishingCostNs(plan_),
+                              options_.max_total_ns));
+    plan_.memory_bytes = PeakMemoryBytes(plan_, inputs_, variants_.has_value());
     return std::move(plan_);
   }
 
  private:
   Graph& graph() { return plan_.graph; }
+  VariantChooser* variants() { return variants_ ? &*variants_ : nullptr; }
+  OpContext ContextFor(BufferId input) { return {graph().layout(input), variants()}; }
 
-  OpContext ContextFor(BufferId input) {
-    return {.input = graph().layout(input), .variants = variants_ ? &*variants_ : nullptr};
+  // Returns the picture before its EXIF orientation is applied.
+  BufferId AddStoredPicture() {
+    Decoding& decoding = plan_.decoding = {.refusal = plan_.host_ends[0]};
+    if (variants_ && picture_.header && decoding.refusal.empty()) {
+      const auto plan_decoding = GpuCodecOf(picture_.header->format).plan_decoding;
+      if (plan_decoding != nullptr) decoding = plan_decoding(picture_.file, *picture_.header);
+      if (picture_.decoder_when_busy != nullptr) decoding = {picture_.decoder_when_busy};
+    }
+    if (decoding.decoder == nullptr) return graph().AddFeed(picture_.layout, picture_.pixels);
+    return decoding.decoder->AddTo(graph(), plan_.StoredParts(picture_), *variants());
+  }
+
+  // The parts of the stored picture that the outputs need as pixels, or nothing for all of it.
+  std::optional<std::vector<Rect>> PartsNeeded() const {
+    std::vector<Rect> read;
+    for (const PlannedOutput& output : plan_.outputs) {
+      if (!output.pixels_read) return std::nullopt;
+      read.insert(read.end(), output.pixels_read->begin(), output.pixels_read->end());
+    }
+    if (read.empty()) return read;
+    // A touched unit is encoded anew, so all of its pixels are needed.
+    const Extent unit = picture_.header.value().unit.value().pixels;
+    return Hull(read, picture_.layout.size(), std::lcm(std::lcm(unit.width, unit.height), kPartGranulePixels));
   }
 
   // A null `op` changes nothing. `path` starts the message of an error in its preparation.
-  BufferId AddOp(const std::shared_ptr<Op>& op, BufferId input, BufferId extra = Graph::kNone,
-                 const std::string& path = "") {
-    if (op == nullptr) return input;
+  BufferId AddOp(const std::shared_ptr<Op>& op, Graph::Inputs inputs, const std::string& path = "") {
+    if (op == nullptr) return inputs[0];
     for (Band& band : op->Preparation()) {
       plan_.preparation.push_back({band.cost_ns, [path, run = std::move(band.run)]() mutable {
                                      return Prefixed(path, run());
                                    }});
     }
-    return graph().Add(op, input, extra);
+    return graph().Add(op, std::move(inputs));
   }
 
   absl::Status AddSteps(const Steps& steps, int output, Image& image) {
@@ -136,7 +146,9 @@ class Planner {
       const std::optional<v1::Step> shrink =
           image.upright ? std::nullopt : ShrinkBeforeTurning(steps[i], picture_);
       if (!shrink) TurnUpright(image);
+      const bool moved_before = image.moved;
       RETURN_IF_ERROR(Prefixed(path, AddStep(shrink ? *shrink : steps[i], path, image)));
+      if (!moved_before && steps[i].has_resize()) image.only_resize = &steps[i].resize();
       TurnUpright(image);
       RETURN_IF_ERROR(CheckTotals());
     }
@@ -146,7 +158,16 @@ class Planner {
   void TurnUpright(Image& image) {
     if (std::exchange(image.upright, true)) return;
     const auto [turned, is_new] = upright_buffers_.try_emplace(image.buffer);
-    if (is_new) turned->second = ends_.TurnUpright(image.buffer);
+    if (is_new) {
+      const Orientation orientation = picture_.orientation();
+      const Extent size = picture_.layout.size();
+      std::optional<std::vector<Rect>> parts = plan_.parts;
+      if (parts && !parts->empty()) {
+        for (Rect& part : *parts) part = orientation.ToUpright(part, size);
+        parts = Hull(*parts, orientation.Upright(size), kPartGranulePixels);
+      }
+      turned->second = AddOp(TurnBy(orientation, ContextFor(image.buffer), parts), {image.buffer});
+    }
     image.buffer = turned->second;
   }
 
@@ -156,7 +177,10 @@ class Planner {
     context.opaque = image.opaque;
     context.masked = step.has_mask();
     ASSIGN_OR_RETURN(StepOp made, MakeStepOp(step, context, placement));
-    image.moved |= MovesPixels(step);
+    if (made.motion != Op::kStays) {
+      image.moved = true;
+      image.only_resize = nullptr;
+    }
     if (made.op == nullptr) return absl::OkStatus();
 
     const ImageLayout output = made.op->output();
@@ -165,47 +189,59 @@ class Planner {
                      picture_.frames() > 1 ? " for each frame" : "", ", past the limit of ",
                      options_.max_pixels, " pixels (--max_megapixels)");
     }
-    ASSIGN_OR_RETURN(const BufferId mask, step.has_mask()
-                                              ? AddMask(step.mask(), placement, image.footprint)
-                                              : Graph::kNone);
-    if (MovesPixels(step)) {
-      image.footprint.AddMove(/*swaps_axes=*/step.turn().degrees() % 180 != 0);
+    if (made.op->works_in_place() && image.shared) {
+      image.buffer = AddOp(CropTo({0, 0, output.width, output.height}, context), {image.buffer});
+    }
+    Graph::Inputs inputs = {image.buffer};
+    if (step.has_mask()) {
+      ASSIGN_OR_RETURN(inputs.emplace_back(), AddMask(step.mask(), placement, image));
+    } else if (made.motion != Op::kStays) {
+      image.footprint.AddMove(made.motion == Op::kSwapsAxes);
     } else if (made.regions != nullptr) {
       image.footprint.AddRegions(*made.regions, step.border() == v1::BORDER_WRAP);
-    } else if (!step.has_mask()) {
+    } else {
       image.footprint.AddWholeImage();
-    }
-    if (made.op->works_in_place() && image.shared) {
-      image.buffer = AddOp(CropTo({0, 0, output.width, output.height}, context), image.buffer);
     }
     plan_.gains_from_opaque |= output.has_alpha() && step.alpha() != v1::ALPHA_MODE_INDEPENDENT;
     // Filtered alone, alpha takes in the zeros of a constant border.
     image.opaque &= made.op->keeps_opaque() && step.alpha() != v1::ALPHA_MODE_INDEPENDENT;
-    image.buffer = AddOp(std::move(made.op), image.buffer, mask, path);
+    image.buffer = AddOp(std::move(made.op), std::move(inputs), path);
     image.shared = false;
     return absl::OkStatus();
   }
 
-  // In a Blur request, the step before the filter.
-  const v1::Resize& blur_resize() const { return request_.steps(0).resize(); }
+  const Input& InputOf(const v1::Image& message) const {
+    return *std::ranges::find(inputs_, &message, &Input::message);
+  }
 
   absl::StatusOr<Placement> PlacementOf(const v1::Step& step, const Image& image) {
+    const Orientation orientation = picture_.orientation();
+    const Extent source = orientation.Upright(picture_.layout.size());
+    const bool stored = step.coordinates() == v1::COORDINATES_STORED;
+    const v1::Size& found_on = step.regions().found_on();
     Placement placement = {graph().layout(image.buffer).size()};
-    if (image.moved && chain_.from_blur) {
-      placement.given = picture_.orientation().Upright(picture_.layout.size());
-      ASSIGN_OR_RETURN(placement.resize, FitTo(blur_resize(), placement.given));
+    bool on_source = step.regions().has_found_on() && found_on.width() == 0 && found_on.height() == 0;
+    if (step.has_mask() && image.only_resize != nullptr) {
+      const Input& mask = InputOf(step.mask());
+      on_source = stored || mask.orientation().Upright(mask.layout.size()) != placement.given;
     }
-    if (step.coordinates() != v1::COORDINATES_STORED) return placement;
-    if (image.moved && !chain_.from_blur)
+    if (image.moved && image.only_resize == nullptr && on_source)
+      return Invalid("regions.found_on cannot mean the source after a crop, a turn or two resizes");
+    const bool has_own_size = step.has_mask() || step.regions().has_found_on();
+    if (image.moved && stored && (image.only_resize == nullptr || !has_own_size))
       return Invalid("coordinates cannot be STORED after a crop, a resize or a turn");
-    placement.given = picture_.layout.size();
-    placement.to_upright = picture_.orientation();
+    if (image.moved && on_source) {
+      placement.given = source;
+      ASSIGN_OR_RETURN(placement.resize, FitTo(*image.only_resize, source));
+    }
+    if (!stored) return placement;
+    placement.given = orientation.Inverse().Upright(placement.given);
+    placement.to_upright = orientation;
     return placement;
   }
 
-  absl::StatusOr<BufferId> AddMask(const v1::Image& message, const Placement& placement,
-                                   Footprint& footprint) {
-    const Source& mask = *std::ranges::find(sources_, &message, &Source::message);
+  absl::StatusOr<BufferId> AddMask(const v1::Image& message, const Placement& placement, Image& image) {
+    const Input& mask = InputOf(message);
     if (mask.layout.format != PixelFormat::kGray || mask.layout.sample_bytes != 1) {
       return Invalid("mask must be 8-bit grey without alpha, but has ", mask.layout.channels(),
                      " channels of ", 8 * mask.layout.sample_bytes, " bits");
@@ -220,88 +256,55 @@ class Planner {
                      ShapeName(placement.given));
     }
     const Orientation orientation = placement.to_upright.value_or(mask.orientation());
-    footprint.AddMask(mask, orientation);
-    const BufferId stored = graph().AddSource(mask.layout, mask.pixels);
-    const BufferId upright = AddOp(TurnBy(orientation, ContextFor(stored)), stored);
+    image.footprint.AddMask(mask, orientation);
+    const BufferId stored = graph().AddFeed(mask.layout, mask.pixels);
+    const BufferId upright = AddOp(TurnBy(orientation, ContextFor(stored)), {stored});
     if (!placement.resize) return upright;
-    ASSIGN_OR_RETURN(std::unique_ptr<Op> resize, MakeResize(blur_resize(), ContextFor(upright)));
-    return AddOp(std::move(resize), upright);
+    ASSIGN_OR_RETURN(std::unique_ptr<Op> resize, MakeResize(*image.only_resize, ContextFor(upright)));
+    return AddOp(std::move(resize), {upright});
+  }
+
+  static absl::Status CheckCost(int64_t cost_ns, int64_t limit_ns) {
+    if (cost_ns <= limit_ns) return absl::OkStatus();
+    return Invalid("the request would take longer to compute than the limit of ", limit_ns / 1e9,
+                   " s (--max_cost_s)");
   }
 
   // After each step, so that planning itself stays quick and small.
   absl::Status CheckTotals() {
-    if (graph().cost_ns() > options_.max_cost_ns / picture_.frames() &&
-        (picture_.frames() > 1 || !IsPlainBlur(chain_))) {
-      return Invalid("the request would take longer to compute than the limit of ",
-                     options_.max_cost_ns / 1e9, " s (--max_cost_s)");
-    }
+    RETURN_IF_ERROR(CheckCost(graph().cost_ns() * picture_.frames(), options_.max_graph_ns));
     if (graph().host_bytes() <= options_.max_memory_bytes) return absl::OkStatus();
     return Invalid("the request needs more memory than the server's work limit of ",
                    options_.max_memory_bytes / kMiB, " MiB (--max_work_mib)");
   }
 
-  // Decoding, computing and encoding each give their memory back. The payload counts throughout.
-  int64_t MemoryBytes() {
-    int64_t payload = 0, decoded = 0, decoding = 0, encoding = 0;
-    for (const Source& source : sources_) {
-      payload +=
-          static_cast<int64_t>(source.is_file() ? source.file.size() : source.pixels.bytes.size());
-      if (!source.header) continue;
-      payload += std::ssize(source.header->icc_profile);
-      if (&source == &picture_ && plan_.gpu_jpeg != nullptr) continue;
-      decoded += source.layout.size_bytes() * source.frames();
-      decoding = std::max(decoding, source.header->decode_scratch_bytes);
-    }
-    for (const PlannedOutput& output : plan_.outputs) {
-      if (output.encoding && output.form != ResultForm::kJpegScan) {
-        encoding += EncodeScratchBytes(output.stored_layout, *output.encoding);
-      }
-      // Frames are joined, and the host converts colours, in a copy.
-      if (output.frames > 1 || !output.host_profile.empty())
-        encoding += output.layout.size_bytes() * output.frames;
-      if (!output.host_profile.empty())
-        encoding += codec::RgbConverter::ScratchBytes(std::ssize(output.host_profile));
-      if (output.touched_units) payload += 2 * output.layout.pixels() / kBlockSamples;
-    }
-    // Each later frame has its own copy of the nodes and of their work.
-    constexpr int64_t kNodeBytes = 1024;
-    payload +=
-        (std::ssize(graph().nodes()) * kNodeBytes / picture_.frames() + graph().host_bytes()) *
-        (picture_.frames() - 1);
-    const int64_t workspace = graph().workspace_bytes();
-    const int64_t results = graph().result_bytes();
-    const int64_t computing = decoded + results + (variants_ ? 0 : workspace);
-    return std::max(payload + graph().host_bytes() +
-                        std::max({decoded + decoding, computing, results + encoding}),
-                    workspace);
-  }
-
   const Chain& chain_;
   const v1::ProcessRequest& request_;
-  const std::span<const Source> sources_;
-  const Source& picture_;
+  const std::span<const Input> inputs_;
+  const Input& picture_;
   const PlanOptions& options_;
   std::optional<VariantChooser> variants_;
   Plan plan_;
-  Ends ends_;
   // Outputs that turn the same buffer share the result.
   std::map<BufferId, BufferId> upright_buffers_;
 };
 
 }  // namespace
 
-absl::StatusOr<Plan> MakePlan(const Chain& chain, std::span<const Source> sources,
+absl::StatusOr<Plan> MakePlan(const Chain& chain, std::span<const Input> inputs,
                               const PlanOptions& options) {
-  ASSIGN_OR_RETURN(Plan plan, Planner(chain, sources, options, std::nullopt).Run());
-  const bool gpu_codec = plan.gpu_jpeg != nullptr ||
-                         std::ranges::any_of(plan.outputs, [](const PlannedOutput& output) {
-                           return output.form != ResultForm::kPixels;
-                         });
-  if (!gpu_codec || plan.memory_bytes <= options.max_memory_bytes) return plan;
-  // The host's codec works a few rows at a time, so it may fit where the GPU's does not.
-  PlanOptions on_host = options;
-  on_host.jpeg_fallback = "memory";
-  return Planner(chain, sources, on_host, std::move(plan.parts)).Run();
+  ASSIGN_OR_RETURN(Plan plan, Planner(chain, inputs, options, std::nullopt).Run());
+  if (options.gpu_tuning == nullptr) return plan;
+  // The host's codecs work a few rows at a time, so they may fit where the GPU's do not. The decoder
+  // goes first, as that changes no byte of any result.
+  PlanOptions smaller = options;
+  for (const bool encoders : {false, true}) {
+    if (plan.memory_bytes <= options.max_memory_bytes) break;
+    if (plan.decoding.decoder != nullptr) smaller.host_ends[0] = "memory";
+    if (encoders) std::ranges::fill(std::span(smaller.host_ends).subspan(1), "memory");
+    ASSIGN_OR_RETURN(plan, Planner(chain, inputs, smaller, plan.parts).Run());
+  }
+  return plan;
 }
 
 }  // namespace gridfill

@@ -1,7 +1,7 @@
 #include <utility>
 
 #include "server/ops/step.h"
-#include "server/plan/outputs.h"
+#include "server/plan/encode_options.h"
 #include "server/rpc/messages.h"
 
 namespace gridfill {
@@ -15,7 +15,9 @@ void MoveFilter(v1::BlurRequest& blur, v1::Step& step) {
   if (blur.has_fill()) *step.mutable_fill() = blur.fill();
   step.set_border(blur.border());
   step.set_alpha(blur.alpha());
-  step.set_coordinates(blur.coordinates());
+  if (blur.has_regions() || blur.has_mask()) step.set_coordinates(blur.coordinates());
+  // An empty found_on makes the regions refer to the picture before its resize.
+  if (blur.has_regions()) blur.mutable_regions()->mutable_found_on();
   step.set_allocated_regions(blur.release_regions());
   step.set_allocated_mask(blur.release_mask());
 }
@@ -34,6 +36,7 @@ absl::StatusOr<v1::ProcessRequest> AsChain(v1::BlurRequest& blur) {
 
   v1::ProcessRequest request;
   request.set_allocated_image(blur.release_image());
+  request.set_first_frame(blur.first_frame());
   request.set_allocated_launch(blur.release_launch());
   request.add_outputs()->set_allocated_output(blur.release_output());
   if (resizes) {
@@ -81,7 +84,7 @@ absl::StatusOr<std::shared_ptr<ImageJob>> MakeJob(v1::ProcessRequest request, Pi
 absl::StatusOr<std::shared_ptr<ImageJob>> MakeJob(v1::BlurRequest request, Pipeline& pipeline,
                                                   Arrival arrival) {
   ASSIGN_OR_RETURN(v1::ProcessRequest chain, AsChain(request));
-  return MakeImageJob({std::move(chain), /*from_blur=*/true}, pipeline, std::move(arrival));
+  return MakeImageJob({std::move(chain), /*numbers_paths=*/false}, pipeline, std::move(arrival));
 }
 
 void FillResult(const ImageJob& job, v1::ProcessResponse& response) {

@@ -11,6 +11,7 @@
 #include "prometheus/gauge.h"
 #include "prometheus/histogram.h"
 #include "prometheus/registry.h"
+#include "absl/strings/ascii.h"
 
 namespace gridfill {
 
@@ -20,7 +21,7 @@ using prometheus::Gauge;
 using prometheus::Histogram;
 
 struct Telemetry::Families {
-  Family<Counter>& Counters(const char* name, const char* help) const {
+  Family<Counter>& Counters(const std::string& name, const std::string& help) const {
     return prometheus::BuildCounter().Name(name).Help(help).Register(*registry);
   }
   Gauge& Level(const char* name, const char* help) const {
@@ -41,9 +42,6 @@ struct Telemetry::Families {
       Counters("gridfill_stream_items_total", "Answers sent on streams.");
   Family<Counter>& images =
       Counters("gridfill_images_decoded_total", "Files in successful requests, by decoder.");
-  Family<Counter>& jpeg_fallbacks =
-      Counters("gridfill_jpeg_fallbacks_total",
-               "Successful requests whose JPEG work the GPU left to the host, by reason.");
   Counter& gpu_busy = Counters("gridfill_gpu_busy_seconds_total",
                                "Time that GPU workers spent on batches, added up over the workers.")
                           .Add({});
@@ -103,8 +101,12 @@ void Telemetry::ObserveJob(const JobMetrics& metrics) {
   }
   f.total.Observe(metrics.clock.total_us() / 1e6);
   if (!metrics.decoder.empty()) f.images.Add({{"decoder", metrics.decoder}}).Increment();
-  if (!metrics.jpeg_fallback.empty()) {
-    f.jpeg_fallbacks.Add({{"reason", std::string(metrics.jpeg_fallback)}}).Increment();
+  for (const auto& [format, reason] : metrics.fallbacks) {
+    // The registry returns the family that it has of this name, if any.
+    f.Counters(absl::StrCat("gridfill_", absl::AsciiStrToLower(format), "_fallbacks_total"),
+               absl::StrCat("Successful requests whose ", format, " work the GPU left to the host, by reason."))
+        .Add({{"reason", std::string(reason)}})
+        .Increment();
   }
   double kernel_us = 0;
   for (const LaunchRecord& launch : metrics.launches) kernel_us += launch.kernel_us;

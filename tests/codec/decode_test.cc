@@ -9,9 +9,10 @@
 #include "server/base/status.h"
 #include "server/codec/codec.h"
 #include "server/codec/icc.h"
-#include "server/codec/jpeg/markers.h"
+#include "server/formats/jpeg/markers.h"
 #include "tests/codec/expect.h"
 #include "tests/codec/samples.h"
+#include "server/formats/jpeg/decode.h"
 
 namespace gridfill {
 namespace {
@@ -54,8 +55,8 @@ TEST(EverySample, DecodesToItsPixelsAndMetadata) {
     EXPECT_TRUE(Near(*picture, sample.picture, sample.tolerance_levels));
     EXPECT_EQ(info->orientation, sample.orientation);
     EXPECT_TRUE(info->icc_profile == sample.profile);
-    EXPECT_EQ(info->plain_jpeg.has_value(), sample.plain_jpeg);
-    EXPECT_EQ(info->lossless_webp, FormatName(sample) == "WebP" && sample.tolerance_levels == 0);
+    EXPECT_EQ(info->format == FileFormat::kJpeg && codec::JpegDetailsOf(*info).scan, sample.plain_jpeg);
+    EXPECT_EQ(info->lossless, FormatName(sample) == "WebP" && sample.tolerance_levels == 0);
   }
 }
 
@@ -274,8 +275,8 @@ TEST(Jpeg, TheHeaderSaysWhyTheGpuCannotDecodeIt) {
   };
   for (const auto& [file, reason] : cases) {
     const FileInfo info = Probe(file, kMaxPixels).value();
-    EXPECT_EQ(info.unusual_jpeg, reason);
-    EXPECT_FALSE(info.plain_jpeg) << reason;
+    EXPECT_EQ(codec::JpegDetailsOf(info).unusual, reason);
+    EXPECT_FALSE(codec::JpegDetailsOf(info).scan) << reason;
   }
 }
 
@@ -283,7 +284,7 @@ TEST(Jpeg, MotionJpegMayLeaveTheStandardTablesOut) {
   const std::string jpeg = File("JPEG-sampling2x2");
   const std::string bare =
       jpeg.substr(0, jpeg.find("\xFF\xC4")) + jpeg.substr(jpeg.find("\xFF\xDA"));
-  EXPECT_TRUE(Probe(bare, kMaxPixels).value().plain_jpeg);
+  EXPECT_TRUE(codec::JpegDetailsOf(Probe(bare, kMaxPixels).value()).scan);
   EXPECT_TRUE(Near(Read(bare).value(), Read(jpeg).value(), 0));
 }
 

@@ -10,8 +10,10 @@
 
 #include "server/codec/codec.h"
 #include "server/codec/handle.h"
-#include "server/codec/jpeg/segments.h"
+#include "server/formats/jpeg/segments.h"
 #include "tests/codec/expect.h"
+#include "server/formats/jpeg/decode.h"
+#include "server/codec/byte_order.h"
 
 namespace gridfill {
 namespace {
@@ -62,7 +64,7 @@ TEST(Encode, LosslessFormatsKeepEveryByteOfEveryLayout) {
     EXPECT_TRUE(
         Near(ReadWithOpenCv(Write(picture, {kPng})),
              Converted(picture, layout.channels() == 1 ? kGray : color, layout.sample_bytes), 0));
-    EXPECT_TRUE(Near(ReadWithOpenCv(Write(picture, {.format = kWebp, .lossless_webp = true})),
+    EXPECT_TRUE(Near(ReadWithOpenCv(Write(picture, {.format = kWebp, .lossless = true})),
                      Converted(picture, color, 1), 0));
   }
 }
@@ -89,7 +91,7 @@ TEST(Encode, JpegHasOpenCvsBytesAtTheSameQuality) {
                  {cv::IMWRITE_JPEG_QUALITY, quality});
     const std::string got = Write(picture, {kJpeg, quality});
     EXPECT_TRUE(got == std::string(want.begin(), want.end())) << quality;
-    EXPECT_TRUE(Probe(got, kMaxPixels).value().plain_jpeg);
+    EXPECT_TRUE(codec::JpegDetailsOf(Probe(got, kMaxPixels).value()).scan);
   }
 }
 
@@ -161,11 +163,12 @@ TEST(Encode, StopsWhenAskedPartWay) {
   }
 }
 
-TEST(EncodeScratchBytes, CoversTheResultForNoise) {
-  const Picture picture = Noise({1500, 1000, kRgb});
-  for (const EncodeOptions& options : {EncodeOptions{kJpeg, 90}, {kJpeg, 100}, {kPng}}) {
-    EXPECT_LT(std::ssize(Write(picture, options)), EncodeScratchBytes(picture.layout, options));
-  }
+TEST(Encode, CutsAPngsDataIntoChunksThatEveryLibpngTakes) {
+  const Picture picture = Noise({2000, 1500, kRgb});
+  const std::string file = Write(picture, {kPng});
+  for (size_t at = 8; at < file.size(); at += 12 + codec::Big32(file, at))
+    EXPECT_LE(codec::Big32(file, at), 1 << 20);
+  EXPECT_TRUE(Near(ReadWithOpenCv(file), picture, 0));
 }
 
 }  // namespace

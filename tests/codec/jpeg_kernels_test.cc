@@ -20,7 +20,7 @@ std::optional<std::vector<uint8_t>> LibjpegPixels(const std::string& file, const
 
 std::optional<std::string> LibjpegCarry(const std::string& file, const FileInfo& info) {
   const Rect whole = {0, 0, info.layout.width, info.layout.height};
-  const std::vector<uint8_t> untouched(Coarsened(whole, info.jpeg_unit.value().pixels).area());
+  const std::vector<uint8_t> untouched(Coarsened(whole, info.unit.value().pixels).area());
   const absl::StatusOr<absl::Cord> carried = Encode(info.layout, nullptr,
                                                     {.format = FileFormat::kJpeg,
                                                      .preserve = true,
@@ -138,7 +138,7 @@ TEST(JpegKernels, EncodeEveryLayoutAsLibjpegDoes) {
     const std::vector<uint8_t> pixels = RandomPicture(layout, random).Bytes();
     const EncodeOptions options = {.format = FileFormat::kJpeg,
                                    .quality = seed % 100 + 1,
-                                   .jpeg_sampling = {between(1, 2), between(1, 2)},
+                                   .chroma_sampling = {between(1, 2), between(1, 2)},
                                    .small = between(0, 1) == 1};
     ASSERT_TRUE(ModelEncode(layout, pixels.data(), options) ==
                 Encode(layout, pixels.data(), options, Never).value())
@@ -167,7 +167,8 @@ TEST(JpegKernels, QuantizeByRoundingHalvesAwayFromZero) {
 TEST(JpegKernels, KeepCodesWithinSixteenBitsForCountsThatDouble) {
   uint32_t counts[kTableSymbols] = {};
   for (int symbol = 0; symbol < 30; ++symbol) counts[symbol] = 2U << symbol;
-  const HuffmanTable table = BestTable(counts);
+  TableScratch scratch;
+  const HuffmanTable table = BestTable(counts, scratch);
   int code_space = 0;
   int codes = 0;
   for (int length = 1; length <= 16; ++length) {

@@ -8,7 +8,9 @@ from harness import ROOT
 
 BASE = ["kernels", "server/base"]
 OPS = [*BASE, "gridfill/v1", "server/codec", "server/tuning", "server/ops"]
-BACKEND = [*OPS, "server/plan", "server/batching", "server/backend"]
+GRAPH = [*OPS, "server/graph"]
+PLAN = [*GRAPH, "server/formats"]
+BACKEND = [*PLAN, "server/plan", "server/batching", "server/backend"]
 PIPELINE = [*BACKEND, "server/pipeline"]
 # What a folder may include beside itself. A name stands for no back end's folder under it.
 MAY_INCLUDE = {
@@ -19,7 +21,9 @@ MAY_INCLUDE = {
     "server/tuning": BASE,
     "server/telemetry": [*BASE, "server/batching"],
     "server/ops": OPS,
-    "server/plan": OPS,
+    "server/graph": OPS,
+    "server/formats": GRAPH,
+    "server/plan": PLAN,
     "server/backend": BACKEND,
     "server/backend/cpu": BACKEND,
     "server/backend/cuda": BACKEND,
@@ -28,6 +32,12 @@ MAY_INCLUDE = {
     "server/rpc": [*PIPELINE, "server/telemetry"],
     "server/app": [*PIPELINE, "server/telemetry", "server/rpc"],
 }
+FORMATS = sorted(path.name for path in (ROOT / "server/formats").iterdir() if path.is_dir())
+# A format's host codec builds without CUDA, for the fuzzers. Only its gpu/ folder sees the graph.
+for name in FORMATS:
+    MAY_INCLUDE[f"server/formats/{name}"] = [*BASE, "server/codec"]
+    if (ROOT / "server/formats" / name / "gpu").exists():
+        MAY_INCLUDE[f"server/formats/{name}/gpu"] = [*PLAN, f"server/formats/{name}"]
 
 
 def layer_of(path):
@@ -43,3 +53,11 @@ def test_includes_point_one_way(layer):
         text = (ROOT / file).read_text()
         for header in re.findall(r'#include "((?:kernels|server|gridfill)/.*)"', text):
             assert layer_of(header) in [layer, *MAY_INCLUDE[layer]], f"{file} includes {header}"
+
+
+@pytest.mark.parametrize("folder", ["graph", "plan", "pipeline", "backend"])
+def test_only_a_formats_own_folder_names_it(folder):
+    names = re.compile("|".join(FORMATS), re.IGNORECASE)
+    for path in (ROOT / "server" / folder).rglob("*.[ch]*"):
+        # Comments may give examples.
+        assert not names.findall(re.sub("//.*", "", path.read_text())), path

@@ -1,8 +1,9 @@
 // The JPEG kernels against libjpeg-turbo, which the CPU back end uses, in batches of unequal files.
 
-#include "server/ops/jpeg/tuning.h"
+#include "server/formats/jpeg/gpu/tuning.h"
 #include "tests/codec/random_jpegs.h"
 #include "tests/gpu/gpu_test.h"
+#include "server/formats/jpeg/progressive.h"
 
 namespace gridfill {
 namespace {
@@ -42,7 +43,7 @@ class Jpeg : public GpuTest {
 };
 
 TEST_F(Jpeg, EveryVariantDecodesAndEncodesEveryKindOfFile) {
-  for (const TuningClass* of : JpegTuning()) {
+  for (const TuningClass* of : GpuCodecOf(FileFormat::kJpeg).tuning) {
     for (const Variant* variant : of->candidates) {
       SCOPED_TRACE(variant->name);
       std::vector<v1::ProcessRequest> requests;

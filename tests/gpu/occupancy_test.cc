@@ -1,7 +1,7 @@
 #include <vector>
 
 #include "kernels/matmul/variants.h"
-#include "server/ops/jpeg/tuning.h"
+#include "server/formats/gpu_codec.h"
 #include "server/ops/step.h"
 #include "tests/gpu/gpu_test.h"
 
@@ -12,7 +12,7 @@ using OccupancyOnCard = GpuTest;
 
 TEST_F(OccupancyOnCard, AgreesWithCudaForEveryVariantAndOtherBlockSizes) {
   std::vector<const Variant*> variants = {&ArrangeVariant(), &SumChunksVariant()};
-  for (const TuningClasses& classes : {AllTuningClasses(), JpegTuning()}) {
+  for (const TuningClasses& classes : {AllTuningClasses(), GpuCodecOf(FileFormat::kJpeg).tuning}) {
     for (const TuningClass* of : classes)
       std::ranges::copy(of->candidates, std::back_inserter(variants));
   }

@@ -184,17 +184,18 @@ v1::ProcessRequest RandomRequest(int seed) { return RequestMaker(seed).Make(); }
 absl::StatusOr<std::unique_ptr<Planned>> Planned::Make(v1::ProcessRequest request,
                                                        const PlanOptions& options) {
   std::unique_ptr<Planned> planned = Holding(std::move(request));
-  ASSIGN_OR_RETURN(planned->sources, ListSources(planned->chain, options.max_pixels));
-  RETURN_IF_ERROR(ProbeAll(planned->sources, options.max_pixels));
-  Source& picture = planned->sources[0];
-  if (options.gpu_tuning != nullptr && picture.is_file()) {
-    picture.progressive = codec::LayOutProgressive(picture.file.Flatten());
+  ASSIGN_OR_RETURN(planned->inputs, ListInputs(planned->chain, options.max_pixels));
+  RETURN_IF_ERROR(ProbeAll(planned->inputs, options.max_pixels));
+  Plan& plan = planned->plan;
+  ASSIGN_OR_RETURN(plan, MakePlan(planned->chain, planned->inputs, options));
+  if (plan.decoding.when_busy != nullptr) {
+    planned->inputs[0].decoder_when_busy = plan.decoding.when_busy(planned->inputs[0].file);
+    ASSIGN_OR_RETURN(plan, MakePlan(planned->chain, planned->inputs, options));
   }
-  ASSIGN_OR_RETURN(planned->plan, MakePlan(planned->chain, planned->sources, options));
-  for (Source& source : planned->sources) {
-    const bool is_picture = &source == planned->sources.data();
-    if (!source.is_file() || (is_picture && planned->plan.gpu_jpeg != nullptr)) continue;
-    RETURN_IF_ERROR(DecodeOnHost(source, is_picture ? planned->plan.parts : std::nullopt, Never));
+  for (Input& input : planned->inputs) {
+    const bool is_picture = &input == planned->inputs.data();
+    if (!input.is_file() || (is_picture && plan.decoding.decoder != nullptr)) continue;
+    RETURN_IF_ERROR(DecodeOnHost(input, is_picture ? plan.parts : std::nullopt, Never));
   }
   RETURN_IF_ERROR(RunNow(std::move(planned->plan.preparation)));
   return planned;
@@ -203,10 +204,9 @@ absl::StatusOr<std::unique_ptr<Planned>> Planned::Make(v1::ProcessRequest reques
 std::vector<absl::Cord> Planned::Finish() {
   std::vector<absl::Cord> finished;
   finished.reserve(plan.outputs.size());
-  for (const PlannedOutput& output : plan.outputs) {
-    finished.push_back(
-        FinishOutput(output, output.ResultAmong(work.results), sources[0].file, Never).value());
-  }
+  std::vector<absl::Cord> results = work.results;
+  for (int i = 0; i < std::ssize(plan.outputs); ++i)
+    finished.push_back(plan.Finish(i, results, inputs[0].file, Never).value());
   return finished;
 }
 
@@ -214,8 +214,8 @@ absl::StatusOr<std::unique_ptr<Planned>> Planned::WithoutPixels(const ImageLayou
                                                                 v1::ProcessRequest request,
                                                                 const PlanOptions& options) {
   std::unique_ptr<Planned> planned = Holding(std::move(request));
-  planned->sources.push_back({.layout = layout});
-  ASSIGN_OR_RETURN(planned->plan, MakePlan(planned->chain, planned->sources, options));
+  planned->inputs.push_back({.layout = layout});
+  ASSIGN_OR_RETURN(planned->plan, MakePlan(planned->chain, planned->inputs, options));
   return planned;
 }
 

@@ -36,7 +36,7 @@ struct Planned {
   std::vector<absl::Cord> Finish();
 
   Chain chain;
-  std::vector<Source> sources;
+  std::vector<Input> inputs;
   Plan plan;
   GraphWork work;
 };

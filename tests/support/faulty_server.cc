@@ -34,7 +34,7 @@ class FaultyBackend : public Backend {
   Stage MatMul(MatMulWork& work) override { return real_->MatMul(work); }
 
   Stage Run(GraphWork& work) override {
-    const Graph::Source& picture = work.graph->sources().front();
+    const Graph::Feed& picture = work.graph->feeds().front();
     const int width = work.graph->layout(picture.buffer).width;
     if (width < kStickyError || width > kRelease) return real_->Run(work);
     if (width == kRelease) {

@@ -12,10 +12,11 @@
 #include "kernels/jpeg/encode/from_pixels.h"
 #include "kernels/jpeg/encode/quantize.h"
 #include "kernels/jpeg/progressive/walk.h"
-#include "server/codec/jpeg/defaults.h"
-#include "server/codec/jpeg/from_coefficients.h"
-#include "server/codec/jpeg/progressive.h"
-#include "server/codec/jpeg/segments.h"
+#include "server/formats/jpeg/defaults.h"
+#include "server/formats/jpeg/from_coefficients.h"
+#include "server/formats/jpeg/progressive.h"
+#include "server/formats/jpeg/segments.h"
+#include "server/formats/jpeg/decode.h"
 
 namespace gridfill {
 namespace {
@@ -94,7 +95,8 @@ std::string Coded(const JpegFrame& frame, const Coefficients& coefficients,
   }
   CodeBook book = {};
   for (int i = 0; i < kEncoderTables; ++i) {
-    if (optimized) tables[i] = BestTable(&counts[int64_t{i} * kTableSymbols]);
+    TableScratch scratch;
+    if (optimized) tables[i] = BestTable(&counts[int64_t{i} * kTableSymbols], scratch);
     book.Enter(i, tables[i]);
   }
   constexpr int kDraftWords = 4;  // few, so that many blocks outgrow their drafts
@@ -179,7 +181,7 @@ std::optional<std::vector<uint8_t>> ModelDecode(std::string_view file, const Fil
   Memory memory;
   bool good = false;
   std::optional<std::vector<uint8_t>> pixels;
-  if (const auto& scan = info.plain_jpeg; scan && std::ssize(file) > scan->begin) {
+  if (const auto& scan = codec::JpegDetailsOf(info).scan; scan && std::ssize(file) > scan->begin) {
     const IndexParams p = PlaceIndex(file.substr(scan->begin), *scan, memory);
     good = BuildIndex(p, scan->tables) == kScanWhole;
     pixels = Pixels(BaselineBlocks{p.index, p.index.tables->lookup}, p.index.tables->scaling);
@@ -197,7 +199,7 @@ std::optional<std::string> ModelCarry(std::string_view file, const FileInfo& inf
     return Coefficients(frame, memory.Take(Coefficients::SizeBytes(frame)));
   };
   const auto too_coarse = [](const auto& table) { return std::ranges::max(table) > kMaxDivisor; };
-  if (const auto& scan = info.plain_jpeg; scan && std::ssize(file) > scan->begin) {
+  if (const auto& scan = codec::JpegDetailsOf(info).scan; scan && std::ssize(file) > scan->begin) {
     const IndexParams p = PlaceIndex(file.substr(scan->begin), *scan, memory);
     const Coefficients coefficients = room(scan->frame);
     const Quantization& quantization = scan->tables.quantization;
@@ -228,7 +230,7 @@ std::string ModelEncode(const ImageLayout& layout, const uint8_t* pixels,
   }
   const JpegFrame frame = layout.channels() < 3
                               ? JpegFrame{layout.size()}
-                              : JpegFrame{layout.size(), options.jpeg_sampling, 3};
+                              : JpegFrame{layout.size(), options.chroma_sampling, 3};
   uint8_t* planes = memory.Take(frame.PlanesBytes(frame.components));
   for (int y = 0; y < frame.PlaneSize(1).height; ++y) {
     for (int x = 0; x < layout.width; x += 16) {

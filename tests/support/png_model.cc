@@ -7,7 +7,7 @@
 #include "kernels/png/matches.h"
 #include "kernels/png/write.h"
 #include "server/codec/byte_order.h"
-#include "server/ops/png/encode.h"
+#include "server/formats/png/gpu/encode.h"
 
 namespace gridfill {
 namespace {

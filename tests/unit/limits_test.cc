@@ -47,18 +47,17 @@ TEST(SettleLimits, TheCostliestRequestsWithinThemFitTheBudgetAndTheBudgetFitsThe
         ParseRequest(absl::StrCat(
             "steps { resize { filter: RESIZE_FILTER_AREA max_height: ", width - 1, " } }",
             "steps { box { size: 2401 } mask {} } outputs { output { format: IMAGE_FORMAT_WEBP } "
-            "}")),
-        /*from_blur=*/true};
+            "}"))};
     const auto turned_png = [](const v1::Image& message, const ImageLayout& layout) {
-      return Source{
+      return Input{
           .message = &message, .header = FileInfo{FileFormat::kPng, layout, 6}, .layout = layout};
     };
-    const Source sources[] = {
+    const Input inputs[] = {
         turned_png(chain.request.image(), {width, height, PixelFormat::kRgba, 2}),
         turned_png(chain.request.steps(1).mask(), {width, height})};
     const TuningTable untuned;
     for (const PlanOptions& options : {PlanOptions(), PlanOptions{&untuned}}) {
-      EXPECT_LE(MakePlan(chain, sources, options).value().memory_bytes + limits.message_bytes,
+      EXPECT_LE(MakePlan(chain, inputs, options).value().memory_bytes + limits.message_bytes,
                 limits.work_bytes);
     }
   }

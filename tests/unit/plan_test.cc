@@ -42,27 +42,26 @@ TEST(Graph, NoBufferIsOverwrittenWhileItIsStillNeeded) {
       return std::ranges::count(bytes_of(id), id) == std::ssize(bytes_of(id));
     };
 
-    for (const Graph::Source& source : graph.sources())
-      std::ranges::fill(bytes_of(source.buffer), source.buffer);
+    for (const Graph::Feed& feed : graph.feeds())
+      std::ranges::fill(bytes_of(feed.buffer), feed.buffer);
     for (auto first = graph.nodes().begin(); first != graph.nodes().end();) {
       // All nodes of a level may write before any of them reads.
       const std::span level(first, std::find_if(first, graph.nodes().end(), [&](const auto& node) {
                               return node.level != first->level;
                             }));
       for (const Graph::Node& node : level) {
-        ASSERT_TRUE(is_whole(node.input)) << seed;
+        ASSERT_TRUE(is_whole(node.inputs[0])) << seed;
         for (const Graph::BufferId id : {node.output, node.scratch})
           std::ranges::fill(bytes_of(id), id);
       }
       for (const Graph::Node& node : level) {
         for (const Graph::BufferId id :
-             {node.input, node.extra, node.table, node.output, node.scratch})
+             {node.inputs[0], node.inputs.back(), node.table, node.output, node.scratch})
           ASSERT_TRUE(is_whole(id)) << seed;
       }
       first += std::ssize(level);
     }
-    for (const Graph::Result& result : graph.results())
-      ASSERT_TRUE(is_whole(result.buffer)) << seed;
+    for (const Graph::BufferId result : graph.results()) ASSERT_TRUE(is_whole(result)) << seed;
   }
 }
 
@@ -91,7 +90,7 @@ TEST(Plan, SmallBranchesRunSideBySideAndLargeOnesInTurn) {
 TEST(Plan, ASidewaysPhotoIsTurnedWholeAtMostOnce) {
   const auto count_whole_images = [](std::string_view outputs) {
     const Chain chain = {ParseRequest(outputs)};
-    const Source photo = {.header = FileInfo{.orientation = 6}, .layout = kHuge};
+    const Input photo = {.header = FileInfo{.orientation = 6}, .layout = kHuge};
     const absl::StatusOr<Plan> plan = MakePlan(chain, {&photo, 1}, {});
     return std::ranges::count_if(plan.value().graph.nodes(), [](const Graph::Node& node) {
       return node.op->output().pixels() == kHuge.pixels();
@@ -102,6 +101,57 @@ TEST(Plan, ASidewaysPhotoIsTurnedWholeAtMostOnce) {
   const std::string by_lanczos = "outputs { steps { resize { max_width: 320 } } }";
   EXPECT_EQ(count_whole_images(by_area + by_area), 0);
   EXPECT_EQ(count_whole_images(by_lanczos + by_area + by_lanczos), 1);
+}
+
+// For a file that is never decoded.
+absl::StatusOr<std::unique_ptr<Planned>> PlanFor(const FileInfo& header, std::string_view text,
+                                                 const PlanOptions& options) {
+  auto planned = std::make_unique<Planned>(Chain{ParseRequest(text)});
+  planned->inputs.push_back({.header = header, .layout = header.layout});
+  planned->inputs[0].later_frames.resize(header.animation.frames() - 1);
+  for (const v1::Step& step : planned->chain.request.steps()) {
+    if (step.has_mask())
+      planned->inputs.push_back({.message = &step.mask(), .layout = {header.layout.width, header.layout.height}});
+  }
+  ASSIGN_OR_RETURN(planned->plan, MakePlan(planned->chain, planned->inputs, options));
+  return planned;
+}
+
+TEST(Plan, AnAnimationUploadsAndResizesItsMaskOnce) {
+  const FileInfo header = {.format = FileFormat::kGif, .layout = {90, 60, PixelFormat::kRgb},
+                           .animation = {std::vector(7, 40)}};
+  ASSERT_OK_AND_ASSIGN(const auto planned, PlanFor(header,
+      "steps { resize { max_width: 30 filter: RESIZE_FILTER_AREA } } steps { fill {} mask {} } outputs {}", kForGpu));
+  EXPECT_EQ(planned->plan.graph.feeds().size(), 7 + 1);
+  EXPECT_EQ(planned->plan.graph.nodes().size(), 7 * 2 + 1);
+}
+
+TEST(Plan, TheLimitOnTimeCountsTheHostsCodecs) {
+  const FileInfo header = {.format = FileFormat::kBmp, .layout = {4000, 3000, PixelFormat::kRgb}};
+  const PlanOptions options = {.max_total_ns = 1'000'000'000};
+  EXPECT_OK(PlanFor(header, "outputs { output { format: IMAGE_FORMAT_JPEG } }", options).status());
+  EXPECT_THAT(PlanFor(header, "outputs { output { format: IMAGE_FORMAT_AVIF effort: EFFORT_SMALL } }", options).status().message(),
+              HasSubstr("--max_cost_s"));
+}
+
+TEST(Plan, AFailureMovesOnlyItsOwnEndToTheHost) {
+  std::mt19937 random(1);
+  v1::ProcessRequest request = ParseRequest("outputs { output { format: IMAGE_FORMAT_JPEG } }");
+  *request.mutable_image() = RandomImage({400, 300, PixelFormat::kRgb}, random);
+  request.mutable_image()->set_encoded(RunOnCpu(request)[0]);
+  request.add_outputs()->mutable_output()->set_format(v1::IMAGE_FORMAT_PNG);
+  for (int end = 0; end < 3; ++end) {
+    PlanOptions options = kForGpu;
+    options.host_ends[end] = "overflow";
+    ASSERT_OK_AND_ASSIGN(const auto planned, Planned::Make(request, options));
+    EXPECT_EQ(planned->plan.decoding.decoder != nullptr, end != 0);
+    EXPECT_EQ(planned->plan.outputs[0].encoding.coded_on_gpu, end != 1);
+    EXPECT_EQ(planned->plan.outputs[1].encoding.coded_on_gpu, end != 2);
+  }
+  // This graph never runs, so its decoder reports no whole scan, and its encoders no bytes.
+  ASSERT_OK_AND_ASSIGN(const auto planned, Planned::Make(request, kForGpu));
+  EXPECT_TRUE(planned->plan.MoveFailedEnds());
+  EXPECT_EQ(planned->plan.host_ends, HostEnds{"unproved"});
 }
 
 int64_t AllocatedBytes() {
@@ -161,7 +211,7 @@ TEST(Plan, RefusesWhatCostsTooMuchByTheLimitsName) {
   const auto plan = [](int steps) {
     return Planned::WithoutPixels(
                kHuge, ParseRequest(Repeated("steps { gaussian { sigma: 300 } }", steps)),
-               {.max_cost_ns = 600'000'000'000})
+               {.max_graph_ns = 600'000'000'000})
         .status();
   };
   EXPECT_OK(plan(1));

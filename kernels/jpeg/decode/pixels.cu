@@ -42,7 +42,7 @@ Variant BlocksVariant() {
           .block = {kThreads, 1},
           .tile = {1, kThreads},
           .min_tile_height = 32,
-          .stage = Variant::kDecode};
+          .phase = Variant::kDecode};
 }
 
 }  // namespace

@@ -16,6 +16,7 @@ class TreeQueue {
     int root;
   };
 
+  GRIDFILL_HD void Clear() { size_ = 0; }
   GRIDFILL_HD int size() const { return size_; }
 
   GRIDFILL_HD void Push(Tree tree) {
@@ -41,16 +42,23 @@ class TreeQueue {
 
  private:
   uint64_t heap_[kTableSymbols + 1];
-  int size_ = 0;
+  int size_;
+};
+
+// What BestTable works in. It is too large for a kernel's stack.
+struct TableScratch {
+  TreeQueue queue;
+  int16_t joins[kTableSymbols][2];
 };
 
 // `counts` says how often each of the table's symbols occurs.
-GRIDFILL_HD HuffmanTable BestTable(const uint32_t* counts) {
+GRIDFILL_HD HuffmanTable BestTable(const uint32_t* counts, TableScratch& scratch) {
   // It takes the code of all ones, which no real symbol may have.
   constexpr int kReserved = kTableSymbols;
   // Counts of 32 bits cannot make a tree this deep.
   constexpr int kDepths = 64;
-  TreeQueue queue;
+  auto& [queue, joins] = scratch;
+  queue.Clear();
   queue.Push({1, kReserved});
   for (int symbol = 0; symbol < kTableSymbols; ++symbol) {
     if (counts[symbol] > 0) queue.Push({counts[symbol], symbol});
@@ -59,7 +67,6 @@ GRIDFILL_HD HuffmanTable BestTable(const uint32_t* counts) {
   if (queue.size() == 1) return table;
 
   // The joined tree goes by the lighter one's root. Undoing the joins then gives the depths.
-  int16_t joins[kTableSymbols][2];
   int join_count = 0;
   for (; queue.size() > 1; ++join_count) {
     const TreeQueue::Tree lighter = queue.PopLightest();

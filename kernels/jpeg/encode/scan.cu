@@ -80,12 +80,13 @@ __global__ void __launch_bounds__(kRunBlocks) Tally(Grid grid) {
 // The work is serial, so each table gets the first thread of a warp of its own.
 __global__ void MakeTables(Grid grid) {
   __shared__ alignas(16) uint32_t counts[kAllSymbols];
+  __shared__ TableScratch scratch[kEncoderTables];
   const ScanParams p = ThisBlock<ScanParams>(grid).params;
   CopyTogether(counts, p.optimizing->counts, sizeof counts);
   __syncthreads();
   if (threadIdx.x % 32 != 0) return;
   const int table = threadIdx.x / 32;
-  const HuffmanTable best = BestTable(counts + table * kTableSymbols);
+  const HuffmanTable best = BestTable(counts + table * kTableSymbols, scratch[table]);
   reinterpret_cast<HuffmanTable*>(p.output)[table] = best;
   p.optimizing->book.Enter(table, best);
 }

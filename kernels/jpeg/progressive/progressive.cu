@@ -44,7 +44,7 @@ Variant TileVariant(const char* name, void (*kernel)(Grid)) {
           .block = {kBlockThreads, 1},
           .tile = {1, kBlockThreads},
           .min_tile_height = 32,
-          .stage = Variant::kDecode};
+          .phase = Variant::kDecode};
 }
 
 }  // namespace
@@ -55,8 +55,8 @@ const Variant& WalkScansVariant() {
                   .kernel = WalkScans,
                   .block = {kWalkThreads, 1},
                   .tile = {1, 1},
-                  .stage = Variant::kDecode,
-                  .runs_long = true};
+                  .phase = Variant::kDecode,
+                  .may_run_long = true};
   return *variant;
 }
 

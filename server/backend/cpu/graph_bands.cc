@@ -36,25 +36,25 @@ Bands GraphBands(GraphWork& work) {
   HostBuffer workspace(graph.workspace_bytes());
   std::vector<uint8_t*> addresses = graph.Addresses(workspace.data());
   std::map<Graph::BufferId, HostBuffer> results;  // several outputs may have the same one
-  for (const Graph::Result& result : graph.results()) {
-    addresses[result.buffer] =
-        results.try_emplace(result.buffer, graph.buffers()[result.buffer].size_bytes)
+  for (const Graph::BufferId result : graph.results()) {
+    addresses[result] =
+        results.try_emplace(result, graph.buffers()[result].size_bytes)
             .first->second.data();
   }
   const auto rows_of = [&](Graph::BufferId id) {
     return RowsOf(graph.buffers()[id], addresses[id]);
   };
   Bands bands;
-  for (const Graph::Source& source : graph.sources())
-    AddGather(source.Get(), rows_of(source.buffer), bands);
+  for (const Graph::Feed& feed : graph.feeds())
+    AddGather(feed.Get(), rows_of(feed.buffer), bands);
   for (const Graph::Node& node : graph.nodes())
     Append(node.cpu_op->CpuWork(graph.ImagesOf(node, addresses)), bands);
   for (const auto& [buffer, memory] : results) AddPacking(rows_of(buffer), bands);
   // Bands are destroyed in order, so this one keeps the memory for all the others.
   AddBand(bands, 0, [&work, workspace = std::move(workspace), results = std::move(results)] {
-    for (const Graph::Result& result : work.graph->results()) {
-      const absl::Cord padded = HostBuffer(results.at(result.buffer)).ToCord();
-      work.results.push_back(padded.Subcord(0, work.graph->layout(result.buffer).size_bytes()));
+    for (const Graph::BufferId result : work.graph->results()) {
+      const absl::Cord padded = HostBuffer(results.at(result)).ToCord();
+      work.results.push_back(padded.Subcord(0, work.graph->layout(result).size_bytes()));
     }
   });
   return bands;

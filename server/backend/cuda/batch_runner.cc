@@ -104,7 +104,7 @@ absl::Status BatchRunner::WriteTables(std::span<const Launch> launches, Tables& 
     }
     reports_at += reports_bytes(launch);
 
-    BatchReport::Launch& listed = report.launches.emplace_back(variant.stage);
+    BatchReport::Launch& listed = report.launches.emplace_back(variant.phase);
     listed.record = {.variant = variant.name,
                      .grid_blocks = layout.blocks(),
                      .block_x = variant.block.width,
@@ -151,7 +151,7 @@ absl::Status BatchRunner::Enqueue(const Batch& batch, std::span<const Launch> la
                                           dim3(variant.block.width, variant.block.height),
                                           arguments, variant.dynamic_shared_bytes, stream()));
     RETURN_IF_ERROR(Mark(marks++));
-    if (!variant.runs_long) continue;
+    if (std::ranges::none_of(launches[i].items, &WorkItem::runs_long)) continue;
     // Streams share the card's queues, so work that waited behind this launch could block others'.
     RETURN_IF_CUDA_ERROR(cudaEventRecord(wake_up_.get(), stream()));
     RETURN_IF_CUDA_ERROR(cudaEventSynchronize(wake_up_.get()));

@@ -15,7 +15,7 @@ namespace gridfill {
 
 struct BatchReport {
   struct Launch {
-    Variant::Stage stage;
+    Variant::Phase phase;
     LaunchRecord record;                            // without request_blocks
     std::vector<std::pair<int, int>> owner_blocks;  // for each item: its owner, and its blocks
   };

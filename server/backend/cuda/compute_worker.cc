@@ -12,7 +12,7 @@ namespace gridfill {
 namespace {
 
 struct ComputeTask : Task {
-  ComputeTask(Dispatcher& dispatcher, int lane, int64_t cost_ns, Planner planner)
+  ComputeTask(Dispatcher& dispatcher, int lane, int64_t cost_ns, ProgramMaker planner)
       : Task(dispatcher, lane), first_cost_ns(cost_ns), plan(std::move(planner)) {}
 
   int64_t NextCostNs() const override {
@@ -20,7 +20,7 @@ struct ComputeTask : Task {
   }
 
   const int64_t first_cost_ns;
-  Planner plan;
+  ProgramMaker plan;
   std::optional<Program> program;
 };
 
@@ -34,15 +34,15 @@ void Record(uint64_t batch_id, const BatchReport& report, std::span<ComputeTask*
     metrics.launches.reserve(std::min<size_t>(report.launches.size(), 32));
   }
   std::vector<int> blocks(tasks.size());
-  for (const auto& [stage, record, owner_blocks] : report.launches) {
+  for (const auto& [phase, record, owner_blocks] : report.launches) {
     for (const auto& [owner, count] : owner_blocks) blocks[owner] += count;
     for (const auto& [owner, count] : owner_blocks) {
       const int own_blocks = std::exchange(blocks[owner], 0);
       if (own_blocks == 0) continue;  // an earlier item of this launch counted them
       JobMetrics& metrics = tasks[owner]->job().metrics();
-      if (stage != Variant::kCompute) {
+      if (phase != Variant::kCompute) {
         metrics.clock.Move(record.kernel_us, StageClock::kCompute,
-                           stage == Variant::kDecode ? StageClock::kDecode : StageClock::kEncode);
+                           phase == Variant::kDecode ? StageClock::kDecode : StageClock::kEncode);
       }
       if (metrics.launches.size() < kMaxListedLaunches)
         metrics.launches.emplace_back(record).request_blocks = own_blocks;
@@ -77,7 +77,7 @@ class ComputeWorker : public Worker {
     const absl::StatusOr<BatchReport> report = CatchExceptions([&] { return RunTurns(tasks); });
     if (report.ok()) Record(batch_id, *report, tasks);
     for (ComputeTask* task : tasks) {
-      if (!report.ok() || !task->program->Continue()) task->End(report.status());
+      if (!report.ok() || !task->program->Continue()) task->End(report.ok() ? task->program->status : report.status());
       if (usual_ != nullptr && !task->program->RunsLong()) task->MoveTo(*usual_);
     }
   }
@@ -116,7 +116,7 @@ class ComputeWorker : public Worker {
 }  // namespace
 
 std::unique_ptr<Task> MakeComputeTask(Dispatcher& dispatcher, int lane, int64_t cost_ns,
-                                      Planner plan) {
+                                      ProgramMaker plan) {
   return std::make_unique<ComputeTask>(dispatcher, lane, cost_ns, std::move(plan));
 }
 

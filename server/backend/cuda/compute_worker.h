@@ -16,11 +16,11 @@ inline constexpr int64_t kGpuBatchCostNs = 6'000'000;
 inline constexpr int64_t kGpuTurnCostNs = 2'000'000;
 
 // Called on a worker when the task's turn first comes, so that it takes no GPU memory before.
-using Planner = absl::AnyInvocable<absl::StatusOr<Program>()>;
+using ProgramMaker = absl::AnyInvocable<absl::StatusOr<Program>()>;
 
 // `cost_ns` stands in for the program's cost until there is one.
 std::unique_ptr<Task> MakeComputeTask(Dispatcher& dispatcher, int lane, int64_t cost_ns,
-                                      Planner plan);
+                                      ProgramMaker plan);
 
 // With `usual`, the worker is for launches that run long. Its batches have no limit on cost, and a
 // task moves there once it has no more such launches.

@@ -144,7 +144,7 @@ absl::StatusOr<KernelFacts> Gpu::Inspect(const Variant& variant) const {
                                               variant.dynamic_shared_bytes));
     // An SM divides its memory anew only when it is idle. With the most as shared memory, any other
     // kernel can start beside this one.
-    if (variant.runs_long) {
+    if (variant.may_run_long) {
       RETURN_IF_CUDA_ERROR(cudaFuncSetAttribute(
           kernel, cudaFuncAttributePreferredSharedMemoryCarveout, cudaSharedmemCarveoutMaxShared));
     }

@@ -17,12 +17,12 @@ Rounds RoundsOf(const Graph& graph, std::span<uint8_t* const> addresses) {
 int64_t GuessCostNs(const GraphWork& work) {
   const Graph& graph = *work.graph;
   int64_t cost_ns = graph.cost_ns();
-  for (const Graph::Source& source : graph.sources())
-    cost_ns += GatherAndUploadCostNs(graph.buffers()[source.buffer].size_bytes);
-  for (const Graph::Result& result : graph.results()) {
+  for (const Graph::Feed& feed : graph.feeds())
+    cost_ns += GatherAndUploadCostNs(graph.buffers()[feed.buffer].size_bytes);
+  for (const Graph::BufferId result : graph.results()) {
     // A compressed result takes a small part of its buffer.
-    cost_ns += TransferCostNs(graph.buffers()[result.buffer].size_bytes /
-                              (result.written_bytes == nullptr ? 1 : 8));
+    cost_ns += TransferCostNs(graph.buffers()[result].size_bytes /
+                              (graph.buffers()[result].length_reported ? 8 : 1));
   }
   return cost_ns;
 }
@@ -40,24 +40,24 @@ void AddGraph(const Gpu& gpu, std::span<uint8_t* const> addresses, GraphWork& wo
   const auto rows_of = [&](Graph::BufferId id) {
     return RowsOf(graph.buffers()[id], addresses[id]);
   };
-  for (const Graph::Source& source : graph.sources())
-    program.AddUpload(source.Get(), rows_of(source.buffer));
+  for (const Graph::Feed& feed : graph.feeds())
+    program.AddUpload(feed.Get(), rows_of(feed.buffer));
   program.AddRounds(RoundsOf(graph, addresses));
 
   std::vector<std::pair<size_t, DeviceRows>> of_unknown_length;
   work.results.resize(graph.results().size());
-  for (size_t i = 0; const Graph::Result& result : graph.results()) {
-    if (result.written_bytes == nullptr) {
-      work.results[i++] = program.AddDownload(gpu, rows_of(result.buffer));
+  for (size_t i = 0; const Graph::BufferId result : graph.results()) {
+    if (!graph.buffers()[result].length_reported) {
+      work.results[i++] = program.AddDownload(gpu, rows_of(result));
     } else {
-      of_unknown_length.emplace_back(i++, rows_of(result.buffer));
+      of_unknown_length.emplace_back(i++, rows_of(result));
     }
   }
   if (of_unknown_length.empty()) return;
   program.then = [&gpu, &work, later = std::move(of_unknown_length)](Program& self) {
     for (auto [i, rows] : later) {
-      rows.row_bytes =
-          std::min(rows.row_bytes, static_cast<int64_t>(*work.graph->results()[i].written_bytes));
+      const uint64_t length_bytes = work.graph->buffers()[work.graph->results()[i]].report;
+      rows.row_bytes = std::min(rows.row_bytes, static_cast<int64_t>(length_bytes));
       work.results[i] = self.AddDownload(gpu, rows);
     }
   };

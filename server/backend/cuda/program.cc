@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "server/base/bytes.h"
+#include "server/base/exceptions.h"
 
 namespace gridfill {
 namespace {
@@ -62,12 +63,16 @@ absl::Cord Program::AddDownload(const Gpu& gpu, DeviceRows from) {
 }
 
 bool Program::RunsLong() const {
-  const auto runs_long = [](const WorkItem& item) { return item.variant->runs_long; };
-  return std::ranges::any_of(rounds | std::views::join, runs_long);
+  return std::ranges::any_of(rounds | std::views::join, &WorkItem::runs_long);
 }
 
 bool Program::Continue() {
-  if (!has_work() && then) std::exchange(then, nullptr)(*this);
+  if (has_work() || !then) return has_work();
+  status = CatchExceptions([&] {
+    std::exchange(then, nullptr)(*this);
+    return absl::OkStatus();
+  });
+  if (!status.ok()) downloads.clear();
   return has_work();
 }
 

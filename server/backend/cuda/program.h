@@ -11,7 +11,7 @@
 #include "absl/strings/cord.h"
 #include "kernels/grid/variant.h"
 #include "server/backend/cuda/gpu.h"
-#include "server/plan/graph.h"
+#include "server/graph/graph.h"
 
 namespace gridfill {
 
@@ -55,9 +55,10 @@ struct Program {
   absl::Cord AddDownload(const Gpu& gpu, DeviceRows from);
 
   bool has_work() const { return !uploads.empty() || !rounds.empty() || !downloads.empty(); }
-  // Whether a kernel that is left does so.
+  // True if a long-running launch is still to come.
   bool RunsLong() const;
-  // Call it once all work that was taken has run. Returns whether the program then has more.
+  // Call it once all work that was taken has run. Returns whether the program then has more. If it
+  // cannot add that work, it has none, and `status` says why.
   bool Continue();
   // Of what is left, counted only until `enough_ns` is reached.
   int64_t CostNs(int64_t enough_ns) const;
@@ -68,6 +69,7 @@ struct Program {
   std::vector<DeviceBuffer> buffers;
   // If set, is called once when the work above has run, to add work that depends on its outcome.
   absl::AnyInvocable<void(Program&) &&> then;
+  absl::Status status;
 };
 
 }  // namespace gridfill

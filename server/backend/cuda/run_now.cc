@@ -14,6 +14,7 @@ absl::StatusOr<BatchReport> RunPrograms(BatchRunner& runner, std::span<Program> 
     ASSIGN_OR_RETURN(BatchReport report, runner.Run(std::move(batch)));
     total.Append(std::move(report));
   }
+  for (const Program& program : programs) RETURN_IF_ERROR(program.status);
   return total;
 }
 

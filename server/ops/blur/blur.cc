@@ -69,7 +69,7 @@ class BlurFilter : public ImageFilter {
       const int min_rows = window_.gaussian ? 1 : window_.filter.y.radius() / 8 + 1;
       const auto sum = [this, images](Rect band) {
         SumWindows(images.input, window_, by_alpha_,
-                   images.extra.data == nullptr ? nullptr : &images.extra, band, images.output);
+                   images.others.empty() ? nullptr : images.others.data(), band, images.output);
       };
       AddRowBands(bands, part, CpuRowNs(part), sum, min_rows);
     }
@@ -86,7 +86,7 @@ class BlurFilter : public ImageFilter {
 
  private:
   BlurProblem Problem(const OpImages& images, std::span<const Rect> parts) const {
-    return {window_.filter, images.input, images.output.data,          images.extra,
+    return {window_.filter, images.input, images.output.data,          images.second(),
             masked_,        by_alpha_,    {parts.begin(), parts.end()}};
   }
 

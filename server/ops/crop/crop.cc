@@ -29,6 +29,7 @@ class CropOp : public Op {
         output_(context.input.WithSize({rect.width, rect.height})),
         variant_(context.on_gpu() ? &context.variants->Choose(Tuning()) : nullptr) {}
 
+  Motion motion() const override { return kMoves; }
   ImageLayout output() const override { return output_; }
   Needs needs() const override {
     return {.cost_ns =

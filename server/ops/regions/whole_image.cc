@@ -38,7 +38,7 @@ class WholeImageOp : public Op {
     return {.output = images.output,
             .original = images.input.data,
             .filtered = images.output.data,
-            .weights = images.extra};
+            .weights = images.second()};
   }
 
   const std::unique_ptr<ImageFilter> filter_;

@@ -111,6 +111,7 @@ class ResampleOp : public Op {
     if (fitted.y.scales()) AddPass(down, true, fitted.size(), context);
   }
 
+  Motion motion() const override { return kMoves; }
   ImageLayout output() const override { return passes_.back().output; }
 
   bool keeps_opaque() const override {

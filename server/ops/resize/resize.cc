@@ -19,6 +19,7 @@ class AreaResize : public Op {
         whole_{{0, 0, output_.width, output_.height}},
         averager_(AreaAxisOf(fitted.x), AreaAxisOf(fitted.y), fitted.size(), context) {}
 
+  Motion motion() const override { return kMoves; }
   ImageLayout output() const override { return output_; }
   Needs needs() const override { return averager_.NeedsFor(whole_); }
   Bands CpuWork(const OpImages& images) override { return averager_.CpuWork(images, whole_); }

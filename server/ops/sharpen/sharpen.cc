@@ -69,7 +69,7 @@ class SharpenFilter : public ImageFilter {
 
  private:
   static OpImages Unmasked(OpImages images) {
-    images.extra = {};
+    images.others.clear();
     return images;
   }
 

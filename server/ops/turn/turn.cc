@@ -44,6 +44,7 @@ class TurnOp : public Op {
         variant_(context.on_gpu() ? &context.variants->Choose(Tuning()) : nullptr),
         pixel_ns_(output_.pixel_bytes() * (context.on_gpu() ? kGpuNsPerByte : kCpuNsPerByte)) {}
 
+  Motion motion() const override { return orientation_.swaps_axes() ? kSwapsAxes : kMoves; }
   ImageLayout output() const override { return output_; }
   Needs needs() const override {
     return {.cost_ns = static_cast<int64_t>(Area(parts_) * pixel_ns_)};

@@ -49,8 +49,8 @@ absl::StatusOr<std::unique_ptr<StepSamples>> StepSamples::Create(const Gpu& gpu,
     ASSIGN_OR_RETURN(images.output, work->NewImage(op->output()));
     RETURN_IF_ERROR(work->Fill(RandomBytes(), RowsOf(images.input)));
     if (!sample.masked) continue;
-    ASSIGN_OR_RETURN(images.extra, work->NewImage(MaskLayout(sample)));
-    RETURN_IF_ERROR(work->Fill(RandomBytes(), RowsOf(images.extra)));
+    ASSIGN_OR_RETURN(images.others.emplace_back(), work->NewImage(MaskLayout(sample)));
+    RETURN_IF_ERROR(work->Fill(RandomBytes(), RowsOf(images.second())));
   }
   return work;
 }
@@ -82,12 +82,12 @@ absl::StatusOr<absl::Cord> StepSamples::Expected(size_t index) {
     return HostRows{Filled(RandomBytes(), RowsOf(view)), view.row_bytes()};
   };
   const HostRows input = filled(images_[index].input);
-  const HostRows mask = sample.masked ? filled(images_[index].extra) : HostRows();
+  const HostRows mask = sample.masked ? filled(images_[index].second()) : HostRows();
   ASSIGN_OR_RETURN(const std::shared_ptr<Op> op, MakeOp(sample, nullptr));
   Graph graph;
-  graph.AddResult(
-      graph.Add(op, graph.AddSource(sample.layout, input),
-                sample.masked ? graph.AddSource(MaskLayout(sample), mask) : Graph::kNone));
+  Graph::Inputs inputs = {graph.AddFeed(sample.layout, input)};
+  if (sample.masked) inputs.push_back(graph.AddFeed(MaskLayout(sample), mask));
+  graph.AddResult(graph.Add(op, inputs));
   graph.Schedule(/*results_apart=*/true);
   GraphWork work = {&graph};
   RETURN_IF_ERROR(RunNow(GraphBands(work)));

@@ -57,7 +57,8 @@ absl::Status SampleWork::Check() {
       ASSIGN_OR_RETURN(absl::Cord expected, Expected(i));
       expected_.push_back(std::move(expected));
     }
-    ASSIGN_OR_RETURN(const absl::Cord actual, DownloadNow(runner_, output(i)));
+    ASSIGN_OR_RETURN(absl::Cord actual, DownloadNow(runner_, output(i)));
+    ASSIGN_OR_RETURN(actual, Finish(i, std::move(actual)));
     if (actual != expected_[i]) return absl::InternalError(absl::StrCat("sample ", i, " is wrong"));
   }
   return absl::OkStatus();

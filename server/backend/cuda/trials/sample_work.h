@@ -40,6 +40,8 @@ class SampleWork : public Trial {
   virtual absl::StatusOr<Program> PlanOne(size_t sample, std::string_view variant,
                                           const TuningTable& tuning) = 0;
   virtual absl::StatusOr<absl::Cord> Expected(size_t sample) = 0;
+  // Turns a sample's output into what is compared.
+  virtual absl::StatusOr<absl::Cord> Finish(size_t /*sample*/, absl::Cord output) { return output; }
 
   // Fills `to` from `pattern`, a block of random data that the GPU holds once for all samples.
   absl::Status Fill(const absl::Cord& pattern, DeviceRows to);

@@ -6,7 +6,7 @@
 
 #include "absl/log/log.h"
 #include "server/backend/cuda/cuda_backend.h"
-#include "server/backend/cuda/trials/jpeg_samples.h"
+#include "server/backend/cuda/trials/codec_samples.h"
 #include "server/backend/cuda/trials/op_samples.h"
 #include "server/backend/cuda/trials/product_samples.h"
 
@@ -16,7 +16,7 @@ constexpr int kTuningRounds = 5;
 
 absl::StatusOr<std::vector<Workload>> GpuWorkloads(const Gpu& gpu, BatchRunner& runner) {
   std::vector<Workload> all;
-  for (const auto list : {StepWorkloads, JpegWorkloads, MatMulWorkloads}) {
+  for (const auto list : {StepWorkloads, CodecWorkloads, MatMulWorkloads}) {
     ASSIGN_OR_RETURN(std::vector<Workload> workloads, list(gpu, runner));
     std::ranges::move(workloads, std::back_inserter(all));
   }

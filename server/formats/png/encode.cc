@@ -1,0 +1,180 @@
+#include "server/formats/png/encode.h"
+
+#include <zlib.h>
+
+#include <cmath>
+#include <cstring>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "server/codec/byte_order.h"
+#include "server/codec/cord_sink.h"
+#include "server/formats/png/apng.h"
+#include "server/formats/png/chunks.h"
+#include "server/formats/png/palette.h"
+#include "server/formats/png/quick.h"
+#include "server/formats/png/session.h"
+
+namespace gridfill::codec {
+namespace {
+
+// What a picture is like, as far as its compression goes.
+struct Content {
+  bool flat = false;        // it has even areas and repeated shapes, as a screenshot does
+  bool few_colors = false;  // about as many as a palette holds, so a filter only hides the repeats
+};
+
+Content Classify(const ImageLayout& layout, const uint8_t* pixels, int64_t stride_bytes) {
+  constexpr int kSampledRows = 24;
+  constexpr size_t kFewColors = 512;
+  const int pixel_bytes = layout.pixel_bytes();
+  absl::flat_hash_set<uint64_t> colors;
+  int64_t seen = 0, repeats = 0;
+  const int step = CeilDiv(layout.height, kSampledRows);
+  for (int y = step / 2; y < layout.height; y += step) {
+    uint64_t left = 0;
+    for (int x = 0; x < layout.width; ++x, ++seen) {
+      uint64_t color = 0;
+      std::memcpy(&color, pixels + y * stride_bytes + x * pixel_bytes, pixel_bytes);
+      repeats += color == std::exchange(left, color);
+      if (colors.size() <= kFewColors) colors.insert(color);
+    }
+  }
+  // Grey has few colours even in a photo, and so has a tiny picture.
+  return {.flat = 3 * repeats > seen,
+          .few_colors = layout.channels() >= 3 && colors.size() <= kFewColors &&
+                        std::ssize(colors) < seen / 4};
+}
+
+// libpng's defaults are zlib's level 6, and the best filter for each row unless there is a palette.
+void SetCompression(png_structp png, Content content, bool small) {
+  png_set_compression_buffer_size(png, 64 << 10);
+  if (content.few_colors) png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_NONE);
+  // Long runs without a filter need a full search, and make it quick.
+  if (small || (content.flat && content.few_colors)) return;
+  if (content.flat || content.few_colors) return png_set_compression_level(png, 4);
+  // A photo has few matches to search for. These are the quickest settings that still compress.
+  png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_SUB);
+  png_set_compression_level(png, Z_BEST_SPEED);
+  png_set_compression_strategy(png, Z_RLE);
+}
+
+void WriteChunk(png_structp png, const char* type, std::string_view body) {
+  if (!body.empty()) png_write_chunk(png, Unsigned(type), Unsigned(body), body.size());
+}
+
+int ColorType(const ImageLayout& layout) {
+  return (layout.channels() >= 3 ? PNG_COLOR_MASK_COLOR : 0) |
+         (layout.has_alpha() ? PNG_COLOR_MASK_ALPHA : 0);
+}
+
+// Writes all that comes before the image data, and leaves `session` ready for rows.
+absl::Status WriteHead(const ImageLayout& layout, const std::optional<Palette>& palette,
+                       const EncodeOptions& options, CordSink& sink, PngSession& session) {
+  const std::string profile = options.icc_profile.empty() ? "" : ProfileChunk(options.icc_profile);
+  const Metadata& metadata = options.metadata;
+  const std::string xmp = metadata.xmp.empty() ? "" : absl::StrCat(kPngXmpPrefix, metadata.xmp);
+  const auto write = [](png_structp png, png_bytep data, size_t size_bytes) {
+    static_cast<CordSink*>(png_get_io_ptr(png))->Append(data, size_bytes);
+  };
+  return session.Run([&](png_structp png, png_infop info) {
+    png_set_write_fn(png, &sink, write, [](png_structp) {});
+    png_set_IHDR(png, info, layout.width, layout.height,
+                 palette ? palette->depth_bits() : 8 * layout.sample_bytes,
+                 palette ? palette->color_type() : ColorType(layout), PNG_INTERLACE_NONE,
+                 PNG_COMPRESSION_TYPE_BASE, PNG_FILTER_TYPE_BASE);
+    if (palette) palette->SetChunks(png, info);
+    if (const std::optional<Density>& density = options.density) {
+      png_set_pHYs(png, info, std::lround(density->x * 100 / kCmPerInch),
+                   std::lround(density->y * 100 / kCmPerInch), PNG_RESOLUTION_METER);
+    }
+    png_write_info_before_PLTE(png, info);
+    if (const std::optional<Cicp>& hdr = options.hdr) {
+      const uint8_t full_range_rgb[] = {static_cast<uint8_t>(hdr->primaries),
+                                        static_cast<uint8_t>(hdr->transfer), 0, 1};
+      WriteChunk(png, "cICP", View(full_range_rgb, sizeof full_range_rgb));
+    }
+    WriteChunk(png, "iCCP", profile);
+    png_write_info(png, info);
+    WriteChunk(png, "eXIf", metadata.exif);
+    WriteChunk(png, "iTXt", xmp);
+    png_set_packing(png);
+    png_set_swap(png);
+    if (layout.blue_first()) png_set_bgr(png);
+  });
+}
+
+absl::StatusOr<absl::Cord> EncodeStill(const ImageLayout& layout, const uint8_t* pixels,
+                                       int64_t stride_bytes, const EncodeOptions& options,
+                                       ShouldStop should_stop) {
+  std::optional<Palette> palette;
+  if (options.preserve && !options.recolored && options.animation.frames() == 1) {
+    ASSIGN_OR_RETURN(const PngChunks source, ReadPngChunks(options.source_file, INT64_MAX));
+    palette = Palette::Of(source, layout);
+  }
+  const Content content = palette ? Content{.flat = true} : Classify(layout, pixels, stride_bytes);
+  if (!palette && !options.small && CanDeflateQuickly(layout)) {
+    if (should_stop()) return Stopped();
+    const int level = content.few_colors ? 6 : content.flat ? 4 : 1;
+    const std::string body =
+        DeflateQuickly(layout, pixels, stride_bytes, !content.few_colors, level);
+    if (should_stop()) return Stopped();
+    return AroundImageData(layout, absl::MakeCordFromExternal(body, [] {}), options);
+  }
+  CordSink sink;
+  PngSession session(PngSession::kWrite);
+  RETURN_IF_ERROR(session.Run(
+      [&](png_structp png, png_infop) { SetCompression(png, content, options.small); }));
+  RETURN_IF_ERROR(WriteHead(layout, palette, options, sink, session));
+  std::vector<uint8_t> indices(palette ? layout.width : 0);
+  for (int y = 0; y < layout.height; ++y) {
+    if (y % kPngRowsPerPoll == 0 && should_stop()) return Stopped();
+    const uint8_t* row = pixels + y * stride_bytes;
+    if (palette) palette->FindIndices(row, indices);
+    RETURN_IF_ERROR(session.Run(
+        [&](png_structp png, png_infop) { png_write_row(png, palette ? indices.data() : row); }));
+  }
+  RETURN_IF_ERROR(session.Run([](png_structp png, png_infop) { png_write_end(png, nullptr); }));
+  return std::move(sink).Finish();
+}
+
+}  // namespace
+
+absl::StatusOr<absl::Cord> AroundImageData(const ImageLayout& layout, const absl::Cord& data,
+                                           const EncodeOptions& options) {
+  CordSink sink;
+  PngSession session(PngSession::kWrite);
+  RETURN_IF_ERROR(WriteHead(layout, std::nullopt, options, sink, session));
+  // Some versions of libpng refuse a chunk of more than 8 MB.
+  constexpr size_t kChunkBytes = 1 << 20;
+  for (size_t at = 0; at < data.size(); at += kChunkBytes) {
+    absl::Cord part = data.Subcord(at, kChunkBytes);
+    const std::string_view body = part.Flatten();
+    RETURN_IF_ERROR(session.Run([&](png_structp png, png_infop) { WriteChunk(png, "IDAT", body); }));
+  }
+  RETURN_IF_ERROR(session.Run(
+      [](png_structp png, png_infop) { png_write_chunk(png, Unsigned("IEND"), nullptr, 0); }));
+  return std::move(sink).Finish();
+}
+
+absl::StatusOr<absl::Cord> EncodePng(const ImageLayout& layout, const uint8_t* pixels,
+                                     const EncodeOptions& options, ShouldStop should_stop) {
+  const int frames = options.animation.frames();
+  if (frames == 1) return EncodeStill(layout, pixels, layout.row_bytes(), options, should_stop);
+  ApngWriter writer(options.animation);
+  const EncodeOptions bare = {.small = options.small};
+  for (int i = 0; i < frames; ++i) {
+    const Rect rect = ChangedRect(layout, pixels, i);
+    ASSIGN_OR_RETURN(
+        absl::Cord still,
+        EncodeStill(layout.WithSize({rect.width, rect.height}), CornerOf(layout, pixels, i, rect),
+                    layout.row_bytes(), i == 0 ? options : bare, should_stop));
+    writer.Add(still.Flatten(), rect);
+  }
+  return std::move(writer).Finish();
+}
+
+}  // namespace gridfill::codec

@@ -1,0 +1,158 @@
+#include "server/formats/png/quick.h"
+
+#include <libdeflate.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <cstring>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernels/png/paeth.h"
+#include "server/base/bytes.h"
+#include "server/codec/byte_order.h"
+#include "server/codec/handle.h"
+
+namespace gridfill::codec {
+namespace {
+
+// The work cannot be stopped part way. This much takes about a tenth of a second.
+constexpr int64_t kMostBytes = 40 * kMiB;
+
+bool Suits(const PngChunks& chunks, const ImageLayout& layout) {
+  constexpr uint32_t kPalette = 3;
+  return Byte(chunks.header, 8) == 8 && Byte(chunks.header, 9) != kPalette &&
+         Byte(chunks.header, 12) == 0 && chunks.transparency.empty() &&
+         layout.size_bytes() <= kMostBytes;
+}
+
+// Nothing if a chunk's checksum is wrong.
+std::optional<std::string> JoinedData(std::string_view rest) {
+  std::string joined;
+  joined.reserve(rest.size());
+  for (bool started = false; !rest.empty();) {
+    const auto [type, body] = TakeChunk(rest);
+    if (type != "IDAT") {
+      if (started) break;
+      continue;
+    }
+    started = true;
+    const uint32_t stated = Big32({body.data() + body.size(), 4}, 0);
+    if (libdeflate_crc32(0, type.data(), type.size() + body.size()) != stated) return std::nullopt;
+    joined += body;
+  }
+  return joined;
+}
+
+// Each sample is stored as its difference from `predict(left, up, corner)`. Those to the left stay
+// in registers, as each result waits for them.
+template <int kChannels, typename Predict>
+void AddPredictions(const uint8_t* stored, const uint8_t* above, int width, uint8_t* row,
+                    Predict predict) {
+  uint8_t left[kChannels] = {};
+  uint8_t corner[kChannels] = {};
+  for (int i = 0; i < width * kChannels; i += kChannels) {
+#pragma GCC unroll 4
+    for (int c = 0; c < kChannels; ++c) {
+      const uint8_t up = above[i + c];
+      row[i + c] = left[c] = stored[i + c] + predict(left[c], up, corner[c]);
+      corner[c] = up;
+    }
+  }
+}
+
+template <int kChannels>
+bool Unfilter(const uint8_t* stored, const ImageLayout& layout, uint8_t* row) {
+  const std::vector<uint8_t> zeros(layout.row_bytes());
+  const uint8_t* above = zeros.data();
+  for (int y = 0; y < layout.height; ++y) {
+    const int filter = *stored++;
+    const auto add = [&](auto predict) {
+      AddPredictions<kChannels>(stored, above, layout.width, row, predict);
+    };
+    if (filter == 0) std::memcpy(row, stored, zeros.size());
+    if (filter == 1) add([](int left, int, int) { return left; });
+    if (filter == 2) add([](int, int up, int) { return up; });
+    if (filter == 3) add([](int left, int up, int) { return (left + up) / 2; });
+    if (filter == 4) add([](int left, int up, int corner) { return Paeth(left, up, corner); });
+    if (filter > 4) return false;
+    above = row;
+    row += zeros.size();
+    stored += zeros.size();
+  }
+  return true;
+}
+
+// Writes a filter's number and then the row. The best filter leaves the smallest differences.
+void FilterRow(const uint8_t* row, const uint8_t* above, int64_t size_bytes, int pixel_bytes,
+               uint8_t* out) {
+  const auto cost = [&](auto difference) {
+    int64_t sum = 0;
+    for (int64_t i = pixel_bytes; i < size_bytes; ++i)
+      sum += std::abs(static_cast<int8_t>(difference(i)));
+    return sum;
+  };
+  const int64_t costs[] = {
+      cost([&](int64_t i) { return row[i]; }),
+      cost([&](int64_t i) { return row[i] - row[i - pixel_bytes]; }),
+      above == nullptr ? INT64_MAX : cost([&](int64_t i) { return row[i] - above[i]; })};
+  const auto filter = *out++ = std::ranges::min_element(costs) - costs;
+  std::memcpy(out, row, size_bytes);
+  if (filter == 1)
+    std::transform(row + pixel_bytes, row + size_bytes, row, out + pixel_bytes, std::minus());
+  if (filter == 2) std::transform(row, row + size_bytes, above, out, std::minus());
+}
+
+}  // namespace
+
+bool CanDeflateQuickly(const ImageLayout& layout) {
+  return layout.sample_bytes == 1 && !layout.blue_first() && layout.size_bytes() <= kMostBytes;
+}
+
+std::string DeflateQuickly(const ImageLayout& layout, const uint8_t* pixels, int64_t stride_bytes,
+                           bool filters, int level) {
+  const int64_t row_bytes = layout.row_bytes();
+  const int64_t stored_bytes = (1 + row_bytes) * layout.height;
+  const HostBuffer stored(stored_bytes);
+  for (int y = 0; y < layout.height; ++y) {
+    const uint8_t* row = pixels + y * stride_bytes;
+    uint8_t* out = stored.data() + y * (1 + row_bytes);
+    if (filters) {
+      FilterRow(row, y == 0 ? nullptr : row - stride_bytes, row_bytes, layout.pixel_bytes(), out);
+    } else {
+      *out = 0;
+      std::memcpy(out + 1, row, row_bytes);
+    }
+  }
+  const Handle<libdeflate_compressor, libdeflate_free_compressor> deflater(
+      Allocated(libdeflate_alloc_compressor(level)));
+  std::string body(libdeflate_zlib_compress_bound(deflater.get(), stored_bytes), 0);
+  body.resize(libdeflate_zlib_compress(deflater.get(), stored.data(), stored_bytes, body.data(),
+                                       body.size()));
+  return body;
+}
+
+bool DecodeQuickly(const PngChunks& chunks, const ImageLayout& layout, uint8_t* pixels) {
+  const std::optional<std::string> data =
+      Suits(chunks, layout) ? JoinedData(chunks.all) : std::nullopt;
+  if (!data) return false;
+  const Handle<libdeflate_decompressor, libdeflate_free_decompressor> inflater(
+      Allocated(libdeflate_alloc_decompressor()));
+  const int64_t stored_bytes = layout.size_bytes() + layout.height;
+  const HostBuffer stored(stored_bytes);
+  if (libdeflate_zlib_decompress(inflater.get(), data->data(), data->size(), stored.data(),
+                                 stored_bytes, nullptr) != LIBDEFLATE_SUCCESS) {
+    return false;
+  }
+  constexpr std::array kUnfilters = {Unfilter<1>, Unfilter<2>, Unfilter<3>, Unfilter<4>};
+  return kUnfilters[layout.channels() - 1](stored.data(), layout, pixels);
+}
+
+int64_t QuickScratchBytes(const PngChunks& chunks, const ImageLayout& layout) {
+  return Suits(chunks, layout) ? std::ssize(chunks.all) + layout.size_bytes() + layout.height : 0;
+}
+
+}  // namespace gridfill::codec

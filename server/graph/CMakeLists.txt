@@ -1,0 +1,1 @@
+gridfill_library(gridfill_graph SOURCES graph.cc PUBLIC gridfill_ops)

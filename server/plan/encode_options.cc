@@ -1,0 +1,75 @@
+#include "server/plan/encode_options.h"
+
+#include "absl/strings/ascii.h"
+#include "server/codec/formats.h"
+#include "server/ops/context.h"
+
+namespace gridfill {
+namespace {
+
+// The proto's formats and the codecs are matched by name, so that a new codec needs no table here.
+constexpr std::string_view kFormatPrefix = "IMAGE_FORMAT_";
+
+}  // namespace
+
+absl::StatusOr<std::optional<EncodeOptions>> ChooseEncoding(const v1::Output& output,
+                                                            const std::optional<FileInfo>& source) {
+  RETURN_IF_ERROR(CheckEnum(output.format(), "output.format"));
+  if (output.quality() != 0)
+    RETURN_IF_ERROR(CheckRange(output.quality(), 1, 100, "output.quality"));
+  RETURN_IF_ERROR(CheckEnum(output.subsampling(), "output.subsampling"));
+  RETURN_IF_ERROR(CheckEnum(output.effort(), "output.effort"));
+  if (output.preserve() && (output.quality() != 0 || output.subsampling() != 0)) {
+    return Invalid("output.preserve keeps the source's settings, so it cannot go with ",
+                   output.quality() != 0 ? "quality" : "subsampling");
+  }
+  const bool follows_source = output.format() == v1::IMAGE_FORMAT_UNSPECIFIED;
+  if (output.format() == v1::IMAGE_FORMAT_RAW || (follows_source && !source)) {
+    if (source) RETURN_IF_ERROR(CheckNothingIsLost(*source, std::nullopt, output.srgb()));
+    return std::nullopt;
+  }
+  const std::string_view name =
+      std::string_view(v1::ImageFormat_Name(output.format())).substr(kFormatPrefix.size());
+  const std::optional<FileFormat> format =
+      follows_source ? DefaultOutputFormat(*source) : FindFormat(name);
+  const codec::Encoder* encoder = format ? codec::CodecOf(*format).encoder : nullptr;
+  if (encoder == nullptr) return Invalid("output.format is ", name, ", which cannot be written");
+  EncodeOptions options = {
+      *format,
+      output.quality() == 0 ? encoder->default_quality : static_cast<int>(output.quality())};
+  if (output.subsampling() == v1::SUBSAMPLING_YUV422) options.chroma_sampling = {2, 1};
+  if (output.subsampling() == v1::SUBSAMPLING_YUV444) options.chroma_sampling = {1, 1};
+  if (source) {
+    RETURN_IF_ERROR(CheckNothingIsLost(*source, options.format, output.srgb()));
+    options.hdr = source->hdr;
+    options.density = source->density;
+    options.animation = source->animation;
+    options.lossless = source->lossless && output.quality() == 0;
+    options.icc_profile = source->icc_profile;
+    options.preserve = output.preserve() && options.format == source->format && source->preservable;
+  }
+  // `preserve` implies EFFORT_SMALL, to keep the file from growing.
+  options.small = options.preserve || output.effort() == v1::EFFORT_SMALL;
+  return options;
+}
+
+absl::StatusOr<KeptFields> ChooseKeptFields(const v1::Output& output) {
+  KeptFields fields;
+  for (const int kind : output.keep()) {
+    if (kind == v1::METADATA_UNSPECIFIED || !v1::Metadata_IsValid(kind)) {
+      return Invalid("output.keep has the unknown value ", kind);
+    }
+    fields.capture |= kind == v1::METADATA_CAPTURE;
+    fields.location |= kind == v1::METADATA_LOCATION;
+    fields.panorama |= kind == v1::METADATA_PANORAMA;
+  }
+  return fields;
+}
+
+v1::ImageFormat ToProto(FileFormat format) {
+  v1::ImageFormat value = v1::IMAGE_FORMAT_UNSPECIFIED;
+  v1::ImageFormat_Parse(absl::StrCat(kFormatPrefix, absl::AsciiStrToUpper(Name(format))), &value);
+  return value;
+}
+
+}  // namespace gridfill
