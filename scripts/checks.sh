@@ -3,7 +3,7 @@
 
 readonly TOOLS=$ENVS/tools/bin
 # An optional outside check of the contract, which runs when it lies beside the checkout.
-readonly ACCEPTANCE=$ROOT/../shared/tools/acceptance_process.py
+readonly ACCEPTANCE=$ROOT/../shared/tools/acceptance_web.py
 
 enter_tools_env() {
   enter_build_env
@@ -29,7 +29,8 @@ dev_test() {
     [[ -f $ACCEPTANCE ]] || continue
     say "Acceptance on $backend"
     "$TOOLS/python" "$ACCEPTANCE" build/bin/gridfill-server --backend "$backend" \
-      blur matmul files redaction survival stream chain filters jpeg privacy waiting fidelity formats
+      blur matmul files redaction survival stream chain filters jpeg privacy waiting fidelity formats \
+      source leaks command
   done
   say "Packages, examples and deployment files"
   "$TOOLS/pytest" -q tests/ship

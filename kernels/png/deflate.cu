@@ -95,11 +95,11 @@ int64_t DeflateCostNs(const DeflateParams& params) {
 }
 
 Rounds DeflateRounds(const DeflateParams& params, uint64_t* written_bytes) {
-  constexpr Variant::Stage kStage = Variant::kEncode;
-  static const Variant& filter = RowVariant("png_filter", Filter, kFilterThreads, kStage);
-  static const Variant& match = RowVariant("png_match", Match, kStepBytes, kStage);
-  static const Variant& parse = RowVariant("png_parse", Parse, kChunkPieces, kStage);
-  static const Variant& write = RowVariant("png_write", Write, kChunkPieces, kStage);
+  constexpr Variant::Phase kPhase = Variant::kEncode;
+  static const Variant& filter = RowVariant("png_filter", Filter, kFilterThreads, kPhase);
+  static const Variant& match = RowVariant("png_match", Match, kStepBytes, kPhase);
+  static const Variant& parse = RowVariant("png_parse", Parse, kChunkPieces, kPhase);
+  static const Variant& write = RowVariant("png_write", Write, kChunkPieces, kPhase);
   const double cost_ns = kNsPerByte * params.size_bytes();
   const int rows = params.input.height;
   return {RowsRound(filter, params, rows, cost_ns + kNsPerRow * rows),

@@ -19,13 +19,23 @@ namespace {
 
 using codec::CodecOf;
 
+// The name of a format that people often send, and that is not read.
+std::string_view UnreadFormat(std::string_view start) {
+  using std::string_view_literals::operator""sv;
+  if (start.starts_with("%PDF-")) return "PDF";
+  if (start.starts_with("\0\0\1\0"sv)) return "ICO";
+  if (start.starts_with("\xFF\x0A") || codec::Slice(start, 4, 4) == "JXL ") return "JPEG XL";
+  return absl::StrContains(start, "<svg") ? "SVG" : "";
+}
+
 absl::StatusOr<FileFormat> Recognize(std::string_view start) {
   for (const FileFormat format : kFormats) {
     if (CodecOf(format).recognizes(start)) return format;
   }
   const std::span all(kFormats);
   const auto add_name = [](std::string* out, FileFormat format) { *out += Name(format); };
-  return Invalid("the image's format is not recognised: send ",
+  const std::string_view unread = UnreadFormat(start);
+  return Invalid("the image's format is ", unread, unread.empty() ? "not recognised" : ", which is not read", ": send ",
                  absl::StrJoin(all.first(all.size() - 1), ", ", add_name), " or ",
                  Name(all.back()));
 }

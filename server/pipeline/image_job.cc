@@ -5,6 +5,7 @@
 
 #include "server/pipeline/pixel_scans.h"
 #include "server/plan/costs.h"
+#include "server/plan/encode_options.h"
 
 namespace gridfill {
 namespace {
@@ -19,14 +20,26 @@ int64_t CountStepsAndRegions(const v1::ProcessRequest& request) {
   int64_t count = 0;
   const auto add = [&](const auto& steps) {
     for (const v1::Step& step : steps) {
-      count += 1 + step.regions().rects_size();
+      count += 1 + CountShapes(step.regions());
       for (const v1::Polygon& polygon : step.regions().polygons())
-        count += 1 + polygon.points_size() / 100;
+        count += polygon.points_size() / 100;
     }
   };
   add(request.steps());
   for (const v1::Branch& output : request.outputs()) add(output.steps());
   return count;
+}
+
+v1::Source Describe(const Input& picture) {
+  const Extent size = picture.orientation().Upright(picture.layout.size());
+  v1::Source source;
+  source.set_format(picture.header ? ToProto(picture.header->format) : v1::IMAGE_FORMAT_RAW);
+  source.set_width(size.width);
+  source.set_height(size.height);
+  source.set_orientation(picture.orientation().exif);
+  source.set_frames(picture.frames());
+  source.set_has_alpha(picture.layout.has_alpha());
+  return source;
 }
 
 }  // namespace
@@ -60,8 +73,10 @@ ProbeOptions ImageJob::probe_options() {
 
 absl::Status ImageJob::ProbeAndPlan() {
   RETURN_IF_ERROR(ProbeAll(inputs_, pipeline().limits.image_pixels, probe_options()));
-  orientation_applied_ = inputs_[0].orientation().exif;
-  return Replan();
+  source_ = Describe(inputs_[0]);
+  if (!chain_.request.outputs().empty()) return Replan();
+  next_ = nullptr;
+  return absl::OkStatus();
 }
 
 absl::Status ImageJob::Replan() {
@@ -178,7 +193,7 @@ Stage ImageJob::Encode() {
   CountCodecs();
   Bands bands;
   for (int i = 0; const PlannedOutput& output : plan_.outputs) {
-    results_.push_back({.layout = output.layout, .kept_blocks = output.kept_blocks, .frames = inputs_[0].frames()});
+    results_.push_back({.layout = output.layout, .kept_blocks = output.kept_blocks, .shapes_filtered = output.shapes_filtered});
     if (output.options) results_.back().format = output.options->format;
     bands.push_back({output.encoding.needs.cost_ns, [this, index = i++]() -> absl::Status {
                        ASSIGN_OR_RETURN(results_[index].bytes,

@@ -14,7 +14,7 @@ struct ImageResult {
   std::optional<FileFormat> format;  // unset for packed raw pixels
   absl::Cord bytes;
   int64_t kept_blocks;
-  int frames;
+  int shapes_filtered;
 };
 
 class ImageJob : public AdmittedJob {
@@ -24,7 +24,7 @@ class ImageJob : public AdmittedJob {
 
   // Once the job has ended well.
   const std::vector<ImageResult>& results() const { return results_; }
-  int orientation_applied() const { return orientation_applied_; }
+  const v1::Source& source() const { return source_; }
 
  private:
   using Link = Stage (ImageJob::*)();
@@ -56,7 +56,7 @@ class ImageJob : public AdmittedJob {
   Plan plan_;
   GraphWork work_ = {};
   std::vector<ImageResult> results_;
-  int orientation_applied_ = 1;
+  v1::Source source_;
 };
 
 }  // namespace gridfill

@@ -12,6 +12,10 @@ constexpr std::string_view kFormatPrefix = "IMAGE_FORMAT_";
 
 }  // namespace
 
+bool IsFile(const v1::Output& output, const std::optional<FileInfo>& source) {
+  return output.format() == v1::IMAGE_FORMAT_UNSPECIFIED ? source.has_value() : output.format() != v1::IMAGE_FORMAT_RAW;
+}
+
 absl::StatusOr<std::optional<EncodeOptions>> ChooseEncoding(const v1::Output& output,
                                                             const std::optional<FileInfo>& source) {
   RETURN_IF_ERROR(CheckEnum(output.format(), "output.format"));
@@ -23,15 +27,14 @@ absl::StatusOr<std::optional<EncodeOptions>> ChooseEncoding(const v1::Output& ou
     return Invalid("output.preserve keeps the source's settings, so it cannot go with ",
                    output.quality() != 0 ? "quality" : "subsampling");
   }
-  const bool follows_source = output.format() == v1::IMAGE_FORMAT_UNSPECIFIED;
-  if (output.format() == v1::IMAGE_FORMAT_RAW || (follows_source && !source)) {
+  if (!IsFile(output, source)) {
     if (source) RETURN_IF_ERROR(CheckNothingIsLost(*source, std::nullopt, output.srgb()));
     return std::nullopt;
   }
   const std::string_view name =
       std::string_view(v1::ImageFormat_Name(output.format())).substr(kFormatPrefix.size());
   const std::optional<FileFormat> format =
-      follows_source ? DefaultOutputFormat(*source) : FindFormat(name);
+      source && output.format() == v1::IMAGE_FORMAT_UNSPECIFIED ? DefaultOutputFormat(*source) : FindFormat(name);
   const codec::Encoder* encoder = format ? codec::CodecOf(*format).encoder : nullptr;
   if (encoder == nullptr) return Invalid("output.format is ", name, ", which cannot be written");
   EncodeOptions options = {

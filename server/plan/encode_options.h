@@ -10,6 +10,9 @@
 
 namespace gridfill {
 
+// False if the result is raw pixels.
+bool IsFile(const v1::Output& output, const std::optional<FileInfo>& source);
+
 // Refuses a format that would lose the source's frames or its HDR. Nothing for raw pixels. `source`
 // is unset if the picture came as such. The result points into it.
 absl::StatusOr<std::optional<EncodeOptions>> ChooseEncoding(const v1::Output& output,

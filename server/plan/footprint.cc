@@ -1,4 +1,5 @@
 #include "server/plan/footprint.h"
+#include "server/ops/regions/strokes.h"
 
 #include <algorithm>
 

@@ -12,6 +12,7 @@
 #include "server/plan/costs.h"
 #include "server/plan/outputs.h"
 #include "server/ops/regions/hull.h"
+#include "server/plan/encode_options.h"
 
 namespace gridfill {
 namespace {
@@ -32,6 +33,8 @@ struct Image {
   const v1::Resize* only_resize = nullptr;
   bool moved = false;    // by a crop, a resize or a turn, even one that changed nothing
   bool upright = false;  // the picture's EXIF orientation has been applied
+  int shapes_filtered = 0;
+  bool redacted = false;  // by a step with regions or a mask, which weighed colours by alpha
 };
 
 // An area average gives the same bytes before a turn as after it. So a preview of a photo that is
@@ -78,9 +81,11 @@ class Planner {
       branch.shared = request_.outputs_size() > 1;
       RETURN_IF_ERROR(AddSteps(request_.outputs(i).steps(), i, branch));
       TurnUpright(branch);
+      if (IsFile(request_.outputs(i).output(), picture_.header)) RETURN_IF_ERROR(ClearHiddenColors(branch));
       RETURN_IF_ERROR(Prefixed(chain_.OutputPath(i),
                                AddOutput(request_.outputs(i).output(), branch.buffer,
                                          branch.footprint, picture_, variants(), plan_)));
+      plan_.outputs.back().shapes_filtered = branch.shapes_filtered;
     }
     // The steps had to be planned to find out which pixels they need.
     if (auto parts = plan_.parts ? std::nullopt : PartsNeeded()) {
@@ -181,6 +186,8 @@ class Planner {
       image.moved = true;
       image.only_resize = nullptr;
     }
+    image.redacted |= (step.has_regions() || step.has_mask()) && step.alpha() != v1::ALPHA_MODE_INDEPENDENT;
+    if (made.regions != nullptr) image.shapes_filtered += made.regions->shape_count();
     if (made.op == nullptr) return absl::OkStatus();
 
     const ImageLayout output = made.op->output();
@@ -208,6 +215,15 @@ class Planner {
     image.buffer = AddOp(std::move(made.op), std::move(inputs), path);
     image.shared = false;
     return absl::OkStatus();
+  }
+
+  // A cut-out keeps its erased background under alpha 0, where nobody would look for a face. A blur
+  // of one pixel, weighed by alpha, blackens just those pixels.
+  absl::Status ClearHiddenColors(Image& image) {
+    if (!image.redacted || image.opaque || !graph().layout(image.buffer).has_alpha()) return absl::OkStatus();
+    v1::Step step;
+    step.mutable_box()->set_size(1);
+    return AddStep(step, "", image);
   }
 
   const Input& InputOf(const v1::Image& message) const {

@@ -38,6 +38,7 @@ struct PlannedOutput {
   // For a result that copies its source's untouched units. The preparation fills these in.
   std::vector<uint8_t> touched_units;
   int64_t kept_blocks = 0;
+  int shapes_filtered = 0;
 };
 
 struct Plan {

@@ -58,11 +58,11 @@ absl::StatusOr<std::shared_ptr<ImageJob>> MakeImageJob(Chain chain, Pipeline& pi
 
 // `Message` is a Result, or a BlurResponse, which has the same fields.
 template <typename Message>
-void Fill(const ImageResult& result, Message& message) {
+void Fill(const ImageResult& result, const v1::Source& source, Message& message) {
   const ImageLayout& layout = result.layout;
   message.set_width(layout.width);
   message.set_height(layout.height);
-  message.set_frames(result.frames);
+  message.set_frames(source.frames());
   message.set_kept_blocks(result.kept_blocks);
   message.set_format(result.format ? ToProto(*result.format) : v1::IMAGE_FORMAT_RAW);
   if (result.format) return message.mutable_image()->set_encoded(result.bytes);
@@ -87,14 +87,29 @@ absl::StatusOr<std::shared_ptr<ImageJob>> MakeJob(v1::BlurRequest request, Pipel
   return MakeImageJob({std::move(chain), /*numbers_paths=*/false}, pipeline, std::move(arrival));
 }
 
+absl::StatusOr<std::shared_ptr<ImageJob>> MakeJob(v1::InspectRequest request, Pipeline& pipeline,
+                                                  Arrival arrival) {
+  Chain chain;
+  chain.request.set_allocated_image(request.release_image());
+  chain.request.set_first_frame(request.first_frame());
+  return std::make_shared<ImageJob>(pipeline, std::move(arrival), std::move(chain));
+}
+
+void FillResult(const ImageJob& job, v1::InspectResponse& response) { *response.mutable_source() = job.source(); }
+
 void FillResult(const ImageJob& job, v1::ProcessResponse& response) {
-  for (const ImageResult& result : job.results()) Fill(result, *response.add_results());
-  response.set_orientation_applied(job.orientation_applied());
+  for (const ImageResult& result : job.results()) {
+ v1::Result& message = *response.add_results();
+ Fill(result, job.source(), message);
+ message.set_regions(result.shapes_filtered);
+ }
+ *response.mutable_source() = job.source();
+  response.set_orientation_applied(job.source().orientation());
 }
 
 void FillResult(const ImageJob& job, v1::BlurResponse& response) {
-  Fill(job.results().front(), response);
-  response.set_orientation_applied(job.orientation_applied());
+  Fill(job.results().front(), job.source(), response);
+  response.set_orientation_applied(job.source().orientation());
 }
 
 }  // namespace gridfill

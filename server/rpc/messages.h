@@ -15,12 +15,14 @@ absl::StatusOr<std::shared_ptr<ImageJob>> MakeJob(v1::ProcessRequest request, Pi
                                                   Arrival arrival);
 absl::StatusOr<std::shared_ptr<ImageJob>> MakeJob(v1::BlurRequest request, Pipeline& pipeline,
                                                   Arrival arrival);
+absl::StatusOr<std::shared_ptr<ImageJob>> MakeJob(v1::InspectRequest request, Pipeline& pipeline, Arrival arrival);
 absl::StatusOr<std::shared_ptr<MatMulJob>> MakeJob(v1::MatMulRequest request, Pipeline& pipeline,
                                                    Arrival arrival);
 
 // All but the metrics.
 void FillResult(const ImageJob& job, v1::ProcessResponse& response);
 void FillResult(const ImageJob& job, v1::BlurResponse& response);
+void FillResult(const ImageJob& job, v1::InspectResponse& response);
 void FillResult(const MatMulJob& job, v1::MatMulResponse& response);
 
 // All but the request's id and the back end.

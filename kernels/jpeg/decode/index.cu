@@ -148,13 +148,13 @@ __global__ void __launch_bounds__(kDcThreads) AddUpDcs(Grid grid) {
 }  // namespace
 
 Rounds IndexRounds(const IndexParams& params, const JpegTables& tables, uint64_t* report) {
-  constexpr Variant::Stage kStage = Variant::kDecode;
-  static const Variant& count = RowVariant("jpeg_count", Count, kChunkThreads, kStage);
-  static const Variant& unstuff = RowVariant("jpeg_unstuff", Unstuff, kChunkThreads, kStage);
-  static const Variant& sync = RowVariant("jpeg_sync", Sync, kSegmentSlices, kStage);
-  static const Variant& settle = RowVariant("jpeg_settle", Settle, kSettleThreads, kStage);
-  static const Variant& index = RowVariant("jpeg_index", Index, kSegmentSlices, kStage);
-  static const Variant& dc = RowVariant("jpeg_dc", AddUpDcs, kDcThreads, kStage);
+  constexpr Variant::Phase kPhase = Variant::kDecode;
+  static const Variant& count = RowVariant("jpeg_count", Count, kChunkThreads, kPhase);
+  static const Variant& unstuff = RowVariant("jpeg_unstuff", Unstuff, kChunkThreads, kPhase);
+  static const Variant& sync = RowVariant("jpeg_sync", Sync, kSegmentSlices, kPhase);
+  static const Variant& settle = RowVariant("jpeg_settle", Settle, kSettleThreads, kPhase);
+  static const Variant& index = RowVariant("jpeg_index", Index, kSegmentSlices, kPhase);
+  static const Variant& dc = RowVariant("jpeg_dc", AddUpDcs, kDcThreads, kPhase);
   const double unstuff_ns = kUnstuffNsPerByte * params.scan_bytes();
   const double walk_ns = kWalkNsPerByte * params.scan_bytes();
   Rounds rounds;

@@ -216,15 +216,15 @@ int64_t ScanCoder::cost_ns() const {
 
 Rounds ScanCoder::Work(const Coefficients& input, uint8_t* scratch, uint8_t* output,
                        uint64_t* written_bytes) const {
-  constexpr Variant::Stage kStage = Variant::kEncode;
-  static const Variant& clear = RowVariant("jpeg_clear", ClearTally, kAllSymbols, kStage);
-  static const Variant& tally = RowVariant("jpeg_tally", Tally, kRunBlocks, kStage);
-  static const Variant& tables = RowVariant("jpeg_tables", MakeTables, 32 * kEncoderTables, kStage);
-  static const Variant& draft = RowVariant("jpeg_draft", Draft, kRunBlocks, kStage);
-  static const Variant& zero = RowVariant("jpeg_zero", Zero, kRunBlocks, kStage);
-  static const Variant& pack = RowVariant("jpeg_pack", Pack, kRunBlocks, kStage);
-  static const Variant& find = RowVariant("jpeg_find", Find, kByteThreads, kStage);
-  static const Variant& stuff = RowVariant("jpeg_stuff", Stuff, kByteThreads, kStage);
+  constexpr Variant::Phase kPhase = Variant::kEncode;
+  static const Variant& clear = RowVariant("jpeg_clear", ClearTally, kAllSymbols, kPhase);
+  static const Variant& tally = RowVariant("jpeg_tally", Tally, kRunBlocks, kPhase);
+  static const Variant& tables = RowVariant("jpeg_tables", MakeTables, 32 * kEncoderTables, kPhase);
+  static const Variant& draft = RowVariant("jpeg_draft", Draft, kRunBlocks, kPhase);
+  static const Variant& zero = RowVariant("jpeg_zero", Zero, kRunBlocks, kPhase);
+  static const Variant& pack = RowVariant("jpeg_pack", Pack, kRunBlocks, kPhase);
+  static const Variant& find = RowVariant("jpeg_find", Find, kByteThreads, kPhase);
+  static const Variant& stuff = RowVariant("jpeg_stuff", Stuff, kByteThreads, kPhase);
   auto* const optimizing = reinterpret_cast<Optimizing*>(scratch + room_bytes());
   auto* const runs = reinterpret_cast<Run*>(optimizing + 1);
   const ScanParams params = {.frame = frame_,

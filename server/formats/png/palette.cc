@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "server/codec/byte_order.h"
 
@@ -68,7 +69,8 @@ int Palette::Nearest(Rgba color) const {
   // Alpha outweighs the three colours together, so that an opaque fill never turns transparent.
   const auto distance = [&](const Rgba& entry) {
     const auto squared = [&](int c) { return (entry[c] - color[c]) * (entry[c] - color[c]); };
-    return squared(0) + squared(1) + squared(2) + 4 * squared(3);
+    const bool would_show = color[3] == 0 && entry[3] > 0;
+    return std::pair(would_show, squared(0) + squared(1) + squared(2) + 4 * squared(3));
   };
   return static_cast<int>(std::ranges::min_element(entries_, {}, distance) - entries_.begin());
 }

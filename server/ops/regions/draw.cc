@@ -117,6 +117,44 @@ void TraceEdges(const std::vector<Edge>& edges, Canvas& canvas) {
   }
 }
 
+// Takes each pixel whose centre is within `radius` of an edge.
+void Outset(const Shape& polygon, double radius, Canvas& canvas) {
+  struct Run {
+    double left = HUGE_VAL;
+    double right = -HUGE_VAL;
+  };
+  // What is known to be filled in each row. Neighbouring edges reach much the same pixels.
+  std::vector<Run> filled(canvas.area().height);
+  RealPoint a = polygon.points.back();
+  for (const RealPoint& b : polygon.points) {
+    const double length = std::hypot(b.x - a.x, b.y - a.y);
+    const int end = canvas.Row(std::max(a.y, b.y) + radius + 1);
+    for (int y = canvas.Row(std::min(a.y, b.y) - radius); y < end; ++y) {
+      // The edge's reach is convex: a disc at each end, and a straight side on either hand.
+      Run run;
+      const auto reach = [&](double x) { run = {std::min(run.left, x), std::max(run.right, x)}; };
+      for (const double hand : {-1, 1}) {
+        for (const RealPoint& tip : {a, b}) {
+          const double down = y + 0.5 - tip.y;
+          if (std::abs(down) <= radius) reach(tip.x + hand * std::sqrt(radius * radius - down * down));
+        }
+        if (a.y == b.y) continue;
+        const double out = hand * radius / length;
+        const double along = (y + 0.5 - a.y - out * (b.x - a.x)) / (b.y - a.y);
+        if (along >= 0 && along <= 1) reach(a.x + along * (b.x - a.x) - out * (b.y - a.y));
+      }
+      if (run.left > run.right) continue;
+      run = {FirstCentre(run.left), std::floor(run.right + 0.5)};
+      Run& known = filled[y - canvas.area().y];
+      if (run.left > known.right || run.right < known.left) known = {run.left, run.left};
+      canvas.Fill(y, run.left, known.left);
+      canvas.Fill(y, known.right, run.right);
+      known = {std::min(known.left, run.left), std::max(known.right, run.right)};
+    }
+    a = b;
+  }
+}
+
 void Feather(double feather_pixels, const ImageView& plane) {
   cv::Mat weights = AsMat(plane, plane.whole());
   cv::Mat distances;
@@ -141,6 +179,7 @@ bool DrawShape(const Shape& shape, double feather_pixels, Point corner, const Im
     const std::vector<Edge> edges = EdgesOf(shape);
     FillPolygon(edges, canvas);
     if (canvas.empty()) TraceEdges(edges, canvas);
+    if (shape.outset > 0) Outset(shape, shape.outset, canvas);
   }
   // Within half a pixel, a feather reaches no pixel's centre.
   if (!canvas.empty() && feather_pixels > 0.5) Feather(feather_pixels, plane);
@@ -153,9 +192,10 @@ Needs DrawingNeeds(const Shape& shape, double feather_pixels, Rect area) {
   for (size_t i = 0; i < shape.points.size(); ++i) {
     const double rows = std::abs(shape.points[i].y - shape.points[(i + 1) % shape.points.size()].y);
     crossings += std::min<double>(rows, area.height) + 1;
+    if (shape.outset > 0) crossings += 3 * std::min<double>(rows + 2 * shape.outset, area.height);
   }
   const bool feathered = feather_pixels > 0;
-  return {.host_bytes = (feathered ? 5 * area.area() : 0) +
+  return {.host_bytes = (feathered ? 5 * area.area() : 0) + 16 * int64_t{area.height} +
                         static_cast<int64_t>(2 * sizeof(Edge) * shape.points.size()),
           .cost_ns =
               static_cast<int64_t>(kCrossingNs * crossings) + area.area() * (feathered ? 15 : 1)};

@@ -38,6 +38,17 @@ void ForEachSlab(std::span<const Rect> rects, int width, Visit visit) {
 
 }  // namespace
 
+Rect Bounds(std::span<const Rect> rects) {
+  Rect bounds = rects.front();
+  for (const Rect& rect : rects) {
+    const int x = std::min(bounds.x, rect.x);
+    const int y = std::min(bounds.y, rect.y);
+    bounds = {x, y, std::max(bounds.right(), rect.right()) - x,
+              std::max(bounds.bottom(), rect.bottom()) - y};
+  }
+  return bounds;
+}
+
 std::vector<Rect> Hull(std::span<const Rect> rects, Extent size, int granule) {
   const int across = CeilDiv(size.width, granule);
   std::vector<Rect> hull;

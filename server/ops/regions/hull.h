@@ -9,6 +9,9 @@
 
 namespace gridfill {
 
+// The smallest rectangle that holds all of `rects`, of which there is at least one.
+Rect Bounds(std::span<const Rect> rects);
+
 // Rectangles that do not overlap and that hold all of `rects`, made of squares of side `granule`
 // and cut to `size`. `rects` have some area, and lie within `size`.
 std::vector<Rect> Hull(std::span<const Rect> rects, Extent size, int granule);

@@ -6,9 +6,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "server/ops/regions/draw.h"
 #include "server/ops/regions/hull.h"
-#include "server/ops/regions/painter.h"
+#include "server/ops/regions/strokes.h"
 #include "server/ops/regions/wrappers.h"
 
 namespace gridfill {
@@ -17,46 +16,16 @@ namespace {
 constexpr int kGranulePixels = 32;
 constexpr size_t kFewParts = 8;
 constexpr int64_t kScratchAlignmentBytes = 256;
-// What the host keeps of a stroke, its work items included, and what its launch may cost.
-constexpr Needs kStrokeNeeds = {.host_bytes = 2048, .cost_ns = 500};
-
-Rect Bounds(std::span<const Rect> rects) {
-  Rect bounds = rects.front();
-  for (const Rect& rect : rects) {
-    const int x = std::min(bounds.x, rect.x);
-    const int y = std::min(bounds.y, rect.y);
-    bounds = {x, y, std::max(bounds.right(), rect.right()) - x,
-              std::max(bounds.bottom(), rect.bottom()) - y};
-  }
-  return bounds;
-}
 
 class FilteredRegions : public RegionOp {
  public:
   FilteredRegions(const OpContext& context, double feather, const Placement& placement)
-      : layout_(context.input), feather_(feather), placement_(placement), painter_(context) {}
+      : layout_(context.input), strokes_(context, feather, placement) {}
 
   // Layers are added from the weakest. Each shape reaches into the image.
   void AddLayer(std::unique_ptr<ImageFilter> filter, std::vector<Shape> shapes) {
-    std::vector<Rect> areas;
-    std::vector<Rect> solid;
-    for (Shape& shape : shapes) {
-      const double feather_pixels = feather_ * shape.Box().side;
-      const Rect area = areas.emplace_back(shape.Reach(feather_pixels, layout_.size()));
-      if (shape.kind == Shape::kRectangle && feather_ == 0) {
-        solid.push_back(area);
-        continue;
-      }
-      const Needs drawing = DrawingNeeds(shape, feather_pixels, area);
-      AddDrawnStroke(
-          area, drawing,
-          [this, shape = std::move(shape), feather_pixels](Point corner, const ImageView& plane) {
-            // A resize that crops may have cut away all of a region that was in the image.
-            const bool drawn = DrawShape(shape, feather_pixels, corner, plane);
-            return drawn || placement_.resize ? absl::OkStatus() : WhollyOutside(shape, placement_);
-          });
-    }
-    AddSolidStrokes(std::move(solid));
+    shape_count_ += static_cast<int>(shapes.size());
+    const std::vector<Rect> areas = strokes_.AddLayer(std::move(shapes));
     // Each part costs the filter its halo as well, so the hull is made about that coarse.
     const int granule =
         RoundUp(std::min(filter->halo_pixels().width, 1024) / 2 + 1, kGranulePixels);
@@ -78,35 +47,23 @@ class FilteredRegions : public RegionOp {
 
   ImageLayout output() const override { return layout_; }
   bool works_in_place() const override { return true; }
-  int64_t table_bytes() const override { return table_bytes_; }
-  absl::Cord table() const override { return HostBuffer(table_).ToCord(); }
+  int64_t table_bytes() const override { return strokes_.table_bytes(); }
+  absl::Cord table() const override { return strokes_.table(); }
+  Bands Preparation() override { return strokes_.Preparation(); }
+  int shape_count() const override { return shape_count_; }
 
   // The layers' own scratch memory comes first, and then the patches.
   Needs needs() const override {
-    Needs needs = needs_;
-    return needs += {.scratch_bytes = (shelf_.y + shelf_.height) * pitch_bytes(),
-                     .host_bytes = table_bytes_ + drawing_bytes_};
-  }
-
-  Bands Preparation() override {
-    Bands bands;
-    if (table_bytes_ > 0) AddBand(bands, 0, [this] { table_ = HostBuffer(table_bytes_); });
-    for (Stroke& stroke : strokes_) {
-      if (!stroke.draw) continue;
-      bands.push_back({stroke.drawing_ns, [this, &stroke] {
-                         return stroke.draw({stroke.area.x, stroke.area.y},
-                                            Weights(stroke, table_.data()));
-                       }});
-    }
-    return bands;
+    Needs needs = strokes_.needs();
+    needs += needs_;
+    return needs += {.scratch_bytes = (shelf_.y + shelf_.height) * pitch_bytes()};
   }
 
   Bands CpuWork(const OpImages& images) override {
     Bands bands;
     for (const Layer& layer : layers_)
       Append(layer.filter->CpuWork(ToPatch(layer, images), layer.parts), bands);
-    for (const Stroke& stroke : strokes_)
-      painter_.AddCpuWork(Params(stroke, images), stroke.area, bands);
+    Append(strokes_.CpuWork(images, Patches(images)), bands);
     return bands;
   }
 
@@ -114,12 +71,7 @@ class FilteredRegions : public RegionOp {
     Rounds rounds;
     for (const Layer& layer : layers_)
       Merge(layer.filter->GpuWork(ToPatch(layer, images), layer.parts), rounds);
-    const size_t first = rounds.size();
-    const std::vector<int> turns = PaintingTurns();
-    rounds.resize(first + 1 + std::ranges::max(turns));
-    for (size_t i = 0; i < strokes_.size(); ++i) {
-      painter_.AddGpuWork(Params(strokes_[i], images), strokes_[i].area, rounds[first + turns[i]]);
-    }
+    Merge(strokes_.GpuWork(images, Patches(images)), rounds, rounds.size());
     return rounds;
   }
 
@@ -133,14 +85,7 @@ class FilteredRegions : public RegionOp {
   }
 
   void ForEachPaintedRect(absl::FunctionRef<void(Rect)> visit) const override {
-    for (const Stroke& stroke : strokes_) {
-      if (!stroke.draw) visit(stroke.area);
-      const ImageView plane = Weights(stroke, table_.data());
-      for (int y = 0; y < plane.height; ++y) {
-        ForEachPaintedRun({plane.Row(y), plane.Row(y) + plane.width},
-                          {stroke.area.x, stroke.area.y + y}, visit);
-      }
-    }
+    strokes_.ForEachPaintedRect(visit);
   }
 
  private:
@@ -150,16 +95,6 @@ class FilteredRegions : public RegionOp {
     int64_t patch_offset_bytes;  // from the first patch to where this one's pixel (0, 0) would be
     int64_t scratch_offset_bytes;
   };
-  using Draw = absl::AnyInvocable<absl::Status(Point corner, const ImageView& plane)>;
-  struct Stroke {
-    size_t layer;
-    Rect area;
-    // Empty for a stroke that covers all of its area. The others have a plane of weights in the
-    // table.
-    Draw draw;
-    int64_t drawing_ns = 0;
-    int64_t table_offset_bytes = 0;
-  };
 
   int64_t pitch_bytes() const { return PitchBytes(layout_.row_bytes()); }
 
@@ -167,33 +102,6 @@ class FilteredRegions : public RegionOp {
     const int x = area.x / kPartAlignmentPixels * kPartAlignmentPixels;
     return {x, area.y, std::min(RoundUp(area.right(), kPartAlignmentPixels), layout_.width) - x,
             area.height};
-  }
-
-  void AddStroke(Stroke stroke) {
-    needs_ += kStrokeNeeds;
-    needs_.cost_ns += painter_.CostNs(stroke.area) + stroke.drawing_ns;
-    strokes_.push_back(std::move(stroke));
-  }
-
-  void AddDrawnStroke(Rect area, const Needs& drawing, Draw draw) {
-    AddStroke({layers_.size(), area, std::move(draw), drawing.cost_ns, table_bytes_});
-    table_bytes_ += area.area();
-    drawing_bytes_ = std::max(drawing_bytes_, drawing.host_bytes);
-  }
-
-  // Rectangles that overlap heavily become one stroke, so that no pixel is painted many times.
-  void AddSolidStrokes(std::vector<Rect> rects) {
-    if (rects.empty()) return;
-    const Rect bounds = Bounds(rects);
-    if (Area(rects) <= 2 * bounds.area()) {
-      for (const Rect& rect : rects) AddStroke({layers_.size(), rect});
-      return;
-    }
-    AddDrawnStroke(bounds, {.cost_ns = bounds.area()},
-                   [rects = std::move(rects)](Point corner, const ImageView& plane) {
-                     DrawUnion(rects, corner, plane);
-                     return absl::OkStatus();
-                   });
   }
 
   // Filters write with the pitch of their input. So patches stand side by side on shelves of that
@@ -216,57 +124,23 @@ class FilteredRegions : public RegionOp {
         .scratch = images.scratch + layer.scratch_offset_bytes};
   }
 
-  static ImageView Weights(const Stroke& stroke, const uint8_t* table) {
-    if (!stroke.draw) return {};
-    return {const_cast<uint8_t*>(table) + stroke.table_offset_bytes,
-            stroke.area.width,
-            stroke.area.height,
-            stroke.area.width,
-            1,
-            1};
-  }
-
-  PaintParams Params(const Stroke& stroke, const OpImages& images) const {
-    return {.output = images.output,
-            .original = images.output.data,
-            .filtered = ToPatch(layers_[stroke.layer], images).output.data,
-            .weights = Weights(stroke, images.table),
-            .weights_corner = {stroke.area.x, stroke.area.y}};
-  }
-
-  // For each stroke, the earliest launch that comes after all earlier strokes that it may overlap.
-  std::vector<int> PaintingTurns() const {
-    std::vector<int> turns(strokes_.size());
-    if (layers_.size() == 1 && feather_ == 0) return turns;  // all would paint the same values
-    const int across = CeilDiv(layout_.width, kGranulePixels);
-    std::vector<int> free_from(int64_t{across} * CeilDiv(layout_.height, kGranulePixels));
-    for (size_t i = 0; i < strokes_.size(); ++i) {
-      const Rect granules = Coarsened(strokes_[i].area, {kGranulePixels, kGranulePixels});
-      const auto row = [&](int y) {
-        return std::span(free_from).subspan(y * across + granules.x, granules.width);
-      };
-      for (int y = granules.y; y < granules.bottom(); ++y)
-        turns[i] = std::max(turns[i], std::ranges::max(row(y)));
-      for (int y = granules.y; y < granules.bottom(); ++y) std::ranges::fill(row(y), turns[i] + 1);
-    }
-    return turns;
+  std::vector<const uint8_t*> Patches(const OpImages& images) const {
+    std::vector<const uint8_t*> patches;
+    patches.reserve(layers_.size());
+    for (const Layer& layer : layers_) patches.push_back(ToPatch(layer, images).output.data);
+    return patches;
   }
 
   const ImageLayout layout_;
-  const double feather_;
-  const Placement placement_;
-  const Painter painter_;
+  Strokes strokes_;
   std::vector<Layer> layers_;
-  std::vector<Stroke> strokes_;
-  Needs needs_;  // without the patches and the table
+  int shape_count_ = 0;
+  Needs needs_;  // of the filters
   struct {
     int x = 0;  // in bytes
     int64_t y = 0;
     int height = 0;
   } shelf_;
-  int64_t table_bytes_ = 0;
-  int64_t drawing_bytes_ = 0;
-  HostBuffer table_;
 };
 
 }  // namespace
@@ -293,17 +167,6 @@ absl::StatusOr<std::unique_ptr<RegionOp>> FilterRegions(FilterMaker make_filter,
     op->AddLayer(std::move(filter), {std::move(shape)});
   }
   return op;
-}
-
-void ForEachPaintedRun(std::span<const uint8_t> weights, Point start,
-                       absl::FunctionRef<void(Rect)> visit) {
-  for (auto end = weights.begin(); end != weights.end();) {
-    const auto begin = std::find_if(end, weights.end(), std::identity());
-    end = std::find(begin, weights.end(), 0);
-    if (begin != end)
-      visit({start.x + static_cast<int>(begin - weights.begin()), start.y,
-             static_cast<int>(end - begin), 1});
-  }
 }
 
 }  // namespace gridfill

@@ -16,12 +16,12 @@ namespace gridfill {
 inline constexpr int kMaxRegions = 10'000;
 inline constexpr int kMaxPolygonPoints = 100'000;
 
-// The way from the image that regions or a mask refer to, to the step's input.
+// How to get from the picture that regions or a mask refer to, to the step's input.
 struct Placement {
-  Extent given;
+  Extent given;  // the size of that picture
   // Set for STORED coordinates.
   std::optional<Orientation> to_upright;
-  // Set for a Blur request, whose regions refer to the image before its resize.
+  // Set if that picture is the source, and has been resized since.
   std::optional<Fitted> resize;
 };
 
@@ -41,11 +41,15 @@ struct Shape {
   std::string Name() const;
 
   Kind kind;
-  int index;  // in its list of the request
+  const char* list;  // the request's, such as "rects"
+  int index;
   RealPoint top_left;
   RealPoint bottom_right;
   std::vector<RealPoint> points;  // of a polygon
+  double outset = 0;  // how far a polygon reaches beyond its outline; the bounding box includes it
 };
+
+int CountShapes(const v1::Regions& regions);
 
 // Refuses a region whose bounding box lies wholly outside the given image.
 absl::StatusOr<std::vector<Shape>> ReadShapes(const v1::Regions& regions,

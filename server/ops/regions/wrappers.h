@@ -18,6 +18,8 @@ std::unique_ptr<Op> FilterWholeImage(std::unique_ptr<ImageFilter> filter, const 
 // An operation that leaves all but some regions as they are.
 class RegionOp : public Op {
  public:
+  // How many shapes reach into the image.
+  virtual int shape_count() const = 0;
   // Rectangles that hold every pixel that it reads or changes. They may overlap.
   virtual std::vector<Rect> PixelsRead() const = 0;
   // Once it is prepared: calls `visit` with rectangles that hold exactly the pixels that it paints.
@@ -32,10 +34,5 @@ absl::StatusOr<std::unique_ptr<RegionOp>> FilterRegions(FilterMaker make_filter,
                                                         const OpContext& context,
                                                         const v1::Regions& regions,
                                                         const Placement& placement);
-
-// Calls `visit` for each run of weights above 0 in a row. Their first is that of the pixel at
-// `start`.
-void ForEachPaintedRun(std::span<const uint8_t> weights, Point start,
-                       absl::FunctionRef<void(Rect)> visit);
 
 }  // namespace gridfill
