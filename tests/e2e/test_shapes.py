@@ -41,11 +41,22 @@ def test_an_ellipse_holds_the_pixels_whose_centres_it_holds(client, rng):
         same(got[clear], 255 * (reach < 1 + grow)[clear], f"{box} {grow=}")
 
 
-def test_a_polygon_is_filled_by_the_non_zero_rule(client, rng):
-    for grow in [0, 0.37] * 20:
+def distance_to_outline(points):
+    nearest = np.inf
+    for a, b in zip(points, np.roll(points, 1, 0), strict=True):
+        (across, down), x, y = b - a, X - a[0], Y - a[1]
+        along = np.clip((x * across + y * down) / (across**2 + down**2), 0, 1)
+        nearest = np.minimum(nearest, np.hypot(x - along * across, y - along * down))
+    return nearest
+
+
+def test_a_polygon_is_filled_by_the_non_zero_rule_and_grows_outward(client, rng):
+    for grow in [0, 0.05, 0.37] * 20:
         points = rng.uniform(-15, (WIDTH + 15, HEIGHT + 15), (rng.integers(4, 12), 2))
-        centre = (points.min(0) + points.max(0)) / 2
-        want = reference.in_polygon(centre + (points - centre) * (1 + grow), X, Y)
+        if rng.random() < 0.3:
+            points[1, 1], points[2, 0] = points[0, 1], points[1, 0]  # a level and an upright edge
+        reach = np.ptp(points, axis=0).max() * grow / 2
+        want = reference.in_polygon(points, X, Y) | (distance_to_outline(points) < reach)
         same(coverage(client, Regions(polygons=[points], grow=grow)), 255 * want, f"{points}")
 
 
