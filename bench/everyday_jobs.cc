@@ -7,8 +7,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "bench/photo.h"
-#include "server/formats/jpeg/segments.h"
 #include "server/codec/keep.h"
+#include "server/formats/jpeg/segments.h"
 
 namespace gridfill {
 namespace {

@@ -20,8 +20,9 @@ absl::Status RunJpegRows(GpuTimer& timer, const std::string& photo_path, Results
     RETURN_IF_ERROR(Decode(file, header, pixels.data(), [] { return false; }));
     sample.pixels = {std::move(pixels).ToCord(), kFullHd.row_bytes()};
     if (decodes) sample.file = file;
-    ASSIGN_OR_RETURN(const auto work, CodecSamples::Create(timer.gpu(), timer.runner(),
-                                                           std::vector(kNvjpegBatch, sample), /*checked=*/2));
+    ASSIGN_OR_RETURN(const auto work,
+                     CodecSamples::Create(timer.gpu(), timer.runner(),
+                                          std::vector(kNvjpegBatch, sample), /*checked=*/2));
     if (results.Wants(row)) {
       ASSIGN_OR_RETURN(const GpuTimer::Ours ours, timer.OursUs(*work));
       ASSIGN_OR_RETURN(const double peer_per_s,

@@ -1,9 +1,9 @@
 #include "server/codec/codec.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <new>
 #include <span>
-#include <algorithm>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -35,7 +35,8 @@ absl::StatusOr<FileFormat> Recognize(std::string_view start) {
   const std::span all(kFormats);
   const auto add_name = [](std::string* out, FileFormat format) { *out += Name(format); };
   const std::string_view unread = UnreadFormat(start);
-  return Invalid("the image's format is ", unread, unread.empty() ? "not recognised" : ", which is not read", ": send ",
+  return Invalid("the image's format is ", unread,
+                 unread.empty() ? "not recognised" : ", which is not read", ": send ",
                  absl::StrJoin(all.first(all.size() - 1), ", ", add_name), " or ",
                  Name(all.back()));
 }
@@ -153,7 +154,8 @@ absl::Status CheckEncodable(const ImageLayout& layout, FileFormat format) {
                  of.encoder->max_side, " pixels a side for ", of.name);
 }
 
-absl::Status CheckNothingIsLost(const FileInfo& source, std::optional<FileFormat> format, bool srgb) {
+absl::Status CheckNothingIsLost(const FileInfo& source, std::optional<FileFormat> format,
+                                bool srgb) {
   const std::string_view name = format ? Name(*format) : "RAW";
   const codec::Encoder* encoder = format ? CodecOf(*format).encoder : nullptr;
   if (source.animation.frames() > 1 && (encoder == nullptr || !encoder->holds_animation)) {

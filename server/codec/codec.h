@@ -2,21 +2,21 @@
 // A fault in a file is INVALID_ARGUMENT, with a message that names its format.
 #pragma once
 
+#include <any>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
-#include <any>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/cord.h"
 #include "server/base/image.h"
-#include "server/codec/registry.h"
 #include "server/base/needs.h"
+#include "server/codec/registry.h"
 
 namespace gridfill {
 
@@ -104,8 +104,8 @@ using ShouldStop = absl::FunctionRef<bool()>;
 absl::Status Decode(std::string_view file, const FileInfo& info, uint8_t* pixels,
                     ShouldStop should_stop);
 
-// Decode, for a file that has a FileInfo::unit. It writes only the rows that `parts` lie in, and may
-// not notice a fault below them.
+// Decode, for a file that has a FileInfo::unit. It writes only the rows that `parts` lie in, and
+// may not notice a fault below them.
 absl::Status DecodeParts(std::string_view file, const FileInfo& info, std::span<const Rect> parts,
                          uint8_t* pixels, ShouldStop should_stop);
 
@@ -124,17 +124,18 @@ struct EncodeOptions {
   int quality = 90;                      // 1..100, for JPEG, AVIF and lossy WebP
   bool lossless = false;
   std::string_view icc_profile;
-  std::optional<Cicp> hdr;         // for PNG and AVIF
-  std::optional<Density> density;  // for JPEG and PNG
-  Animation animation;             // for all but JPEG
-  Extent chroma_sampling = {2, 2};   // pixels to a chroma sample, for JPEG and AVIF
-  bool small = false;              // spends time on a smaller file
-  Metadata metadata;               // each part is below 64,000 bytes
+  std::optional<Cicp> hdr;          // for PNG and AVIF
+  std::optional<Density> density;   // for JPEG and PNG
+  Animation animation;              // for all but JPEG
+  Extent chroma_sampling = {2, 2};  // pixels to a chroma sample, for JPEG and AVIF
+  bool small = false;               // spends time on a smaller file
+  Metadata metadata;                // each part is below 64,000 bytes
 
   // Saves the result as `source_file` was saved. That file has this format, the result's channels
   // and FileInfo::preservable.
   bool preserve = false;
-  bool recolored = false;  // the pixels were converted to sRGB, so the source's palette is of no use
+  bool recolored =
+      false;  // the pixels were converted to sRGB, so the source's palette is of no use
   std::string_view source_file;
   // For a result of the source's size: a flag for each unit, row by row. Those without one keep the
   // source's coefficients, and their pixels are not read. If this is empty, none does.
@@ -145,7 +146,8 @@ struct EncodeOptions {
 absl::Status CheckEncodable(const ImageLayout& layout, FileFormat format);
 
 // Refuses a format that would lose the source's frames or its HDR. It is unset for raw pixels.
-absl::Status CheckNothingIsLost(const FileInfo& source, std::optional<FileFormat> format, bool srgb);
+absl::Status CheckNothingIsLost(const FileInfo& source, std::optional<FileFormat> format,
+                                bool srgb);
 
 // The most that Encode holds at once beside its input, the result included, and about how long one
 // core takes.

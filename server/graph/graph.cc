@@ -1,8 +1,8 @@
 #include "server/graph/graph.h"
 
 #include <algorithm>
-#include <utility>
 #include <functional>
+#include <utility>
 
 namespace gridfill {
 namespace {
@@ -20,7 +20,8 @@ Graph::BufferId Graph::AddBuffer(const ImageLayout& layout, int64_t size_bytes, 
 }
 
 Graph::BufferId Graph::AddFeed(const ImageLayout& layout, const HostRows& rows) {
-  return feeds_.emplace_back(AddBuffer(layout, layout.padded_bytes(), feeds_.empty()), &rows).buffer;
+  return feeds_.emplace_back(AddBuffer(layout, layout.padded_bytes(), feeds_.empty()), &rows)
+      .buffer;
 }
 
 Graph::BufferId Graph::Add(const std::shared_ptr<Op>& op, Inputs inputs) {
@@ -114,7 +115,8 @@ void Graph::Repeat(std::span<const HostRows> later_frames) {
       RoundUp(AssignPlaces(0, std::not_fn(&Buffer::per_frame)), kAlignmentBytes);
   const int64_t frame_bytes =
       RoundUp(AssignPlaces(shared_bytes, &Buffer::per_frame) - shared_bytes, kAlignmentBytes);
-  const int buffers = std::ssize(buffers_), nodes = std::ssize(nodes_), results = std::ssize(results_);
+  const int buffers = std::ssize(buffers_), nodes = std::ssize(nodes_),
+            results = std::ssize(results_);
   const auto in_frame = [&](int frame, BufferId id) {
     return id != kNone && buffers_[id].per_frame ? id + frame * buffers : id;
   };
@@ -164,8 +166,8 @@ OpImages Graph::ImagesOf(const Node& node, std::span<uint8_t* const> addresses) 
   const auto view = [&](BufferId id) {
     return id == kNone ? ImageView() : layout(id).ViewAt(addresses[id]);
   };
-  OpImages images = {view(node.inputs[0]), view(node.output), {}, view(node.table).data,
-                     view(node.scratch).data, &buffers_[node.output].report};
+  OpImages images = {view(node.inputs[0]),  view(node.output),       {},
+                     view(node.table).data, view(node.scratch).data, &buffers_[node.output].report};
   for (size_t i = 1; i < node.inputs.size(); ++i) images.others.push_back(view(node.inputs[i]));
   return images;
 }

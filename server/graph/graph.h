@@ -4,13 +4,13 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
-#include <optional>
 
-#include "server/ops/op.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
+#include "server/ops/op.h"
 
 namespace gridfill {
 
@@ -28,7 +28,7 @@ class Graph {
     int first_level = 0;
     int last_level = 0;
     int64_t offset_bytes = 0;
-    bool apart = false;  // it has memory of its own, outside the workspace
+    bool apart = false;     // it has memory of its own, outside the workspace
     bool per_frame = true;  // false if all the frames of an animation share it, as they do a mask
     // What the operation that writes it reports, once that has run, and whether that is its length.
     mutable uint64_t report = 0;
@@ -93,8 +93,8 @@ class Graph {
   // Of the operations, without the copies to and from the host.
   int64_t cost_ns() const { return total_.cost_ns; }
 
-  // Once it has run: the first failure among the nodes of `owner`, or among all. Whatever depends on
-  // such a node cannot be used, as it may show what the memory held before.
+  // Once it has run: the first failure among the nodes of `owner`, or among all. Whatever depends
+  // on such a node cannot be used, as it may show what the memory held before.
   std::string_view Failure(std::optional<int> owner = std::nullopt) const;
 
   // Where each buffer lies in a workspace; null for one that is apart.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "server/ops/regions/shapes.h"
 #include "server/pipeline/pixel_scans.h"
 #include "server/plan/costs.h"
 #include "server/plan/encode_options.h"
@@ -85,7 +86,7 @@ absl::Status ImageJob::Replan() {
                                    {.gpu_tuning = pipeline().backend->info().gpu_tuning(),
                                     .max_pixels = limits.image_pixels,
                                     .max_graph_ns = limits.cost_ns,
-.max_total_ns = limits.total_cost_ns,
+                                    .max_total_ns = limits.total_cost_ns,
                                     .max_memory_bytes = limits.work_bytes,
                                     .host_ends = plan_.host_ends}));
   int64_t raw_bytes = 0;
@@ -107,7 +108,8 @@ Stage ImageJob::SeekAdmission() {
 // Some files go to the GPU only when the cores are busy. Both sides give the same pixels.
 Stage ImageJob::ChooseDecoder() {
   next_ = &ImageJob::ReadPixels;
-  if (plan_.decoding.when_busy == nullptr || !pipeline().backend->info().takes_long_work) return nullptr;
+  if (plan_.decoding.when_busy == nullptr || !pipeline().backend->info().takes_long_work)
+    return nullptr;
   std::atomic<int>& decodes = pipeline().optional_decodes;
   host_core_ = Lease([&decodes] { --decodes; });
   if (++decodes <= pipeline().MostOptionalDecodes(bulk())) return nullptr;
@@ -127,9 +129,8 @@ Stage ImageJob::ReadPixels() {
   for (Input& input : inputs_) {
     const bool is_picture = &input == &inputs_[0];
     if (is_picture && (!input.is_file() || plan_.decoding.decoder != nullptr)) continue;
-    bands.push_back({input.layout.pixels(), [this, &input] {
-                       return Prefixed(input.error_prefix, ReadPixelsOf(input));
-                     }});
+    bands.push_back({input.layout.pixels(),
+                     [this, &input] { return Prefixed(input.error_prefix, ReadPixelsOf(input)); }});
   }
   if (plan_.gains_from_opaque && !inputs_[0].opaque) {
     bands.push_back({inputs_[0].layout.pixels(), [this] {
@@ -193,11 +194,14 @@ Stage ImageJob::Encode() {
   CountCodecs();
   Bands bands;
   for (int i = 0; const PlannedOutput& output : plan_.outputs) {
-    results_.push_back({.layout = output.layout, .kept_blocks = output.kept_blocks, .shapes_filtered = output.shapes_filtered});
+    results_.push_back({.layout = output.layout,
+                        .kept_blocks = output.kept_blocks,
+                        .shapes_filtered = output.shapes_filtered});
     if (output.options) results_.back().format = output.options->format;
     bands.push_back({output.encoding.needs.cost_ns, [this, index = i++]() -> absl::Status {
                        ASSIGN_OR_RETURN(results_[index].bytes,
-                                        plan_.Finish(index, work_.results, inputs_[0].file, [this] { return cancelled(); }));
+                                        plan_.Finish(index, work_.results, inputs_[0].file,
+                                                     [this] { return cancelled(); }));
                        return absl::OkStatus();
                      }});
   }
@@ -217,7 +221,8 @@ void ImageJob::CountCodecs() {
   }
   for (const PlannedOutput& output : plan_.outputs) {
     if (!output.options) continue;
-    if (metrics().encoder != "host") metrics().encoder = output.encoding.coded_on_gpu ? "cuda" : "host";
+    if (metrics().encoder != "host")
+      metrics().encoder = output.encoding.coded_on_gpu ? "cuda" : "host";
     count(output.options->format, output.encoding.refusal);
   }
 }

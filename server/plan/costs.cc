@@ -10,7 +10,8 @@ int64_t PeakMemoryBytes(const Plan& plan, std::span<const Input> inputs, bool on
   const int frames = inputs[0].frames();
   // Each frame has its own copy of the nodes and of their work.
   constexpr int64_t kNodeBytes = 1024;
-  int64_t held = graph.host_bytes() * frames + (frames > 1) * kNodeBytes * std::ssize(graph.nodes());
+  int64_t held =
+      graph.host_bytes() * frames + (frames > 1) * kNodeBytes * std::ssize(graph.nodes());
   int64_t decoded = 0, decoding = 0, finishing = 0;
   for (const Input& input : inputs) {
     held += static_cast<int64_t>(input.is_file() ? input.file.size() : input.pixels.bytes.size());

@@ -13,7 +13,8 @@ constexpr std::string_view kFormatPrefix = "IMAGE_FORMAT_";
 }  // namespace
 
 bool IsFile(const v1::Output& output, const std::optional<FileInfo>& source) {
-  return output.format() == v1::IMAGE_FORMAT_UNSPECIFIED ? source.has_value() : output.format() != v1::IMAGE_FORMAT_RAW;
+  return output.format() == v1::IMAGE_FORMAT_UNSPECIFIED ? source.has_value()
+                                                         : output.format() != v1::IMAGE_FORMAT_RAW;
 }
 
 absl::StatusOr<std::optional<EncodeOptions>> ChooseEncoding(const v1::Output& output,
@@ -33,13 +34,13 @@ absl::StatusOr<std::optional<EncodeOptions>> ChooseEncoding(const v1::Output& ou
   }
   const std::string_view name =
       std::string_view(v1::ImageFormat_Name(output.format())).substr(kFormatPrefix.size());
-  const std::optional<FileFormat> format =
-      source && output.format() == v1::IMAGE_FORMAT_UNSPECIFIED ? DefaultOutputFormat(*source) : FindFormat(name);
+  const std::optional<FileFormat> format = source && output.format() == v1::IMAGE_FORMAT_UNSPECIFIED
+                                               ? DefaultOutputFormat(*source)
+                                               : FindFormat(name);
   const codec::Encoder* encoder = format ? codec::CodecOf(*format).encoder : nullptr;
   if (encoder == nullptr) return Invalid("output.format is ", name, ", which cannot be written");
-  EncodeOptions options = {
-      *format,
-      output.quality() == 0 ? encoder->default_quality : static_cast<int>(output.quality())};
+  EncodeOptions options = {*format, output.quality() == 0 ? encoder->default_quality
+                                                          : static_cast<int>(output.quality())};
   if (output.subsampling() == v1::SUBSAMPLING_YUV422) options.chroma_sampling = {2, 1};
   if (output.subsampling() == v1::SUBSAMPLING_YUV444) options.chroma_sampling = {1, 1};
   if (source) {

@@ -42,14 +42,16 @@ Encoding EncodeOnHost(const Graph& graph, Graph::BufferId image, int frames,
       pixels = std::move(copy).ToCord();
     }
     if (raw) return pixels;
-    return Encode(layout, reinterpret_cast<const uint8_t*>(pixels.Flatten().data()), saved, should_stop);
+    return Encode(layout, reinterpret_cast<const uint8_t*>(pixels.Flatten().data()), saved,
+                  should_stop);
   };
   return {image, finish, needs};
 }
 
 void PrepareTouchedUnits(const Input& picture, const CodingUnit& unit, const Footprint& footprint,
                          PlannedOutput& output, Bands& preparation) {
-  const int64_t units = Coarsened({0, 0, picture.layout.width, picture.layout.height}, unit.pixels).area();
+  const int64_t units =
+      Coarsened({0, 0, picture.layout.width, picture.layout.height}, unit.pixels).area();
   output.encoding.needs.host_bytes += 2 * units;
   AddBand(preparation, footprint.MarkingCostNs() + units / 16, [footprint, unit, units, &output] {
     output.touched_units.resize(units);
@@ -65,7 +67,8 @@ void PrepareMetadata(const Input& picture, KeptFields fields, int orientation,
   AddBand(preparation, fields.any() ? kKeepingNs : kOrientationTagNs,
           [file = picture.file, format = picture.header->format, fields, orientation,
            &options]() mutable {
-            const Metadata source = fields.any() ? ReadMetadata(file.Flatten(), format) : Metadata();
+            const Metadata source =
+                fields.any() ? ReadMetadata(file.Flatten(), format) : Metadata();
             options.metadata = Keep(source, fields, orientation);
             file.Clear();
           });
@@ -99,7 +102,8 @@ absl::Status AddOutput(const v1::Output& message, Graph::BufferId image, Footpri
 
   // A result that copies units of its source stays as the source is stored, with its orientation.
   const std::optional<CodingUnit> unit = options && options->preserve && !footprint.moved()
-                                             ? picture.header.value().unit : std::nullopt;
+                                             ? picture.header.value().unit
+                                             : std::nullopt;
   const Orientation orientation = picture.orientation();
   if (unit) output.pixels_read = footprint.PixelsRead();
   if (unit && orientation.exif != 1)
@@ -121,8 +125,9 @@ absl::Status AddOutput(const v1::Output& message, Graph::BufferId image, Footpri
       refusal = "profile";
     } else if (refusal.empty()) {
       graph.SetOwner(end);
-      output.encoding = plan_encoding({graph, image, *options, *variants, plan.decoding.decoder.get(),
-                                       unit ? std::optional(plan.StoredParts(picture)) : std::nullopt});
+      output.encoding =
+          plan_encoding({graph, image, *options, *variants, plan.decoding.decoder.get(),
+                         unit ? std::optional(plan.StoredParts(picture)) : std::nullopt});
       graph.SetOwner(0);
       refusal = output.encoding.refusal;
     }

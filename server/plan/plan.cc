@@ -2,17 +2,17 @@
 
 #include <algorithm>
 #include <map>
-#include <utility>
 #include <numeric>
+#include <utility>
 
 #include "server/ops/crop/crop.h"
+#include "server/ops/regions/hull.h"
 #include "server/ops/registry.h"
 #include "server/ops/step.h"
 #include "server/ops/turn/turn.h"
 #include "server/plan/costs.h"
-#include "server/plan/outputs.h"
-#include "server/ops/regions/hull.h"
 #include "server/plan/encode_options.h"
+#include "server/plan/outputs.h"
 
 namespace gridfill {
 namespace {
@@ -27,7 +27,7 @@ struct Image {
   BufferId buffer;
   Footprint footprint;
   bool opaque = false;
-  bool shared = false;   // later outputs read it too, so it must not be changed in place
+  bool shared = false;  // later outputs read it too, so it must not be changed in place
   // The step that moved its pixels, if it was the only one and was a resize. Regions and masks that
   // refer to the source can follow such a step.
   const v1::Resize* only_resize = nullptr;
@@ -69,7 +69,8 @@ class Planner {
         picture_(inputs[0]),
         options_(options),
         plan_{.parts = std::move(parts), .host_ends = options.host_ends} {
-    if (options.gpu_tuning != nullptr) variants_.emplace(*options.gpu_tuning, request_.launch().variant());
+    if (options.gpu_tuning != nullptr)
+      variants_.emplace(*options.gpu_tuning, request_.launch().variant());
     plan_.outputs.reserve(request_.outputs_size());
   }
 
@@ -81,10 +82,11 @@ class Planner {
       branch.shared = request_.outputs_size() > 1;
       RETURN_IF_ERROR(AddSteps(request_.outputs(i).steps(), i, branch));
       TurnUpright(branch);
-      if (IsFile(request_.outputs(i).output(), picture_.header)) RETURN_IF_ERROR(ClearHiddenColors(branch));
-      RETURN_IF_ERROR(Prefixed(chain_.OutputPath(i),
-                               AddOutput(request_.outputs(i).output(), branch.buffer,
-                                         branch.footprint, picture_, variants(), plan_)));
+      if (IsFile(request_.outputs(i).output(), picture_.header))
+        RETURN_IF_ERROR(ClearHiddenColors(branch));
+      RETURN_IF_ERROR(
+          Prefixed(chain_.OutputPath(i), AddOutput(request_.outputs(i).output(), branch.buffer,
+                                                   branch.footprint, picture_, variants(), plan_)));
       plan_.outputs.back().shapes_filtered = branch.shapes_filtered;
     }
     // The steps had to be planned to find out which pixels they need.
@@ -98,8 +100,9 @@ class Planner {
                      " cannot serve any step of this request");
     }
     graph().Schedule(/*results_apart=*/!variants_, picture_.later_frames);
-    RETURN_IF_ERROR(CheckCost(graph().cost_ns() + DecodingCostNs(plan_, inputs_) + FinishingCostNs(plan_),
-                              options_.max_total_ns));
+    RETURN_IF_ERROR(
+        CheckCost(graph().cost_ns() + DecodingCostNs(plan_, inputs_) + FinishingCostNs(plan_),
+                  options_.max_total_ns));
     plan_.memory_bytes = PeakMemoryBytes(plan_, inputs_, variants_.has_value());
     return std::move(plan_);
   }
@@ -131,11 +134,13 @@ class Planner {
     if (read.empty()) return read;
     // A touched unit is encoded anew, so all of its pixels are needed.
     const Extent unit = picture_.header.value().unit.value().pixels;
-    return Hull(read, picture_.layout.size(), std::lcm(std::lcm(unit.width, unit.height), kPartGranulePixels));
+    return Hull(read, picture_.layout.size(),
+                std::lcm(std::lcm(unit.width, unit.height), kPartGranulePixels));
   }
 
   // A null `op` changes nothing. `path` starts the message of an error in its preparation.
-  BufferId AddOp(const std::shared_ptr<Op>& op, Graph::Inputs inputs, const std::string& path = "") {
+  BufferId AddOp(const std::shared_ptr<Op>& op, Graph::Inputs inputs,
+                 const std::string& path = "") {
     if (op == nullptr) return inputs[0];
     for (Band& band : op->Preparation()) {
       plan_.preparation.push_back({band.cost_ns, [path, run = std::move(band.run)]() mutable {
@@ -186,7 +191,8 @@ class Planner {
       image.moved = true;
       image.only_resize = nullptr;
     }
-    image.redacted |= (step.has_regions() || step.has_mask()) && step.alpha() != v1::ALPHA_MODE_INDEPENDENT;
+    image.redacted |=
+        (step.has_regions() || step.has_mask()) && step.alpha() != v1::ALPHA_MODE_INDEPENDENT;
     if (made.regions != nullptr) image.shapes_filtered += made.regions->shape_count();
     if (made.op == nullptr) return absl::OkStatus();
 
@@ -220,7 +226,8 @@ class Planner {
   // A cut-out keeps its erased background under alpha 0, where nobody would look for a face. A blur
   // of one pixel, weighed by alpha, blackens just those pixels.
   absl::Status ClearHiddenColors(Image& image) {
-    if (!image.redacted || image.opaque || !graph().layout(image.buffer).has_alpha()) return absl::OkStatus();
+    if (!image.redacted || image.opaque || !graph().layout(image.buffer).has_alpha())
+      return absl::OkStatus();
     v1::Step step;
     step.mutable_box()->set_size(1);
     return AddStep(step, "", image);
@@ -236,7 +243,8 @@ class Planner {
     const bool stored = step.coordinates() == v1::COORDINATES_STORED;
     const v1::Size& found_on = step.regions().found_on();
     Placement placement = {graph().layout(image.buffer).size()};
-    bool on_source = step.regions().has_found_on() && found_on.width() == 0 && found_on.height() == 0;
+    bool on_source =
+        step.regions().has_found_on() && found_on.width() == 0 && found_on.height() == 0;
     if (step.has_mask() && image.only_resize != nullptr) {
       const Input& mask = InputOf(step.mask());
       on_source = stored || mask.orientation().Upright(mask.layout.size()) != placement.given;
@@ -256,7 +264,8 @@ class Planner {
     return placement;
   }
 
-  absl::StatusOr<BufferId> AddMask(const v1::Image& message, const Placement& placement, Image& image) {
+  absl::StatusOr<BufferId> AddMask(const v1::Image& message, const Placement& placement,
+                                   Image& image) {
     const Input& mask = InputOf(message);
     if (mask.layout.format != PixelFormat::kGray || mask.layout.sample_bytes != 1) {
       return Invalid("mask must be 8-bit grey without alpha, but has ", mask.layout.channels(),
@@ -276,7 +285,8 @@ class Planner {
     const BufferId stored = graph().AddFeed(mask.layout, mask.pixels);
     const BufferId upright = AddOp(TurnBy(orientation, ContextFor(stored)), {stored});
     if (!placement.resize) return upright;
-    ASSIGN_OR_RETURN(std::unique_ptr<Op> resize, MakeResize(*image.only_resize, ContextFor(upright)));
+    ASSIGN_OR_RETURN(std::unique_ptr<Op> resize,
+                     MakeResize(*image.only_resize, ContextFor(upright)));
     return AddOp(std::move(resize), {upright});
   }
 
@@ -311,8 +321,8 @@ absl::StatusOr<Plan> MakePlan(const Chain& chain, std::span<const Input> inputs,
                               const PlanOptions& options) {
   ASSIGN_OR_RETURN(Plan plan, Planner(chain, inputs, options, std::nullopt).Run());
   if (options.gpu_tuning == nullptr) return plan;
-  // The host's codecs work a few rows at a time, so they may fit where the GPU's do not. The decoder
-  // goes first, as that changes no byte of any result.
+  // The host's codecs work a few rows at a time, so they may fit where the GPU's do not. The
+  // decoder goes first, as that changes no byte of any result.
   PlanOptions smaller = options;
   for (const bool encoders : {false, true}) {
     if (plan.memory_bytes <= options.max_memory_bytes) break;

@@ -68,7 +68,8 @@ class Call {
   template <typename SomeJob, typename Response>
   void FillResponse(SomeJob& job, Response& response) const {
     FillResult(job, response);
-    if constexpr (requires { response.metrics(); }) Report(job.metrics(), *response.mutable_metrics());
+    if constexpr (requires { response.metrics(); })
+      Report(job.metrics(), *response.mutable_metrics());
   }
 
   Services& services() const { return services_; }

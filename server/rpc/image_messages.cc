@@ -95,15 +95,17 @@ absl::StatusOr<std::shared_ptr<ImageJob>> MakeJob(v1::InspectRequest request, Pi
   return std::make_shared<ImageJob>(pipeline, std::move(arrival), std::move(chain));
 }
 
-void FillResult(const ImageJob& job, v1::InspectResponse& response) { *response.mutable_source() = job.source(); }
+void FillResult(const ImageJob& job, v1::InspectResponse& response) {
+  *response.mutable_source() = job.source();
+}
 
 void FillResult(const ImageJob& job, v1::ProcessResponse& response) {
   for (const ImageResult& result : job.results()) {
- v1::Result& message = *response.add_results();
- Fill(result, job.source(), message);
- message.set_regions(result.shapes_filtered);
- }
- *response.mutable_source() = job.source();
+    v1::Result& message = *response.add_results();
+    Fill(result, job.source(), message);
+    message.set_regions(result.shapes_filtered);
+  }
+  *response.mutable_source() = job.source();
   response.set_orientation_applied(job.source().orientation());
 }
 

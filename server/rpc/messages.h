@@ -15,7 +15,8 @@ absl::StatusOr<std::shared_ptr<ImageJob>> MakeJob(v1::ProcessRequest request, Pi
                                                   Arrival arrival);
 absl::StatusOr<std::shared_ptr<ImageJob>> MakeJob(v1::BlurRequest request, Pipeline& pipeline,
                                                   Arrival arrival);
-absl::StatusOr<std::shared_ptr<ImageJob>> MakeJob(v1::InspectRequest request, Pipeline& pipeline, Arrival arrival);
+absl::StatusOr<std::shared_ptr<ImageJob>> MakeJob(v1::InspectRequest request, Pipeline& pipeline,
+                                                  Arrival arrival);
 absl::StatusOr<std::shared_ptr<MatMulJob>> MakeJob(v1::MatMulRequest request, Pipeline& pipeline,
                                                    Arrival arrival);
 

@@ -30,7 +30,8 @@ class ComputeService : public grpc::Service {
                                                     "/gridfill.v1.ComputeService/Process");
     AddJob<v1::BlurRequest, v1::BlurResponse>(services, "/gridfill.v1.ComputeService/Blur");
     AddJob<v1::MatMulRequest, v1::MatMulResponse>(services, "/gridfill.v1.ComputeService/MatMul");
-    AddJob<v1::InspectRequest, v1::InspectResponse>(services, "/gridfill.v1.ComputeService/Inspect");
+    AddJob<v1::InspectRequest, v1::InspectResponse>(services,
+                                                    "/gridfill.v1.ComputeService/Inspect");
     AddStream<v1::ProcessStreamRequest, v1::ProcessStreamResponse>(
         services, "/gridfill.v1.ComputeService/ProcessStream");
     AddStream<v1::BlurStreamRequest, v1::BlurStreamResponse>(

@@ -109,7 +109,8 @@ class StreamCall final : public StreamReactor<Response>,
     Arrival arrival = reader().End(static_cast<int64_t>(wire_.Length()));
     arrival.clock.Forget(StageClock::kRead);
     Request message;
-    const absl::Status parsed = ok ? CatchExceptions([&] { return ParseRequest(wire_, message); }) : absl::OkStatus();
+    const absl::Status parsed =
+        ok ? CatchExceptions([&] { return ParseRequest(wire_, message); }) : absl::OkStatus();
     const bool good = ok && parsed.ok();
     // A message that cannot be parsed has no id to answer, so it ends the stream, after the others.
     Pump([&] {

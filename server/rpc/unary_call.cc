@@ -147,7 +147,8 @@ template UnaryReactor* StartUnary<v1::ProcessRequest>(Services&, grpc::CallbackS
                                                       const char*, v1::ProcessResponse&);
 template UnaryReactor* StartUnary<v1::BlurRequest>(Services&, grpc::CallbackServerContext&,
                                                    const char*, v1::BlurResponse&);
-template UnaryReactor* StartUnary<v1::InspectRequest>(Services&, grpc::CallbackServerContext&, const char*, v1::InspectResponse&);
+template UnaryReactor* StartUnary<v1::InspectRequest>(Services&, grpc::CallbackServerContext&,
+                                                      const char*, v1::InspectResponse&);
 template UnaryReactor* StartUnary<v1::MatMulRequest>(Services&, grpc::CallbackServerContext&,
                                                      const char*, v1::MatMulResponse&);
 

@@ -4,6 +4,7 @@
 #include <exception>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "prometheus/counter.h"
@@ -11,7 +12,6 @@
 #include "prometheus/gauge.h"
 #include "prometheus/histogram.h"
 #include "prometheus/registry.h"
-#include "absl/strings/ascii.h"
 
 namespace gridfill {
 
@@ -104,7 +104,8 @@ void Telemetry::ObserveJob(const JobMetrics& metrics) {
   for (const auto& [format, reason] : metrics.fallbacks) {
     // The registry returns the family that it has of this name, if any.
     f.Counters(absl::StrCat("gridfill_", absl::AsciiStrToLower(format), "_fallbacks_total"),
-               absl::StrCat("Successful requests whose ", format, " work the GPU left to the host, by reason."))
+               absl::StrCat("Successful requests whose ", format,
+                            " work the GPU left to the host, by reason."))
         .Add({{"reason", std::string(reason)}})
         .Increment();
   }

@@ -18,7 +18,8 @@ std::atomic<int64_t> held_bytes = 0;
 std::atomic<int64_t> peak_bytes = 0;
 
 void* Counted(void* block) {
-  peak_bytes = std::max<int64_t>(peak_bytes, held_bytes += static_cast<int64_t>(malloc_usable_size(block)));
+  peak_bytes =
+      std::max<int64_t>(peak_bytes, held_bytes += static_cast<int64_t>(malloc_usable_size(block)));
   return block;
 }
 
@@ -41,7 +42,9 @@ void* realloc(void* block, size_t size) noexcept {
   Forget(block);
   return Counted(__libc_realloc(block, size));
 }
-void* memalign(size_t alignment, size_t size) noexcept { return Counted(__libc_memalign(alignment, size)); }
+void* memalign(size_t alignment, size_t size) noexcept {
+  return Counted(__libc_memalign(alignment, size));
+}
 void* aligned_alloc(size_t alignment, size_t size) noexcept { return memalign(alignment, size); }
 int posix_memalign(void** block, size_t alignment, size_t size) noexcept {
   return (*block = memalign(alignment, size)) == nullptr ? ENOMEM : 0;
@@ -70,16 +73,21 @@ void ExpectCovers(const Needs& charge, const Needs& taken) {
   constexpr int kSlower = 20;
   EXPECT_LE(taken.host_bytes, charge.host_bytes);
   EXPECT_LE(taken.cost_ns, kSlower * charge.cost_ns + 50'000'000);
-  if (std::getenv("SHOW")) printf("   mem %.1f / %.1f MB   time %.0f / %.0f ms\n", taken.host_bytes / 1e6, charge.host_bytes / 1e6, taken.cost_ns / 1e6, charge.cost_ns / 1e6);
+  if (std::getenv("SHOW"))
+    printf("   mem %.1f / %.1f MB   time %.0f / %.0f ms\n", taken.host_bytes / 1e6,
+           charge.host_bytes / 1e6, taken.cost_ns / 1e6, charge.cost_ns / 1e6);
 }
 
 class Charges : public testing::TestWithParam<FileFormat> {
  protected:
   // Noise compresses worst, so it takes the most of both.
   static void Check(ImageLayout layout, EncodeOptions options, int frames) {
-    SCOPED_TRACE(testing::Message() << layout.channels() << " channels, quality " << options.quality
-                                    << ", small " << options.small << ", lossless " << options.lossless << ", frames " << frames);
-    if (std::getenv("SHOW")) printf("%d ch q%d small %d lossless %d frames %d\n", layout.channels(), options.quality, options.small, options.lossless, frames);
+    SCOPED_TRACE(testing::Message()
+                 << layout.channels() << " channels, quality " << options.quality << ", small "
+                 << options.small << ", lossless " << options.lossless << ", frames " << frames);
+    if (std::getenv("SHOW"))
+      printf("%d ch q%d small %d lossless %d frames %d\n", layout.channels(), options.quality,
+             options.small, options.lossless, frames);
     const std::vector<uint8_t> pixels = Noise(layout).Bytes();
     layout.height /= frames;
     if (frames > 1) options.animation.durations_ms.assign(frames, 40);
@@ -99,7 +107,8 @@ TEST_P(Charges, CoverNoise) {
   for (const PixelFormat pixels : {PixelFormat::kRgb, PixelFormat::kRgba}) {
     // The slowest settings get a smaller picture.
     const ImageLayout large = {1100, 900, pixels}, small = {400, 300, pixels};
-    for (const int quality : {80, 100}) Check(format == FileFormat::kAvif ? small : large, {format, quality}, 1);
+    for (const int quality : {80, 100})
+      Check(format == FileFormat::kAvif ? small : large, {format, quality}, 1);
     Check(small, {.format = format, .small = true}, 1);
     if (format != FileFormat::kJpeg) Check(small, {format}, 4);
     if (format != FileFormat::kWebp) continue;
@@ -120,7 +129,8 @@ TEST(EverySample, IsDecodedWithinItsCharge) {
     std::vector<uint8_t> pixels(info.layout.size_bytes());
     const auto decode = [&] { EXPECT_TRUE(Decode(sample.file, info, pixels.data(), Never).ok()); };
     decode();  // a library may build its tables on first use
-    ExpectCovers({.host_bytes = info.decode_scratch_bytes, .cost_ns = DecodeCostNs(info)}, Measure(decode));
+    ExpectCovers({.host_bytes = info.decode_scratch_bytes, .cost_ns = DecodeCostNs(info)},
+                 Measure(decode));
   }
 }
 

@@ -9,10 +9,10 @@
 #include "server/base/status.h"
 #include "server/codec/codec.h"
 #include "server/codec/icc.h"
+#include "server/formats/jpeg/decode.h"
 #include "server/formats/jpeg/markers.h"
 #include "tests/codec/expect.h"
 #include "tests/codec/samples.h"
-#include "server/formats/jpeg/decode.h"
 
 namespace gridfill {
 namespace {
@@ -55,7 +55,8 @@ TEST(EverySample, DecodesToItsPixelsAndMetadata) {
     EXPECT_TRUE(Near(*picture, sample.picture, sample.tolerance_levels));
     EXPECT_EQ(info->orientation, sample.orientation);
     EXPECT_TRUE(info->icc_profile == sample.profile);
-    EXPECT_EQ(info->format == FileFormat::kJpeg && codec::JpegDetailsOf(*info).scan, sample.plain_jpeg);
+    EXPECT_EQ(info->format == FileFormat::kJpeg && codec::JpegDetailsOf(*info).scan,
+              sample.plain_jpeg);
     EXPECT_EQ(info->lossless, FormatName(sample) == "WebP" && sample.tolerance_levels == 0);
   }
 }

@@ -8,12 +8,12 @@
 #include <string>
 #include <vector>
 
+#include "server/codec/byte_order.h"
 #include "server/codec/codec.h"
 #include "server/codec/handle.h"
+#include "server/formats/jpeg/decode.h"
 #include "server/formats/jpeg/segments.h"
 #include "tests/codec/expect.h"
-#include "server/formats/jpeg/decode.h"
-#include "server/codec/byte_order.h"
 
 namespace gridfill {
 namespace {

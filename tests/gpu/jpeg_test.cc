@@ -1,9 +1,9 @@
 // The JPEG kernels against libjpeg-turbo, which the CPU back end uses, in batches of unequal files.
 
 #include "server/formats/jpeg/gpu/tuning.h"
+#include "server/formats/jpeg/progressive.h"
 #include "tests/codec/random_jpegs.h"
 #include "tests/gpu/gpu_test.h"
-#include "server/formats/jpeg/progressive.h"
 
 namespace gridfill {
 namespace {

@@ -12,11 +12,11 @@
 #include "kernels/jpeg/encode/from_pixels.h"
 #include "kernels/jpeg/encode/quantize.h"
 #include "kernels/jpeg/progressive/walk.h"
+#include "server/formats/jpeg/decode.h"
 #include "server/formats/jpeg/defaults.h"
 #include "server/formats/jpeg/from_coefficients.h"
 #include "server/formats/jpeg/progressive.h"
 #include "server/formats/jpeg/segments.h"
-#include "server/formats/jpeg/decode.h"
 
 namespace gridfill {
 namespace {

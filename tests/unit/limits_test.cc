@@ -43,11 +43,10 @@ TEST(SettleLimits, TheCostliestRequestsWithinThemFitTheBudgetAndTheBudgetFitsThe
     EXPECT_LE(MemoryBytes(MatMulWork{column, column, true}), limits.work_bytes);
 
     const int width = 16000, height = static_cast<int>(limits.image_pixels / width);
-    const Chain chain = {
-        ParseRequest(absl::StrCat(
-            "steps { resize { filter: RESIZE_FILTER_AREA max_height: ", width - 1, " } }",
-            "steps { box { size: 2401 } mask {} } outputs { output { format: IMAGE_FORMAT_WEBP } "
-            "}"))};
+    const Chain chain = {ParseRequest(absl::StrCat(
+        "steps { resize { filter: RESIZE_FILTER_AREA max_height: ", width - 1, " } }",
+        "steps { box { size: 2401 } mask {} } outputs { output { format: IMAGE_FORMAT_WEBP } "
+        "}"))};
     const auto turned_png = [](const v1::Image& message, const ImageLayout& layout) {
       return Input{
           .message = &message, .header = FileInfo{FileFormat::kPng, layout, 6}, .layout = layout};

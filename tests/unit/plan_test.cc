@@ -111,17 +111,22 @@ absl::StatusOr<std::unique_ptr<Planned>> PlanFor(const FileInfo& header, std::st
   planned->inputs[0].later_frames.resize(header.animation.frames() - 1);
   for (const v1::Step& step : planned->chain.request.steps()) {
     if (step.has_mask())
-      planned->inputs.push_back({.message = &step.mask(), .layout = {header.layout.width, header.layout.height}});
+      planned->inputs.push_back(
+          {.message = &step.mask(), .layout = {header.layout.width, header.layout.height}});
   }
   ASSIGN_OR_RETURN(planned->plan, MakePlan(planned->chain, planned->inputs, options));
   return planned;
 }
 
 TEST(Plan, AnAnimationUploadsAndResizesItsMaskOnce) {
-  const FileInfo header = {.format = FileFormat::kGif, .layout = {90, 60, PixelFormat::kRgb},
+  const FileInfo header = {.format = FileFormat::kGif,
+                           .layout = {90, 60, PixelFormat::kRgb},
                            .animation = {std::vector(7, 40)}};
-  ASSERT_OK_AND_ASSIGN(const auto planned, PlanFor(header,
-      "steps { resize { max_width: 30 filter: RESIZE_FILTER_AREA } } steps { fill {} mask {} } outputs {}", kForGpu));
+  ASSERT_OK_AND_ASSIGN(const auto planned,
+                       PlanFor(header,
+                               "steps { resize { max_width: 30 filter: RESIZE_FILTER_AREA } } "
+                               "steps { fill {} mask {} } outputs {}",
+                               kForGpu));
   EXPECT_EQ(planned->plan.graph.feeds().size(), 7 + 1);
   EXPECT_EQ(planned->plan.graph.nodes().size(), 7 * 2 + 1);
 }
@@ -130,8 +135,12 @@ TEST(Plan, TheLimitOnTimeCountsTheHostsCodecs) {
   const FileInfo header = {.format = FileFormat::kBmp, .layout = {4000, 3000, PixelFormat::kRgb}};
   const PlanOptions options = {.max_total_ns = 1'000'000'000};
   EXPECT_OK(PlanFor(header, "outputs { output { format: IMAGE_FORMAT_JPEG } }", options).status());
-  EXPECT_THAT(PlanFor(header, "outputs { output { format: IMAGE_FORMAT_AVIF effort: EFFORT_SMALL } }", options).status().message(),
-              HasSubstr("--max_cost_s"));
+  EXPECT_THAT(
+      PlanFor(header, "outputs { output { format: IMAGE_FORMAT_AVIF effort: EFFORT_SMALL } }",
+              options)
+          .status()
+          .message(),
+      HasSubstr("--max_cost_s"));
 }
 
 TEST(Plan, AFailureMovesOnlyItsOwnEndToTheHost) {

@@ -38,15 +38,13 @@ Bands GraphBands(GraphWork& work) {
   std::map<Graph::BufferId, HostBuffer> results;  // several outputs may have the same one
   for (const Graph::BufferId result : graph.results()) {
     addresses[result] =
-        results.try_emplace(result, graph.buffers()[result].size_bytes)
-            .first->second.data();
+        results.try_emplace(result, graph.buffers()[result].size_bytes).first->second.data();
   }
   const auto rows_of = [&](Graph::BufferId id) {
     return RowsOf(graph.buffers()[id], addresses[id]);
   };
   Bands bands;
-  for (const Graph::Feed& feed : graph.feeds())
-    AddGather(feed.Get(), rows_of(feed.buffer), bands);
+  for (const Graph::Feed& feed : graph.feeds()) AddGather(feed.Get(), rows_of(feed.buffer), bands);
   for (const Graph::Node& node : graph.nodes())
     Append(node.cpu_op->CpuWork(graph.ImagesOf(node, addresses)), bands);
   for (const auto& [buffer, memory] : results) AddPacking(rows_of(buffer), bands);

@@ -77,7 +77,8 @@ class ComputeWorker : public Worker {
     const absl::StatusOr<BatchReport> report = CatchExceptions([&] { return RunTurns(tasks); });
     if (report.ok()) Record(batch_id, *report, tasks);
     for (ComputeTask* task : tasks) {
-      if (!report.ok() || !task->program->Continue()) task->End(report.ok() ? task->program->status : report.status());
+      if (!report.ok() || !task->program->Continue())
+        task->End(report.ok() ? task->program->status : report.status());
       if (usual_ != nullptr && !task->program->RunsLong()) task->MoveTo(*usual_);
     }
   }

@@ -70,8 +70,10 @@ class CudaBackend : public Backend {
   }
 
   Stage Run(GraphWork& work) override {
-    const bool runs_long = info_.takes_long_work && std::ranges::any_of(
-        work.graph->nodes(), [](const Graph::Node& node) { return node.op->runs_long(); });
+    const bool runs_long = info_.takes_long_work &&
+                           std::ranges::any_of(work.graph->nodes(), [](const Graph::Node& node) {
+                             return node.op->runs_long();
+                           });
     return MakeComputeTask(runs_long ? *long_dispatcher_ : *dispatcher_, kImageLane,
                            GuessCostNs(work), [this, &work] { return PlanGraph(*gpu_, work); });
   }

@@ -40,8 +40,7 @@ void AddGraph(const Gpu& gpu, std::span<uint8_t* const> addresses, GraphWork& wo
   const auto rows_of = [&](Graph::BufferId id) {
     return RowsOf(graph.buffers()[id], addresses[id]);
   };
-  for (const Graph::Feed& feed : graph.feeds())
-    program.AddUpload(feed.Get(), rows_of(feed.buffer));
+  for (const Graph::Feed& feed : graph.feeds()) program.AddUpload(feed.Get(), rows_of(feed.buffer));
   program.AddRounds(RoundsOf(graph, addresses));
 
   std::vector<std::pair<size_t, DeviceRows>> of_unknown_length;

@@ -12,12 +12,12 @@
 #include "absl/strings/match.h"
 #include "server/base/bytes.h"
 #include "server/base/status.h"
-#include "server/formats/avif/encode.h"
 #include "server/codec/byte_order.h"
 #include "server/codec/formats.h"
 #include "server/codec/handle.h"
 #include "server/codec/icc.h"
 #include "server/codec/made_profiles.h"
+#include "server/formats/avif/encode.h"
 
 namespace gridfill::codec {
 namespace {
@@ -190,18 +190,21 @@ Needs EncodingNeeds(const ImageLayout& layout, const EncodeOptions& options) {
   const int dense = options.chroma_sampling.height == 1 || layout.sample_bytes == 2 ? 2 : 1;
   return {.host_bytes = 16 * kMiB + 2 * frames * layout.size_bytes() +
                         padded_pixels * (frames == 1 ? 40 : 120) * (dense + layout.has_alpha()),
-          .cost_ns = layout.pixels() * frames * (dense + layout.has_alpha()) * (options.small ? 1500 : 150)};
+          .cost_ns = layout.pixels() * frames * (dense + layout.has_alpha()) *
+                     (options.small ? 1500 : 150)};
 }
 
 // Viewers refuse a longer side.
-constexpr Encoder kEncoder = {.max_side = 16384, .needs = EncodingNeeds, .encode = EncodeAvif, .holds_hdr = true};
+constexpr Encoder kEncoder = {
+    .max_side = 16384, .needs = EncodingNeeds, .encode = EncodeAvif, .holds_hdr = true};
 
 }  // namespace
 
 const Codec kAvifCodec = {.name = "AVIF",
                           .recognizes = IsAvif,
                           .probe = ProbeAvif,
-                          .decode = DecodeAvif, .decode_ns_per_pixel = 40,
+                          .decode = DecodeAvif,
+                          .decode_ns_per_pixel = 40,
                           .encoder = &kEncoder,
                           .read_metadata = ReadAvifMetadata};
 

@@ -176,7 +176,10 @@ absl::Status DecodeBmp(std::string_view file, const FileInfo& info, uint8_t* pix
 
 }  // namespace
 
-const Codec kBmpCodec = {
-    .name = "BMP", .recognizes = IsBmp, .probe = ProbeBmp, .decode = DecodeBmp, .decode_ns_per_pixel = 5};
+const Codec kBmpCodec = {.name = "BMP",
+                         .recognizes = IsBmp,
+                         .probe = ProbeBmp,
+                         .decode = DecodeBmp,
+                         .decode_ns_per_pixel = 5};
 
 }  // namespace gridfill::codec

@@ -11,9 +11,9 @@
 #include "server/codec/cord_sink.h"
 #include "server/codec/formats.h"
 #include "server/codec/frames.h"
-#include "server/formats/gif/quantize.h"
 #include "server/codec/handle.h"
 #include "server/codec/rows.h"
+#include "server/formats/gif/quantize.h"
 
 namespace gridfill::codec {
 namespace {

@@ -12,9 +12,9 @@
 #include "server/codec/byte_order.h"
 #include "server/codec/formats.h"
 #include "server/codec/frames.h"
-#include "server/formats/gif/encode.h"
 #include "server/codec/handle.h"
 #include "server/codec/icc.h"
+#include "server/formats/gif/encode.h"
 
 namespace gridfill::codec {
 namespace {
@@ -210,19 +210,22 @@ absl::Status DecodeGif(std::string_view file, const FileInfo& info, uint8_t* pix
 Needs EncodingNeeds(const ImageLayout& layout, const EncodeOptions& options) {
   // The table of colours, while it grows, takes up to 40 bytes for each one.
   const int frames = options.animation.frames();
-  return {.host_bytes = layout.pixels() * (5 + 2 * frames) + 40 * std::min<int64_t>(layout.pixels(), 1 << 24),
+  return {.host_bytes =
+              layout.pixels() * (5 + 2 * frames) + 40 * std::min<int64_t>(layout.pixels(), 1 << 24),
           .cost_ns = layout.pixels() * frames * 100};
 }
 
 // Viewers ignore a GIF's profile.
-constexpr Encoder kEncoder = {.max_side = kMaxImageSide, .needs = EncodingNeeds, .encode = EncodeGif, .holds_profile = false};
+constexpr Encoder kEncoder = {
+    .max_side = kMaxImageSide, .needs = EncodingNeeds, .encode = EncodeGif, .holds_profile = false};
 
 }  // namespace
 
 const Codec kGifCodec = {.name = "GIF",
                          .recognizes = IsGif,
                          .probe = ProbeGif,
-                         .decode = DecodeGif, .decode_ns_per_pixel = 15,
+                         .decode = DecodeGif,
+                         .decode_ns_per_pixel = 15,
                          .encoder = &kEncoder};
 
 }  // namespace gridfill::codec

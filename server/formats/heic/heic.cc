@@ -175,7 +175,8 @@ Metadata ReadHeicMetadata(std::string_view file) {
 const Codec kHeicCodec = {.name = "HEIC",
                           .recognizes = IsHeic,
                           .probe = ProbeHeic,
-                          .decode = DecodeHeic, .decode_ns_per_pixel = 80,
+                          .decode = DecodeHeic,
+                          .decode_ns_per_pixel = 80,
                           .read_metadata = ReadHeicMetadata};
 
 }  // namespace gridfill::codec

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "server/codec/icc.h"
-#include "server/formats/jpeg/reader.h"
 #include "server/codec/rows.h"
+#include "server/formats/jpeg/reader.h"
 
 namespace gridfill::codec {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <span>
 
-#include "server/codec/codec.h"
 #include "kernels/jpeg/tables.h"
+#include "server/codec/codec.h"
 
 namespace gridfill::codec {
 

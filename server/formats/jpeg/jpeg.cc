@@ -71,11 +71,13 @@ Metadata ReadJpegMetadata(std::string_view file) {
 }
 
 Needs EncodingNeeds(const ImageLayout& layout, const EncodeOptions& options) {
-  const bool dense = options.quality > 90 || options.preserve || options.chroma_sampling.height == 1;
+  const bool dense =
+      options.quality > 90 || options.preserve || options.chroma_sampling.height == 1;
   // Optimising the tables takes all the coefficients, of whole units.
   const int64_t coefficients_bytes = int64_t{6} * (layout.width + 32) * (layout.height + 32);
-  return {.host_bytes = layout.pixels() * (dense ? 5 : 1) + (options.small ? coefficients_bytes : 0),
-          .cost_ns = layout.pixels() * (options.small ? 25 : 6)};
+  return {
+      .host_bytes = layout.pixels() * (dense ? 5 : 1) + (options.small ? coefficients_bytes : 0),
+      .cost_ns = layout.pixels() * (options.small ? 25 : 6)};
 }
 
 absl::StatusOr<absl::Cord> EncodeAnyJpeg(const ImageLayout& layout, const uint8_t* pixels,
@@ -85,14 +87,19 @@ absl::StatusOr<absl::Cord> EncodeAnyJpeg(const ImageLayout& layout, const uint8_
   return WithMetadata(bare, options);
 }
 
-constexpr Encoder kEncoder = {.max_side = JPEG_MAX_DIMENSION, .needs = EncodingNeeds, .encode = EncodeAnyJpeg, .holds_animation = false};
+constexpr Encoder kEncoder = {.max_side = JPEG_MAX_DIMENSION,
+                              .needs = EncodingNeeds,
+                              .encode = EncodeAnyJpeg,
+                              .holds_animation = false};
 
 }  // namespace
 
 const Codec kJpegCodec = {.name = "JPEG",
                           .recognizes = IsJpeg,
                           .probe = ProbeJpeg,
-                          .decode = DecodeWholeJpeg, .decode_ns_per_pixel = 6, .decode_parts = DecodeJpegParts,
+                          .decode = DecodeWholeJpeg,
+                          .decode_ns_per_pixel = 6,
+                          .decode_parts = DecodeJpegParts,
                           .max_side = JPEG_MAX_DIMENSION,
                           .encoder = &kEncoder,
                           .read_metadata = ReadJpegMetadata,

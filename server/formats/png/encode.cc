@@ -153,7 +153,8 @@ absl::StatusOr<absl::Cord> AroundImageData(const ImageLayout& layout, const absl
   for (size_t at = 0; at < data.size(); at += kChunkBytes) {
     absl::Cord part = data.Subcord(at, kChunkBytes);
     const std::string_view body = part.Flatten();
-    RETURN_IF_ERROR(session.Run([&](png_structp png, png_infop) { WriteChunk(png, "IDAT", body); }));
+    RETURN_IF_ERROR(
+        session.Run([&](png_structp png, png_infop) { WriteChunk(png, "IDAT", body); }));
   }
   RETURN_IF_ERROR(session.Run(
       [](png_structp png, png_infop) { png_write_chunk(png, Unsigned("IEND"), nullptr, 0); }));

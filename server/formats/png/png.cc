@@ -178,19 +178,22 @@ Metadata ReadPngMetadata(std::string_view file) {
 Needs EncodingNeeds(const ImageLayout& layout, const EncodeOptions& options) {
   // A frame is held twice more on its way into an animation.
   const int frames = options.animation.frames();
-  return {.host_bytes = layout.size_bytes() * 9 / 8 * (frames == 1 ? 1 : frames + 2) +
-                        (CanDeflateQuickly(layout) ? 2 * (layout.size_bytes() + layout.height) + kMiB : 0),
+  return {.host_bytes =
+              layout.size_bytes() * 9 / 8 * (frames == 1 ? 1 : frames + 2) +
+              (CanDeflateQuickly(layout) ? 2 * (layout.size_bytes() + layout.height) + kMiB : 0),
           .cost_ns = layout.size_bytes() * frames * (options.small ? 80 : 12)};
 }
 
-constexpr Encoder kEncoder = {.max_side = kMaxImageSide, .needs = EncodingNeeds, .encode = EncodePng, .holds_hdr = true};
+constexpr Encoder kEncoder = {
+    .max_side = kMaxImageSide, .needs = EncodingNeeds, .encode = EncodePng, .holds_hdr = true};
 
 }  // namespace
 
 const Codec kPngCodec = {.name = "PNG",
                          .recognizes = IsPng,
                          .probe = ProbePng,
-                         .decode = DecodePng, .decode_ns_per_pixel = 20,
+                         .decode = DecodePng,
+                         .decode_ns_per_pixel = 20,
                          .encoder = &kEncoder,
                          .read_metadata = ReadPngMetadata};
 

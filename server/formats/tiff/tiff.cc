@@ -188,7 +188,10 @@ absl::Status DecodeTiff(std::string_view file, const FileInfo& info, uint8_t* pi
 
 }  // namespace
 
-const Codec kTiffCodec = {
-    .name = "TIFF", .recognizes = IsTiff, .probe = ProbeTiff, .decode = DecodeTiff, .decode_ns_per_pixel = 15};
+const Codec kTiffCodec = {.name = "TIFF",
+                          .recognizes = IsTiff,
+                          .probe = ProbeTiff,
+                          .decode = DecodeTiff,
+                          .decode_ns_per_pixel = 15};
 
 }  // namespace gridfill::codec

@@ -224,7 +224,8 @@ absl::Status DecodeWebp(std::string_view file, const FileInfo& info, uint8_t* pi
   return absl::OkStatus();
 }
 
-bool Import(const ImageLayout& layout, const uint8_t* pixels, int64_t stride_bytes, WebPPicture& picture) {
+bool Import(const ImageLayout& layout, const uint8_t* pixels, int64_t stride_bytes,
+            WebPPicture& picture) {
   picture.use_argb = 1;
   if (!WebPPictureAlloc(&picture)) return false;
   for (int y = 0; y < layout.height; ++y) {
@@ -311,7 +312,8 @@ Needs EncodingNeeds(const ImageLayout& layout, const EncodeOptions& options) {
   // An animation's bytes are held three times while they are joined.
   const int64_t joining = (dense ? 12 : 4) * (options.animation.frames() - 1);
   return {.host_bytes = layout.pixels() * ((dense ? 64 : 32) * (options.small ? 2 : 1) + joining),
-          .cost_ns = layout.pixels() * options.animation.frames() * (dense && options.small ? 600 : 150)};
+          .cost_ns =
+              layout.pixels() * options.animation.frames() * (dense && options.small ? 600 : 150)};
 }
 
 constexpr Encoder kEncoder = {WEBP_MAX_DIMENSION, EncodingNeeds, EncodeWebp};
@@ -321,7 +323,8 @@ constexpr Encoder kEncoder = {WEBP_MAX_DIMENSION, EncodingNeeds, EncodeWebp};
 const Codec kWebpCodec = {.name = "WebP",
                           .recognizes = IsWebp,
                           .probe = ProbeWebp,
-                          .decode = DecodeWebp, .decode_ns_per_pixel = 15,
+                          .decode = DecodeWebp,
+                          .decode_ns_per_pixel = 15,
                           .encoder = &kEncoder,
                           .read_metadata = ReadWebpMetadata};
 

@@ -136,7 +136,8 @@ void Outset(const Shape& polygon, double radius, Canvas& canvas) {
       for (const double hand : {-1, 1}) {
         for (const RealPoint& tip : {a, b}) {
           const double down = y + 0.5 - tip.y;
-          if (std::abs(down) <= radius) reach(tip.x + hand * std::sqrt(radius * radius - down * down));
+          if (std::abs(down) <= radius)
+            reach(tip.x + hand * std::sqrt(radius * radius - down * down));
         }
         if (a.y == b.y) continue;
         const double out = hand * radius / length;

@@ -17,7 +17,8 @@ absl::Status CheckFraction(double value, double most, std::string_view field) {
   return Invalid(field, " is ", value, ", but must be from 0 to the limit of ", most);
 }
 
-// Detectors' boxes stick out of the picture a little. Numbers far outside are pixels or percentages.
+// Detectors' boxes stick out of the picture a little. Numbers far outside are pixels or
+// percentages.
 absl::Status CheckRelative(const Shape& shape) {
   const auto plausible = [](RealPoint p) { return p.x >= -1 && p.x <= 2 && p.y >= -1 && p.y <= 2; };
   if (plausible(shape.top_left) && plausible(shape.bottom_right)) return absl::OkStatus();
@@ -28,15 +29,22 @@ absl::Status CheckRelative(const Shape& shape) {
 template <typename Message>
 absl::StatusOr<Shape> ReadRect(const Message& rect, const char* list, int index) {
   const RealPoint corner = {static_cast<double>(rect.x()), static_cast<double>(rect.y())};
-  Shape shape = {rect.shape() == v1::SHAPE_ELLIPSE ? Shape::kEllipse : Shape::kRectangle, list,
-                 index, corner, {corner.x + rect.width(), corner.y + rect.height()}};
+  Shape shape = {rect.shape() == v1::SHAPE_ELLIPSE ? Shape::kEllipse : Shape::kRectangle,
+                 list,
+                 index,
+                 corner,
+                 {corner.x + rect.width(), corner.y + rect.height()}};
   if (!v1::Shape_IsValid(rect.shape())) return CheckEnum(rect.shape(), shape.Name() + ".shape");
   if (rect.width() <= 0 || rect.height() <= 0) return Invalid(shape.Name(), " has no area");
   return shape;
 }
 
 absl::StatusOr<Shape> ReadPolygon(const v1::Polygon& polygon, int index, Extent picture) {
-  Shape shape = {Shape::kPolygon, "polygons", index, {kMaxCoordinate, kMaxCoordinate}, {-kMaxCoordinate, -kMaxCoordinate}};
+  Shape shape = {Shape::kPolygon,
+                 "polygons",
+                 index,
+                 {kMaxCoordinate, kMaxCoordinate},
+                 {-kMaxCoordinate, -kMaxCoordinate}};
   if (polygon.points_size() < 3) {
     return Invalid(shape.Name(), " has ", polygon.points_size(),
                    " points, but a polygon needs at least 3");
@@ -51,9 +59,11 @@ absl::StatusOr<Shape> ReadPolygon(const v1::Polygon& polygon, int index, Extent 
     shape.bottom_right = {std::max(shape.bottom_right.x, point.x()),
                           std::max(shape.bottom_right.y, point.y())};
   }
-  if (!polygon.relative() && picture != Extent{1, 1} && std::min(shape.top_left.x, shape.top_left.y) >= 0 &&
+  if (!polygon.relative() && picture != Extent{1, 1} &&
+      std::min(shape.top_left.x, shape.top_left.y) >= 0 &&
       std::max(shape.bottom_right.x, shape.bottom_right.y) <= 1) {
-    return Invalid(shape.Name(), " lies within the first pixel: if its points are fractions, set relative");
+    return Invalid(shape.Name(),
+                   " lies within the first pixel: if its points are fractions, set relative");
   }
   return shape;
 }
@@ -81,7 +91,9 @@ void Scale(Extent from, RealPoint to, Shape& shape, RealPoint skipped = {}) {
 }
 
 template <typename Number>
-RealPoint Real(Number x, Number y) { return {static_cast<double>(x), static_cast<double>(y)}; }
+RealPoint Real(Number x, Number y) {
+  return {static_cast<double>(x), static_cast<double>(y)};
+}
 
 void Grow(double grow, Shape& shape) {
   if (shape.kind == Shape::kPolygon) {
@@ -149,9 +161,7 @@ Rect Shape::Reach(double margin, Extent image) const {
   return {x, y, clip(box.right + more, image.width) - x, clip(box.bottom + more, image.height) - y};
 }
 
-std::string Shape::Name() const {
-  return absl::StrCat("regions.", list, "[", index, "]");
-}
+std::string Shape::Name() const { return absl::StrCat("regions.", list, "[", index, "]"); }
 
 int CountShapes(const v1::Regions& regions) {
   return regions.rects_size() + regions.relative_rects_size() + regions.polygons_size();
@@ -185,7 +195,8 @@ absl::StatusOr<std::vector<Shape>> ReadShapes(const v1::Regions& regions,
     if (relative) RETURN_IF_ERROR(CheckRelative(shape));
     if (relative) Scale({1, 1}, Real(given.width, given.height), shape);
     const Extent measured_on = relative ? given : found_on;
-    if (shape.Reach(0, measured_on).area() == 0) return WhollyOutside(shape, {measured_on, placement.to_upright});
+    if (shape.Reach(0, measured_on).area() == 0)
+      return WhollyOutside(shape, {measured_on, placement.to_upright});
     Grow(regions.grow(), shape);
     if (measured_on != given) Scale(measured_on, Real(given.width, given.height), shape);
     Place(placement, shape);

@@ -59,7 +59,9 @@ void Strokes::AddSolid(std::vector<Rect> rects) {
       });
 }
 
-Needs Strokes::needs() const { return Needs(needs_) += {.host_bytes = table_bytes_ + drawing_bytes_}; }
+Needs Strokes::needs() const {
+  return Needs(needs_) += {.host_bytes = table_bytes_ + drawing_bytes_};
+}
 
 Bands Strokes::Preparation() {
   Bands bands;
@@ -67,7 +69,8 @@ Bands Strokes::Preparation() {
   for (Stroke& stroke : strokes_) {
     if (!stroke.draw) continue;
     bands.push_back({stroke.drawing_ns, [this, &stroke] {
-                       return stroke.draw({stroke.area.x, stroke.area.y}, Weights(stroke, table_.data()));
+                       return stroke.draw({stroke.area.x, stroke.area.y},
+                                          Weights(stroke, table_.data()));
                      }});
   }
   return bands;
@@ -78,7 +81,8 @@ void Strokes::ForEachPaintedRect(absl::FunctionRef<void(Rect)> visit) const {
     if (!stroke.draw) visit(stroke.area);
     const ImageView plane = Weights(stroke, table_.data());
     for (int y = 0; y < plane.height; ++y) {
-      ForEachPaintedRun({plane.Row(y), plane.Row(y) + plane.width}, {stroke.area.x, stroke.area.y + y}, visit);
+      ForEachPaintedRun({plane.Row(y), plane.Row(y) + plane.width},
+                        {stroke.area.x, stroke.area.y + y}, visit);
     }
   }
 }
@@ -94,14 +98,20 @@ Rounds Strokes::GpuWork(const OpImages& images, std::span<const uint8_t* const> 
   const std::vector<int> turns = PaintingTurns();
   Rounds rounds(1 + std::ranges::max(turns));
   for (size_t i = 0; const Stroke& stroke : strokes_)
-    painter_.AddGpuWork(Params(stroke, images, patches[stroke.layer]), stroke.area, rounds[turns[i++]]);
+    painter_.AddGpuWork(Params(stroke, images, patches[stroke.layer]), stroke.area,
+                        rounds[turns[i++]]);
   return rounds;
 }
 
 ImageView Strokes::Weights(const Stroke& stroke, const uint8_t* table) {
   if (!stroke.draw) return {};
   const Rect area = stroke.area;
-  return {const_cast<uint8_t*>(table) + stroke.table_offset_bytes, area.width, area.height, area.width, 1, 1};
+  return {const_cast<uint8_t*>(table) + stroke.table_offset_bytes,
+          area.width,
+          area.height,
+          area.width,
+          1,
+          1};
 }
 
 PaintParams Strokes::Params(const Stroke& stroke, const OpImages& images, const uint8_t* patch) {
@@ -112,23 +122,23 @@ PaintParams Strokes::Params(const Stroke& stroke, const OpImages& images, const 
           .weights_corner = {stroke.area.x, stroke.area.y}};
 }
 
-  // For each stroke, the earliest launch that comes after all earlier strokes that it may overlap.
-  std::vector<int> Strokes::PaintingTurns() const {
-    std::vector<int> turns(strokes_.size());
-    if (layers_ == 1 && feather_ == 0) return turns;  // all would paint the same values
-    const int across = CeilDiv(size_.width, kGranulePixels);
-    std::vector<int> free_from(int64_t{across} * CeilDiv(size_.height, kGranulePixels));
-    for (size_t i = 0; i < strokes_.size(); ++i) {
-      const Rect granules = Coarsened(strokes_[i].area, {kGranulePixels, kGranulePixels});
-      const auto row = [&](int y) {
-        return std::span(free_from).subspan(y * across + granules.x, granules.width);
-      };
-      for (int y = granules.y; y < granules.bottom(); ++y)
-        turns[i] = std::max(turns[i], std::ranges::max(row(y)));
-      for (int y = granules.y; y < granules.bottom(); ++y) std::ranges::fill(row(y), turns[i] + 1);
-    }
-    return turns;
+// For each stroke, the earliest launch that comes after all earlier strokes that it may overlap.
+std::vector<int> Strokes::PaintingTurns() const {
+  std::vector<int> turns(strokes_.size());
+  if (layers_ == 1 && feather_ == 0) return turns;  // all would paint the same values
+  const int across = CeilDiv(size_.width, kGranulePixels);
+  std::vector<int> free_from(int64_t{across} * CeilDiv(size_.height, kGranulePixels));
+  for (size_t i = 0; i < strokes_.size(); ++i) {
+    const Rect granules = Coarsened(strokes_[i].area, {kGranulePixels, kGranulePixels});
+    const auto row = [&](int y) {
+      return std::span(free_from).subspan(y * across + granules.x, granules.width);
+    };
+    for (int y = granules.y; y < granules.bottom(); ++y)
+      turns[i] = std::max(turns[i], std::ranges::max(row(y)));
+    for (int y = granules.y; y < granules.bottom(); ++y) std::ranges::fill(row(y), turns[i] + 1);
   }
+  return turns;
+}
 
 void ForEachPaintedRun(std::span<const uint8_t> weights, Point start,
                        absl::FunctionRef<void(Rect)> visit) {

@@ -1,4 +1,5 @@
-// The regions of one step, as they are painted: each has an area, and a weight for each pixel of it.
+// The regions of one step, as they are painted: each has an area, and a weight for each pixel of
+// it.
 #pragma once
 
 #include <span>
@@ -15,8 +16,8 @@ class Strokes {
   Strokes(const OpContext& context, double feather, const Placement& placement)
       : size_(context.input.size()), feather_(feather), placement_(placement), painter_(context) {}
 
-  // Adds shapes that are painted from one patch, over all earlier ones. Each reaches into the image.
-  // Returns their areas.
+  // Adds shapes that are painted from one patch, over all earlier ones. Each reaches into the
+  // image. Returns their areas.
   std::vector<Rect> AddLayer(std::vector<Shape> shapes);
 
   Needs needs() const;

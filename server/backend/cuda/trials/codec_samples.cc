@@ -21,7 +21,8 @@ absl::StatusOr<CodecSamples::Case> Draw(const CodecSample& sample, bool as_file)
   uint8_t* pixels = buffer.data();
   for (int64_t i = 0; i < layout.pixels(); ++i) {
     const int64_t ramp = i % layout.width / 3 + i / layout.width + random() % 12;
-    for (int c = 0; c < layout.pixel_bytes(); ++c) pixels[i * layout.pixel_bytes() + c] = ramp + 70 * c;
+    for (int c = 0; c < layout.pixel_bytes(); ++c)
+      pixels[i * layout.pixel_bytes() + c] = ramp + 70 * c;
   }
   CodecSamples::Case drawn = {sample, {std::move(buffer).ToCord(), layout.row_bytes()}};
   if (!as_file) return drawn;
@@ -42,8 +43,10 @@ absl::StatusOr<std::unique_ptr<CodecSamples>> MakeTrial(const Gpu& gpu, BatchRun
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<CodecSamples>> CodecSamples::Create(const Gpu& gpu, BatchRunner& runner,
-                                                                   std::span<const Case> cases, size_t checked) {
+absl::StatusOr<std::unique_ptr<CodecSamples>> CodecSamples::Create(const Gpu& gpu,
+                                                                   BatchRunner& runner,
+                                                                   std::span<const Case> cases,
+                                                                   size_t checked) {
   std::unique_ptr<CodecSamples> work(new CodecSamples(gpu, runner, checked));
   for (const Case& given : cases) {
     Sample& sample = work->samples_.emplace_back(given);
@@ -56,10 +59,12 @@ absl::StatusOr<std::unique_ptr<CodecSamples>> CodecSamples::Create(const Gpu& gp
     // No two buffers share memory, so the input lasts from run to run.
     const Graph& graph = sample.graph;
     for (const Graph::Buffer& buffer : graph.buffers()) {
-      ASSIGN_OR_RETURN(sample.addresses.emplace_back(), work->memory_.Allocate(gpu, buffer.size_bytes));
+      ASSIGN_OR_RETURN(sample.addresses.emplace_back(),
+                       work->memory_.Allocate(gpu, buffer.size_bytes));
     }
     const Graph::Feed& feed = graph.feeds()[0];
-    work->memory_.AddUpload(feed.Get(), RowsOf(graph.buffers()[feed.buffer], sample.addresses[feed.buffer]));
+    work->memory_.AddUpload(feed.Get(),
+                            RowsOf(graph.buffers()[feed.buffer], sample.addresses[feed.buffer]));
   }
   RETURN_IF_ERROR(RunPrograms(runner, {&work->memory_, 1}).status());
   return work;
@@ -69,7 +74,9 @@ void CodecSamples::MakeGraph(Sample& sample, VariantChooser variants) {
   const auto& [layout, options] = sample.saved_as;
   Graph& graph = sample.graph = {};
   if (sample.file.empty()) {
-    sample.encoding = GpuCodecOf(options.format).plan_encoding({graph, graph.AddFeed(layout, sample.pixels), options, variants});
+    sample.encoding =
+        GpuCodecOf(options.format)
+            .plan_encoding({graph, graph.AddFeed(layout, sample.pixels), options, variants});
     graph.AddResult(sample.encoding.result);
   } else {
     const Rect whole[] = {{0, 0, layout.width, layout.height}};
@@ -97,7 +104,8 @@ absl::StatusOr<absl::Cord> CodecSamples::Expected(size_t index) {
   Sample& sample = samples_[index];
   const auto& [layout, options] = sample.saved_as;
   if (sample.file.empty()) {
-    return GpuCodecOf(options.format).reference(layout, codec::Unsigned(sample.pixels.bytes.Flatten()), options, Never);
+    return GpuCodecOf(options.format)
+        .reference(layout, codec::Unsigned(sample.pixels.bytes.Flatten()), options, Never);
   }
   ASSIGN_OR_RETURN(const FileInfo header, Probe(sample.file.Flatten(), INT64_MAX));
   HostBuffer pixels(layout.size_bytes());
@@ -121,8 +129,9 @@ absl::StatusOr<std::vector<Workload>> CodecWorkloads(const Gpu& gpu, BatchRunner
     for (const TuningClass* of : codec.tuning) {
       ASSIGN_OR_RETURN(std::vector<std::string> candidates, Launchable(gpu, of->candidates));
       const bool decodes = of->candidates[0]->phase == Variant::kDecode;
-      workloads.push_back({of->operation, of->name, std::move(candidates),
-                           [&gpu, &runner, &codec, decodes] { return MakeTrial(gpu, runner, codec, decodes); }});
+      workloads.push_back(
+          {of->operation, of->name, std::move(candidates),
+           [&gpu, &runner, &codec, decodes] { return MakeTrial(gpu, runner, codec, decodes); }});
     }
   }
   return workloads;

@@ -21,7 +21,8 @@ class CodecSamples : public SampleWork {
 
   // The first `checked` cases are checked, and the others are timed.
   static absl::StatusOr<std::unique_ptr<CodecSamples>> Create(const Gpu& gpu, BatchRunner& runner,
-                                                              std::span<const Case> cases, size_t checked);
+                                                              std::span<const Case> cases,
+                                                              size_t checked);
 
   size_t size() const override { return samples_.size(); }
   DeviceRows output(size_t sample) const override;

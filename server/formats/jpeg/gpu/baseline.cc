@@ -21,7 +21,9 @@ class IndexOp : public GpuOp {
     return IndexRounds(layout_.ParamsAt(images.input.data, images.output.data, images.scratch),
                        tables_, images.report);
   }
-  std::string_view Failure(uint64_t report) const override { return report == kScanWhole ? "" : kUnproved; }
+  std::string_view Failure(uint64_t report) const override {
+    return report == kScanWhole ? "" : kUnproved;
+  }
 
  private:
   const JpegTables& tables_;

@@ -4,11 +4,11 @@
 #include <vector>
 
 #include "kernels/grid/rows.h"
+#include "kernels/jpeg/decode/index.h"
 #include "kernels/jpeg/decode/pixels.h"
+#include "server/formats/jpeg/decode.h"
 #include "server/formats/jpeg/gpu/tuning.h"
 #include "server/ops/regions/hull.h"
-#include "kernels/jpeg/decode/index.h"
-#include "server/formats/jpeg/decode.h"
 
 namespace gridfill {
 namespace {
@@ -60,7 +60,9 @@ class PixelsOp : public GpuOp {
     }
     return rounds;
   }
-  std::string_view Failure(uint64_t report) const override { return report == 0 ? "" : kOutOfRange; }
+  std::string_view Failure(uint64_t report) const override {
+    return report == 0 ? "" : kOutOfRange;
+  }
 
  private:
   double unit_ns() const { return file_.block_ns() * frame_.unit_blocks(); }
@@ -82,7 +84,8 @@ std::shared_ptr<GpuDecoder> DecodeProgressive(absl::Cord& file) {
 
 }  // namespace
 
-Graph::BufferId GpuJpeg::AddTo(Graph& graph, std::span<const Rect> parts, VariantChooser& variants) {
+Graph::BufferId GpuJpeg::AddTo(Graph& graph, std::span<const Rect> parts,
+                               VariantChooser& variants) {
   index_ = graph.AddGpuOnly(MakeIndexOp(), {graph.AddFeed(AsRow(upload_.stride_bytes), upload_)});
   return graph.AddGpuOnly(std::make_unique<PixelsOp>(*this, parts, variants), {index_});
 }
@@ -93,9 +96,11 @@ bool FitsTheGpu(const JpegFrame& frame) {
 
 Decoding PlanJpegDecoding(const absl::Cord& file, const FileInfo& header) {
   const auto& [scan, unusual] = codec::JpegDetailsOf(header);
-  if (!scan) return {nullptr, unusual, unusual == codec::kProgressive ? DecodeProgressive : nullptr};
+  if (!scan)
+    return {nullptr, unusual, unusual == codec::kProgressive ? DecodeProgressive : nullptr};
   const int64_t size_bytes = static_cast<int64_t>(file.size()) - scan->begin;
-  if (size_bytes <= 0 || size_bytes > kMaxScanBytes || !FitsTheGpu(scan->frame)) return {nullptr, "size"};
+  if (size_bytes <= 0 || size_bytes > kMaxScanBytes || !FitsTheGpu(scan->frame))
+    return {nullptr, "size"};
   return {GpuJpeg::Baseline(*scan, file.Subcord(scan->begin, size_bytes))};
 }
 

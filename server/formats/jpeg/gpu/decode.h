@@ -7,8 +7,8 @@
 
 #include "kernels/jpeg/coefficients.h"
 #include "kernels/jpeg/tables.h"
-#include "server/formats/jpeg/progressive.h"
 #include "server/formats/gpu_codec.h"
+#include "server/formats/jpeg/progressive.h"
 
 namespace gridfill {
 
@@ -24,7 +24,8 @@ class GpuJpeg : public GpuDecoder {
   const HostRows& upload() const { return upload_; }
   virtual bool progressive() const = 0;
 
-  Graph::BufferId AddTo(Graph& graph, std::span<const Rect> parts, VariantChooser& variants) override;
+  Graph::BufferId AddTo(Graph& graph, std::span<const Rect> parts,
+                        VariantChooser& variants) override;
   // In the graph that it was last added to.
   Graph::BufferId index() const { return index_; }
   // From the upload to the index.

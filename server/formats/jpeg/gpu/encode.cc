@@ -1,10 +1,10 @@
 #include "server/formats/jpeg/gpu/encode.h"
 
+#include <algorithm>
 #include <cstring>
 #include <numeric>
 #include <string>
 #include <utility>
-#include <algorithm>
 
 #include "kernels/grid/rows.h"
 #include "kernels/jpeg/encode/codes.h"
@@ -13,10 +13,10 @@
 #include "kernels/jpeg/encode/transform.h"
 #include "server/codec/byte_order.h"
 #include "server/formats/jpeg/defaults.h"
-#include "server/formats/jpeg/segments.h"
-#include "server/formats/jpeg/gpu/tuning.h"
 #include "server/formats/jpeg/from_coefficients.h"
 #include "server/formats/jpeg/gpu/decode.h"
+#include "server/formats/jpeg/gpu/tuning.h"
+#include "server/formats/jpeg/segments.h"
 
 namespace gridfill {
 namespace {
@@ -40,7 +40,8 @@ class TransformOp : public GpuOp {
         style_(style),
         carried_(carried),
         options_(context.options),
-        parts_(context.touched_parts.value_or(std::vector<Rect>{{0, 0, input_.width, input_.height}})),
+        parts_(
+            context.touched_parts.value_or(std::vector<Rect>{{0, 0, input_.width, input_.height}})),
         to_planes_(context.variants.Choose(JpegToPlanesTuning())),
         transform_(context.variants.Choose(JpegTransformTuning())) {}
 
@@ -71,7 +72,9 @@ class TransformOp : public GpuOp {
           rounds);
     return rounds;
   }
-  std::string_view Failure(uint64_t report) const override { return report == 0 ? "" : kOutOfRange; }
+  std::string_view Failure(uint64_t report) const override {
+    return report == 0 ? "" : kOutOfRange;
+  }
 
  private:
   double pixel_ns() const { return kToPlanesNsPerByte * input_.pixel_bytes(); }
@@ -163,14 +166,15 @@ Encoding PlanJpegEncoding(const EncoderContext& context) {
       graph.AddGpuOnly(std::make_unique<TransformOp>(context, style, carried), inputs);
   if (source != nullptr && source->progressive()) {
     // The result must be progressive too, and only the host writes those scans.
-    const auto finish = [frame = style.frame](std::span<absl::Cord> frames, const EncodeOptions& saved,
-                                              ShouldStop should_stop) {
+    const auto finish = [frame = style.frame](std::span<absl::Cord> frames,
+                                              const EncodeOptions& saved, ShouldStop should_stop) {
       auto* data = const_cast<uint8_t*>(codec::Unsigned(frames[0].Flatten()));
       return codec::CodeLikeSource(frame, Coefficients(frame, data), saved, should_stop);
     };
     return {coefficients, finish, EncodeNeeds(layout, options)};
   }
-  const auto finish = [style](std::span<absl::Cord> frames, const EncodeOptions& saved, ShouldStop) {
+  const auto finish = [style](std::span<absl::Cord> frames, const EncodeOptions& saved,
+                              ShouldStop) {
     return FinishJpeg(style, std::move(frames[0]), saved);
   };
   return {graph.AddGpuOnly(std::make_unique<CodeOp>(style), {coefficients}), finish, {}, true};

@@ -30,8 +30,12 @@ GpuCodec JpegOnGpu() {
   return {PlanJpegDecoding,
           PlanJpegEncoding,
           {&JpegBlocksTuning(), &JpegToRgbTuning(), &JpegToPlanesTuning(), &JpegTransformTuning()},
-          {rgb(531, 301, {2, 2}), rgb(3, 41, {2, 1}), rgb(70, 19, {1, 2}), rgb(97, 9, {1, 1}),
-           {{33, 50}, {FileFormat::kJpeg}}, rgb(kFullHd.width, kFullHd.height, {2, 2})}};
+          {rgb(531, 301, {2, 2}),
+           rgb(3, 41, {2, 1}),
+           rgb(70, 19, {1, 2}),
+           rgb(97, 9, {1, 1}),
+           {{33, 50}, {FileFormat::kJpeg}},
+           rgb(kFullHd.width, kFullHd.height, {2, 2})}};
 }
 
 }  // namespace gridfill

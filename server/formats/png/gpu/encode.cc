@@ -6,8 +6,8 @@
 
 #include "kernels/png/deflate.h"
 #include "server/codec/icc.h"
-#include "server/formats/png/encode.h"
 #include "server/formats/gpu_codec.h"
+#include "server/formats/png/encode.h"
 
 namespace gridfill {
 namespace {
@@ -46,12 +46,14 @@ Encoding PlanPngEncoding(const EncoderContext& context) {
   if (context.options.small || context.options.animation.frames() > 1) return {};
   if (layout.size_bytes() < kLeastBytes) return {};
   if (layout.size_bytes() > kMaxDeflateBytes) return {.refusal = "size"};
-  const auto finish = [layout](std::span<absl::Cord> frames, const EncodeOptions& options, ShouldStop) {
+  const auto finish = [layout](std::span<absl::Cord> frames, const EncodeOptions& options,
+                               ShouldStop) {
     return FinishPng(layout, std::move(frames[0]), options);
   };
   return {context.graph.AddGpuOnly(std::make_unique<DeflateOp>(layout), {context.image}),
           finish,
-          {.host_bytes = 2 * kMiB + layout.size_bytes() * 9 / 8 + 4 * std::ssize(context.options.icc_profile),
+          {.host_bytes =
+               2 * kMiB + layout.size_bytes() * 9 / 8 + 4 * std::ssize(context.options.icc_profile),
            .cost_ns = layout.size_bytes()},
           true};
 }
