@@ -94,6 +94,10 @@ class ImageFormat(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     IMAGE_FORMAT_WEBP: _ClassVar[ImageFormat]
     IMAGE_FORMAT_GIF: _ClassVar[ImageFormat]
     IMAGE_FORMAT_AVIF: _ClassVar[ImageFormat]
+    IMAGE_FORMAT_TIFF: _ClassVar[ImageFormat]
+    IMAGE_FORMAT_BMP: _ClassVar[ImageFormat]
+    IMAGE_FORMAT_HEIC: _ClassVar[ImageFormat]
+    IMAGE_FORMAT_JXL: _ClassVar[ImageFormat]
 
 class ElementType(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -165,6 +169,10 @@ IMAGE_FORMAT_PNG: ImageFormat
 IMAGE_FORMAT_WEBP: ImageFormat
 IMAGE_FORMAT_GIF: ImageFormat
 IMAGE_FORMAT_AVIF: ImageFormat
+IMAGE_FORMAT_TIFF: ImageFormat
+IMAGE_FORMAT_BMP: ImageFormat
+IMAGE_FORMAT_HEIC: ImageFormat
+IMAGE_FORMAT_JXL: ImageFormat
 ELEMENT_TYPE_UNSPECIFIED: ElementType
 ELEMENT_TYPE_F32: ElementType
 ELEMENT_TYPE_F16: ElementType
@@ -235,33 +243,67 @@ class Step(_message.Message):
     def __init__(self, border: _Optional[_Union[Border, str]] = ..., alpha: _Optional[_Union[AlphaMode, str]] = ..., regions: _Optional[_Union[Regions, _Mapping]] = ..., mask: _Optional[_Union[Image, _Mapping]] = ..., coordinates: _Optional[_Union[Coordinates, str]] = ..., crop: _Optional[_Union[Crop, _Mapping]] = ..., resize: _Optional[_Union[Resize, _Mapping]] = ..., turn: _Optional[_Union[Turn, _Mapping]] = ..., gaussian: _Optional[_Union[Gaussian, _Mapping]] = ..., box: _Optional[_Union[Box, _Mapping]] = ..., pixelate: _Optional[_Union[Pixelate, _Mapping]] = ..., fill: _Optional[_Union[Fill, _Mapping]] = ..., median: _Optional[_Union[Median, _Mapping]] = ..., bilateral: _Optional[_Union[Bilateral, _Mapping]] = ..., sharpen: _Optional[_Union[Sharpen, _Mapping]] = ..., convolve: _Optional[_Union[Convolve, _Mapping]] = ...) -> None: ...
 
 class ProcessResponse(_message.Message):
-    __slots__ = ("results", "orientation_applied", "metrics")
+    __slots__ = ("results", "orientation_applied", "metrics", "source")
     RESULTS_FIELD_NUMBER: _ClassVar[int]
     ORIENTATION_APPLIED_FIELD_NUMBER: _ClassVar[int]
     METRICS_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
     results: _containers.RepeatedCompositeFieldContainer[Result]
     orientation_applied: int
     metrics: LaunchMetrics
-    def __init__(self, results: _Optional[_Iterable[_Union[Result, _Mapping]]] = ..., orientation_applied: _Optional[int] = ..., metrics: _Optional[_Union[LaunchMetrics, _Mapping]] = ...) -> None: ...
+    source: Source
+    def __init__(self, results: _Optional[_Iterable[_Union[Result, _Mapping]]] = ..., orientation_applied: _Optional[int] = ..., metrics: _Optional[_Union[LaunchMetrics, _Mapping]] = ..., source: _Optional[_Union[Source, _Mapping]] = ...) -> None: ...
 
 class Result(_message.Message):
-    __slots__ = ("image", "format", "width", "height", "frames", "kept_blocks")
+    __slots__ = ("image", "format", "width", "height", "frames", "kept_blocks", "regions")
     IMAGE_FIELD_NUMBER: _ClassVar[int]
     FORMAT_FIELD_NUMBER: _ClassVar[int]
     WIDTH_FIELD_NUMBER: _ClassVar[int]
     HEIGHT_FIELD_NUMBER: _ClassVar[int]
     FRAMES_FIELD_NUMBER: _ClassVar[int]
     KEPT_BLOCKS_FIELD_NUMBER: _ClassVar[int]
+    REGIONS_FIELD_NUMBER: _ClassVar[int]
     image: Image
     format: ImageFormat
     width: int
     height: int
     frames: int
     kept_blocks: int
-    def __init__(self, image: _Optional[_Union[Image, _Mapping]] = ..., format: _Optional[_Union[ImageFormat, str]] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., frames: _Optional[int] = ..., kept_blocks: _Optional[int] = ...) -> None: ...
+    regions: int
+    def __init__(self, image: _Optional[_Union[Image, _Mapping]] = ..., format: _Optional[_Union[ImageFormat, str]] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., frames: _Optional[int] = ..., kept_blocks: _Optional[int] = ..., regions: _Optional[int] = ...) -> None: ...
+
+class InspectRequest(_message.Message):
+    __slots__ = ("image", "first_frame")
+    IMAGE_FIELD_NUMBER: _ClassVar[int]
+    FIRST_FRAME_FIELD_NUMBER: _ClassVar[int]
+    image: Image
+    first_frame: bool
+    def __init__(self, image: _Optional[_Union[Image, _Mapping]] = ..., first_frame: _Optional[bool] = ...) -> None: ...
+
+class InspectResponse(_message.Message):
+    __slots__ = ("source",)
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    source: Source
+    def __init__(self, source: _Optional[_Union[Source, _Mapping]] = ...) -> None: ...
+
+class Source(_message.Message):
+    __slots__ = ("format", "width", "height", "orientation", "frames", "has_alpha")
+    FORMAT_FIELD_NUMBER: _ClassVar[int]
+    WIDTH_FIELD_NUMBER: _ClassVar[int]
+    HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    ORIENTATION_FIELD_NUMBER: _ClassVar[int]
+    FRAMES_FIELD_NUMBER: _ClassVar[int]
+    HAS_ALPHA_FIELD_NUMBER: _ClassVar[int]
+    format: ImageFormat
+    width: int
+    height: int
+    orientation: int
+    frames: int
+    has_alpha: bool
+    def __init__(self, format: _Optional[_Union[ImageFormat, str]] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., orientation: _Optional[int] = ..., frames: _Optional[int] = ..., has_alpha: _Optional[bool] = ...) -> None: ...
 
 class BlurRequest(_message.Message):
-    __slots__ = ("image", "gaussian", "box", "pixelate", "fill", "border", "alpha", "regions", "mask", "coordinates", "resize", "output", "launch")
+    __slots__ = ("image", "gaussian", "box", "pixelate", "fill", "border", "alpha", "regions", "mask", "coordinates", "resize", "output", "launch", "first_frame")
     IMAGE_FIELD_NUMBER: _ClassVar[int]
     GAUSSIAN_FIELD_NUMBER: _ClassVar[int]
     BOX_FIELD_NUMBER: _ClassVar[int]
@@ -275,6 +317,7 @@ class BlurRequest(_message.Message):
     RESIZE_FIELD_NUMBER: _ClassVar[int]
     OUTPUT_FIELD_NUMBER: _ClassVar[int]
     LAUNCH_FIELD_NUMBER: _ClassVar[int]
+    FIRST_FRAME_FIELD_NUMBER: _ClassVar[int]
     image: Image
     gaussian: Gaussian
     box: Box
@@ -288,7 +331,8 @@ class BlurRequest(_message.Message):
     resize: Resize
     output: Output
     launch: LaunchOptions
-    def __init__(self, image: _Optional[_Union[Image, _Mapping]] = ..., gaussian: _Optional[_Union[Gaussian, _Mapping]] = ..., box: _Optional[_Union[Box, _Mapping]] = ..., pixelate: _Optional[_Union[Pixelate, _Mapping]] = ..., fill: _Optional[_Union[Fill, _Mapping]] = ..., border: _Optional[_Union[Border, str]] = ..., alpha: _Optional[_Union[AlphaMode, str]] = ..., regions: _Optional[_Union[Regions, _Mapping]] = ..., mask: _Optional[_Union[Image, _Mapping]] = ..., coordinates: _Optional[_Union[Coordinates, str]] = ..., resize: _Optional[_Union[Resize, _Mapping]] = ..., output: _Optional[_Union[Output, _Mapping]] = ..., launch: _Optional[_Union[LaunchOptions, _Mapping]] = ...) -> None: ...
+    first_frame: bool
+    def __init__(self, image: _Optional[_Union[Image, _Mapping]] = ..., gaussian: _Optional[_Union[Gaussian, _Mapping]] = ..., box: _Optional[_Union[Box, _Mapping]] = ..., pixelate: _Optional[_Union[Pixelate, _Mapping]] = ..., fill: _Optional[_Union[Fill, _Mapping]] = ..., border: _Optional[_Union[Border, str]] = ..., alpha: _Optional[_Union[AlphaMode, str]] = ..., regions: _Optional[_Union[Regions, _Mapping]] = ..., mask: _Optional[_Union[Image, _Mapping]] = ..., coordinates: _Optional[_Union[Coordinates, str]] = ..., resize: _Optional[_Union[Resize, _Mapping]] = ..., output: _Optional[_Union[Output, _Mapping]] = ..., launch: _Optional[_Union[LaunchOptions, _Mapping]] = ..., first_frame: _Optional[bool] = ...) -> None: ...
 
 class BlurResponse(_message.Message):
     __slots__ = ("image", "format", "width", "height", "orientation_applied", "metrics", "frames", "kept_blocks")
@@ -435,16 +479,42 @@ class Convolve(_message.Message):
     def __init__(self, width: _Optional[int] = ..., height: _Optional[int] = ..., weights: _Optional[_Iterable[int]] = ..., divisor: _Optional[int] = ..., offset: _Optional[int] = ...) -> None: ...
 
 class Regions(_message.Message):
-    __slots__ = ("rects", "polygons", "grow", "feather")
+    __slots__ = ("rects", "polygons", "grow", "feather", "relative_rects", "found_on")
     RECTS_FIELD_NUMBER: _ClassVar[int]
     POLYGONS_FIELD_NUMBER: _ClassVar[int]
     GROW_FIELD_NUMBER: _ClassVar[int]
     FEATHER_FIELD_NUMBER: _ClassVar[int]
+    RELATIVE_RECTS_FIELD_NUMBER: _ClassVar[int]
+    FOUND_ON_FIELD_NUMBER: _ClassVar[int]
     rects: _containers.RepeatedCompositeFieldContainer[Rect]
     polygons: _containers.RepeatedCompositeFieldContainer[Polygon]
     grow: float
     feather: float
-    def __init__(self, rects: _Optional[_Iterable[_Union[Rect, _Mapping]]] = ..., polygons: _Optional[_Iterable[_Union[Polygon, _Mapping]]] = ..., grow: _Optional[float] = ..., feather: _Optional[float] = ...) -> None: ...
+    relative_rects: _containers.RepeatedCompositeFieldContainer[RelativeRect]
+    found_on: Size
+    def __init__(self, rects: _Optional[_Iterable[_Union[Rect, _Mapping]]] = ..., polygons: _Optional[_Iterable[_Union[Polygon, _Mapping]]] = ..., grow: _Optional[float] = ..., feather: _Optional[float] = ..., relative_rects: _Optional[_Iterable[_Union[RelativeRect, _Mapping]]] = ..., found_on: _Optional[_Union[Size, _Mapping]] = ...) -> None: ...
+
+class Size(_message.Message):
+    __slots__ = ("width", "height")
+    WIDTH_FIELD_NUMBER: _ClassVar[int]
+    HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    width: int
+    height: int
+    def __init__(self, width: _Optional[int] = ..., height: _Optional[int] = ...) -> None: ...
+
+class RelativeRect(_message.Message):
+    __slots__ = ("x", "y", "width", "height", "shape")
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    WIDTH_FIELD_NUMBER: _ClassVar[int]
+    HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    SHAPE_FIELD_NUMBER: _ClassVar[int]
+    x: float
+    y: float
+    width: float
+    height: float
+    shape: Shape
+    def __init__(self, x: _Optional[float] = ..., y: _Optional[float] = ..., width: _Optional[float] = ..., height: _Optional[float] = ..., shape: _Optional[_Union[Shape, str]] = ...) -> None: ...
 
 class Rect(_message.Message):
     __slots__ = ("x", "y", "width", "height", "shape")
@@ -461,10 +531,12 @@ class Rect(_message.Message):
     def __init__(self, x: _Optional[int] = ..., y: _Optional[int] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., shape: _Optional[_Union[Shape, str]] = ...) -> None: ...
 
 class Polygon(_message.Message):
-    __slots__ = ("points",)
+    __slots__ = ("points", "relative")
     POINTS_FIELD_NUMBER: _ClassVar[int]
+    RELATIVE_FIELD_NUMBER: _ClassVar[int]
     points: _containers.RepeatedCompositeFieldContainer[Point]
-    def __init__(self, points: _Optional[_Iterable[_Union[Point, _Mapping]]] = ...) -> None: ...
+    relative: bool
+    def __init__(self, points: _Optional[_Iterable[_Union[Point, _Mapping]]] = ..., relative: _Optional[bool] = ...) -> None: ...
 
 class Point(_message.Message):
     __slots__ = ("x", "y")
