@@ -17,7 +17,10 @@ BlurCall FileCall(const FileWork& work) {
   v1::BlurRequest request;
   if (work.max_width > 0) request.mutable_resize()->set_max_width(work.max_width);
   if (!work.mask.empty()) request.mutable_mask()->set_encoded(work.mask);
-  if (work.extension == ".webp") request.mutable_output()->set_format(v1::IMAGE_FORMAT_WEBP);
+  if (work.extension == ".webp") {
+    request.mutable_output()->set_format(v1::IMAGE_FORMAT_WEBP);
+    request.mutable_output()->set_quality(90);
+  }
   if (work.preserve) request.mutable_output()->set_preserve(true);
   request.mutable_gaussian()->set_sigma(work.sigma);
   for (const cv::Rect& region : work.regions) {

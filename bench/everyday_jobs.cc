@@ -85,19 +85,9 @@ FileWork Masked(const cv::Mat& photo) {
 }
 
 FileWork Screenshot(const cv::Mat& photo) {
-  cv::Mat screen(kHeight, kWidth, CV_8UC3, cv::Scalar::all(250));
-  cv::RNG random(1);
-  for (int y = 24; y < kHeight; y += 22) {
-    std::string line;
-    while (line.size() < 170)
-      absl::StrAppend(&line, "item ", random.uniform(0, 100'000), " paid, ");
-    cv::putText(screen, line, {16, y}, cv::FONT_HERSHEY_SIMPLEX, 0.5, cv::Scalar::all(30), 1,
-                cv::LINE_AA);
-  }
-  Resized(photo, {480, 320}).copyTo(screen({1400, 60, 480, 320}));
-  return {.files = {Encoded(screen, ".png", {cv::IMWRITE_PNG_COMPRESSION, 6})},
+  return {.files = {ScreenshotPng(photo)},
           .sigma = 10,
-          .regions = Faces(screen.size(), 200),
+          .regions = Faces({kWidth, kHeight}, 200),
           .extension = ".png"};
 }
 
@@ -148,6 +138,20 @@ Chart EverydayChart(const Results& results) {
                                           : absl::StrFormat("Geometric mean: %.1f times", mean),
           .y_name = "Times the faster of libvips and OpenCV on all the host's cores",
           .series = {bars}};
+}
+
+std::string ScreenshotPng(const cv::Mat& photo) {
+  cv::Mat screen(kHeight, kWidth, CV_8UC3, cv::Scalar::all(250));
+  cv::RNG random(1);
+  for (int y = 24; y < kHeight; y += 22) {
+    std::string line;
+    while (line.size() < 170)
+      absl::StrAppend(&line, "item ", random.uniform(0, 100'000), " paid, ");
+    cv::putText(screen, line, {16, y}, cv::FONT_HERSHEY_SIMPLEX, 0.5, cv::Scalar::all(30), 1,
+                cv::LINE_AA);
+  }
+  Resized(photo, {480, 320}).copyTo(screen({1400, 60, 480, 320}));
+  return Encoded(screen, ".png", {cv::IMWRITE_PNG_COMPRESSION, 6});
 }
 
 FileWork PhoneRedaction(const cv::Mat& photo) {

@@ -23,6 +23,9 @@ Chart EverydayChart(const Results& results);
 // One of them: eight faces in a phone's photo.
 FileWork PhoneRedaction(const cv::Mat& photo);
 
+// 1080p of text, with a small photo.
+std::string ScreenshotPng(const cv::Mat& photo);
+
 // Eight squares that do not touch.
 std::vector<cv::Rect> Faces(cv::Size image, int side);
 

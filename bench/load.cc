@@ -27,8 +27,7 @@ struct Caller {
     auto context = std::make_shared<grpc::ClientContext>();
     context->set_deadline(std::chrono::system_clock::now() + std::chrono::seconds(60));
     if (bulk) context->AddMetadata("gridfill-priority", "bulk");
-    stub.UnaryCall(context.get(), "/gridfill.v1.ComputeService/Blur", {},
-                   &requests[turn % requests.size()], &reply,
+    stub.UnaryCall(context.get(), path, {}, &requests[turn % requests.size()], &reply,
                    [this, context, start = Clock::now()](const grpc::Status& status) {
                      OnStatus(*context, status, start);
                    });
@@ -57,6 +56,7 @@ struct Caller {
   const std::vector<grpc::ByteBuffer> requests;
   size_t turn;
   const bool bulk;
+  const std::string path;
   const std::atomic<Period>& period;
   std::latch& finished;
   grpc::ByteBuffer reply;
@@ -71,7 +71,7 @@ struct Caller {
 
 absl::StatusOr<LoadReport> RunLoad(const std::string& address,
                                    std::span<const std::string> requests, int callers,
-                                   double seconds, bool bulk) {
+                                   double seconds, bool bulk, const std::string& method) {
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(-1);
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);  // or all would share one connection
@@ -90,8 +90,8 @@ absl::StatusOr<LoadReport> RunLoad(const std::string& address,
   std::latch finished(callers);
   std::deque<Caller> all;
   for (int i = 0; i < callers; ++i) {
-    all.emplace_back(grpc::GenericStub(channels[i % channels.size()]), payloads, i, bulk, period,
-                     finished)
+    all.emplace_back(grpc::GenericStub(channels[i % channels.size()]), payloads, i, bulk,
+                     "/gridfill.v1.ComputeService/" + method, period, finished)
         .Call();
   }
   std::this_thread::sleep_for(std::chrono::duration<double>(seconds / 3));

@@ -1,4 +1,4 @@
-// A closed loop of Blur calls.
+// A closed loop of calls.
 #pragma once
 
 #include <span>
@@ -21,6 +21,7 @@ struct LoadReport {
 // pushback of a busy one. Any other failure is an error. The warm-up takes a third as long again.
 absl::StatusOr<LoadReport> RunLoad(const std::string& address,
                                    std::span<const std::string> requests, int callers,
-                                   double seconds, bool bulk = false);
+                                   double seconds, bool bulk = false,
+                                   const std::string& method = "Blur");
 
 }  // namespace gridfill

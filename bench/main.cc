@@ -10,6 +10,7 @@
 #include "bench/kernel_rows.h"
 #include "bench/output_files.h"
 #include "bench/service_rows.h"
+#include "bench/sizes.h"
 
 namespace gridfill {
 namespace {
@@ -40,7 +41,7 @@ absl::Status RunRows(Results results, const ServiceOptions& service, const std::
 int Main(int argc, char** argv) {
   CLI::App app("Measures gridfill beside its peers. A higher ratio is better.", "gridfill-bench");
   std::vector<std::string> only;
-  std::string json, chart, curves, echo, listen;
+  std::string json, chart, curves, sizes, echo, listen;
   ServiceOptions service;
   CLI::Option* rows = app.add_option(
       "rows", only, "Only rows whose names hold one of these, such as gauss, service or extra");
@@ -51,6 +52,15 @@ int Main(int argc, char** argv) {
                  "In place of the rows, chart latency from 1 to 512 callers there")
       ->type_name("FOLDER")
       ->excludes(rows, ratios, bars);
+  app.add_option("--sizes", sizes,
+                 "In place of the rows, compare the size of WebPs and AVIFs of this folder's "
+                 "photos at equal quality")
+      ->check(CLI::ExistingDirectory)
+      ->excludes(rows, ratios, bars);
+  app.add_option("--uploads", service.uploads,
+                 "Real files for the upload rows, in the subfolders camera, dataset, png, "
+                 "screenshot, logo, webp and gif")
+      ->check(CLI::ExistingDirectory);
   bool cliffs = false;
   app.add_flag("--cliffs", cliffs,
                "In place of the rows, time each step over sizes, shapes and windows")
@@ -75,6 +85,7 @@ int Main(int argc, char** argv) {
   if (!echo.empty()) return RunEchoServer(listen, echo == "guarded");
 
   const absl::Status status = cliffs           ? RunCliffs(service.backend)
+                              : !sizes.empty() ? RunSizes(service, sizes)
                               : curves.empty() ? RunRows(Results(only), service, json, chart)
                                                : RunCurves(service, curves);
   if (!status.ok()) std::cerr << "gridfill-bench: " << status.message() << "\n";

@@ -72,12 +72,11 @@ cv::Mat AsShown(const std::string& file) {
 
 }  // namespace
 
-double OpenCvFilesPerS(const FileWork& work, double seconds) {
+PeerReport RunOpenCv(const FileWork& work, double seconds) {
   cv::setNumThreads(0);  // an image for each core is faster than all cores on each image
-  return FilesPerS(work, seconds, [&](const std::string& file) { Process(work, file); });
+  return RunPeer(work.files, seconds,
+                 [&](const std::string& file) { return Process(work, file).size(); });
 }
-
-size_t OpenCvResultBytes(const FileWork& work) { return Process(work, work.files[0]).size(); }
 
 double OpenCvBlurUs(const cv::Mat& photo, cv::Size size, int window) {
   cv::setNumThreads(0);

@@ -6,9 +6,7 @@
 
 namespace gridfill {
 
-double OpenCvFilesPerS(const FileWork& work, double seconds);
-// The size of its result for the first file.
-size_t OpenCvResultBytes(const FileWork& work);
+PeerReport RunOpenCv(const FileWork& work, double seconds);
 
 // The median time of a Gaussian of the photo at that size, on one core.
 double OpenCvBlurUs(const cv::Mat& photo, cv::Size size, int window);

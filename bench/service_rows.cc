@@ -2,6 +2,7 @@
 
 #include <future>
 #include <memory>
+#include <tuple>
 #include <utility>
 
 #include "absl/strings/str_format.h"
@@ -10,14 +11,17 @@
 #include "bench/nvjpeg_peer.h"
 #include "bench/opencv_peer.h"
 #include "bench/photo.h"
+#include "bench/upload_calls.h"
+#include "bench/upload_jobs.h"
 #include "bench/vips_peer.h"
 #include "server/base/status.h"
 
 namespace gridfill {
 namespace {
 
+template <typename Response = v1::BlurResponse>
 std::string Remark(const LoadReport& load) {
-  v1::BlurResponse reply;
+  Response reply;
   if (!reply.ParseFromString(load.reply)) return "";
   const v1::LaunchMetrics& m = reply.metrics();
   return absl::StrFormat(
@@ -44,7 +48,7 @@ class ServiceRows {
     ASSIGN_OR_RETURN(const LoadReport ours, Load(*server, jpeg_, options_.callers));
     if (results_.Wants("jpeg_service_vs_cpu")) {
       results_.AddRates("jpeg_service_vs_cpu", ours.ok_per_s,
-                        OpenCvFilesPerS(jpeg_, options_.seconds),
+                        RunOpenCv(jpeg_, options_.seconds).per_s,
                         absl::StrCat(jpeg_.files[0].size() / 1000, " KB; ", Remark(ours)));
     }
     if (results_.Wants("jpeg_service_vs_decoder") && options_.backend == "cuda") {
@@ -77,7 +81,7 @@ class ServiceRows {
     ASSIGN_OR_RETURN(const ChildServer* server, DefaultServer());
     ASSIGN_OR_RETURN(const LoadReport ours, Load(*server, work, std::max(options_.callers / 4, 1)));
     results_.AddRates("photo_service_vs_cpu", ours.ok_per_s,
-                      OpenCvFilesPerS(work, options_.seconds),
+                      RunOpenCv(work, options_.seconds).per_s,
                       absl::StrCat(work.files[0].size() / 1000, " KB; ", Remark(ours)));
     return absl::OkStatus();
   }
@@ -87,17 +91,50 @@ class ServiceRows {
       if (!results_.Wants(row)) continue;
       const FileWork work = make(photo_);
       ASSIGN_OR_RETURN(const ChildServer* server, DefaultServer());
-      ASSIGN_OR_RETURN(const LoadReport ours, Load(*server, work, CallersFor(work)));
-      const double opencv = OpenCvFilesPerS(work, options_.seconds / 2);
-      const double vips = VipsFilesPerS(work, options_.seconds / 2);
-      const std::string sizes =
-          work.extension == ".jpg"
-              ? ""
-              : absl::StrFormat(" to %d (OpenCV %d, libvips %d)", ours.reply.size() / 1000,
-                                OpenCvResultBytes(work) / 1000, VipsResultBytes(work) / 1000);
-      results_.AddRates(row, ours.ok_per_s, std::max(opencv, vips),
-                        absl::StrFormat("OpenCV %.0f, libvips %.0f; %d KB%s; %s", opencv, vips,
-                                        work.files[0].size() / 1000, sizes, Remark(ours)));
+      ASSIGN_OR_RETURN(const LoadReport ours, Load(*server, work, CallersFor(work.files[0])));
+      const PeerReport opencv = RunOpenCv(work, options_.seconds / 2);
+      const PeerReport vips = RunVips(work, options_.seconds / 2);
+      results_.AddRates(
+          row, ours.ok_per_s, std::max(opencv.per_s, vips.per_s),
+          absl::StrFormat("OpenCV %.0f, libvips %.0f; %d KB to %d (OpenCV %.0f, libvips %.0f); %s",
+                          opencv.per_s, vips.per_s, work.files[ours.replied_to].size() / 1000,
+                          ours.reply.size() / 1000, opencv.mean_result_bytes / 1000,
+                          vips.mean_result_bytes / 1000, Remark(ours)));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Uploads() {
+    for (const UploadJob& job : UploadJobs()) {
+      if (!results_.Wants(job.row)) continue;
+      ASSIGN_OR_RETURN(const UploadWork work, job.Make(options_.uploads, photo_));
+      ASSIGN_OR_RETURN(const ChildServer* server, DefaultServer());
+      ASSIGN_OR_RETURN(const double result_bytes, CheckUploads(*server, work));
+      ASSIGN_OR_RETURN(const LoadReport ours, Load(*server, work, CallersFor(work.files[0])));
+      const PeerReport vips = RunVips(work, options_.seconds);
+      results_.AddRates(
+          job.row, ours.ok_per_s, vips.per_s,
+          absl::StrFormat("%.1f KB (libvips %.1f); %s", result_bytes / 1000,
+                          vips.mean_result_bytes / 1000, Remark<v1::ProcessResponse>(ours)));
+    }
+    return absl::OkStatus();
+  }
+
+  // A JPEG to a WebP or an AVIF of its size: alone, and as a bulk flood beside small calls.
+  absl::Status WebEncoders() {
+    for (const auto& [format, size, quality] :
+         {std::tuple{"webp", cv::Size(1920, 1080), 80}, {"avif", {800, 600}, 60}}) {
+      const UploadWork work = {
+          {AsJpeg(photo_, size)}, {size.width}, absl::StrCat(".", format), quality};
+      RETURN_IF_ERROR(SmallBeside(absl::StrCat("extra_small_beside_", format, "_bulk"),
+                                  UploadRequests(work), /*bulk=*/true, "Process"));
+      const std::string row = absl::StrCat("extra_lone_", format, "_vs_cpu");
+      if (!results_.Wants(row)) continue;
+      ASSIGN_OR_RETURN(const ChildServer* server, DefaultServer());
+      ASSIGN_OR_RETURN(const LoadReport lone, Load(*server, work, 1));
+      ASSIGN_OR_RETURN(const auto on_cpu, StartServer("cpu"));
+      ASSIGN_OR_RETURN(const LoadReport peer, Load(*on_cpu, work, 1));
+      results_.AddTimes(row, lone.p50_us, peer.p50_us, Remark<v1::ProcessResponse>(lone));
     }
     return absl::OkStatus();
   }
@@ -106,9 +143,9 @@ class ServiceRows {
     if (!results_.Wants("preserve_vs_plain")) return absl::OkStatus();
     FileWork work = PhoneRedaction(photo_);
     ASSIGN_OR_RETURN(const ChildServer* server, DefaultServer());
-    ASSIGN_OR_RETURN(const LoadReport plain, Load(*server, work, CallersFor(work)));
+    ASSIGN_OR_RETURN(const LoadReport plain, Load(*server, work, CallersFor(work.files[0])));
     work.preserve = true;
-    ASSIGN_OR_RETURN(const LoadReport ours, Load(*server, work, CallersFor(work)));
+    ASSIGN_OR_RETURN(const LoadReport ours, Load(*server, work, CallersFor(work.files[0])));
     results_.AddRates("preserve_vs_plain", ours.ok_per_s, plain.ok_per_s, Remark(ours));
     return absl::OkStatus();
   }
@@ -128,8 +165,9 @@ class ServiceRows {
 
   // The p99 of one caller's small calls, alone and beside as many JPEGs as the server takes.
   absl::Status BesideBaseline() {
-    RETURN_IF_ERROR(SmallBeside("extra_small_beside_bulk", jpeg_, /*bulk=*/true));
-    return SmallBeside("extra_small_beside_unmarked", jpeg_, /*bulk=*/false);
+    RETURN_IF_ERROR(
+        SmallBeside("extra_small_beside_bulk", FileCall(jpeg_).requests, /*bulk=*/true));
+    return SmallBeside("extra_small_beside_unmarked", FileCall(jpeg_).requests, /*bulk=*/false);
   }
 
   // The same beside progressive JPEGs, whose kernels run for tens of milliseconds.
@@ -139,7 +177,7 @@ class ServiceRows {
       return absl::OkStatus();
     const EverydayJob& job =
         *std::ranges::find(EverydayJobs(), "everyday_progressive", &EverydayJob::row);
-    const FileWork work = job.make(photo_);
+    const std::vector<std::string> work = FileCall(job.make(photo_)).requests;
     RETURN_IF_ERROR(SmallBeside("extra_small_beside_progressive_bulk", work, /*bulk=*/true));
     return SmallBeside("extra_small_beside_progressive", work, /*bulk=*/false);
   }
@@ -188,14 +226,16 @@ class ServiceRows {
   }
 
  private:
-  absl::Status SmallBeside(const char* row, const FileWork& work, bool bulk) {
+  absl::Status SmallBeside(const std::string& row, const std::vector<std::string>& requests,
+                           bool bulk, const std::string& method = "Blur") {
     if (!results_.Wants(row)) return absl::OkStatus();
     ASSIGN_OR_RETURN(const ChildServer* server, DefaultServer());
     const BlurCall small = RawCall(photo_, {64, 64}, 0, 2);
     ASSIGN_OR_RETURN(const LoadReport alone, RunChecked(*server, small, 1, options_.seconds));
     // It starts first and ends last, as its warm-up is longer.
-    auto flood = std::async(std::launch::async, [&, requests = FileCall(work).requests] {
-      return RunLoad(server->address(), requests, options_.callers, 1.2 * options_.seconds, bulk);
+    auto flood = std::async(std::launch::async, [&] {
+      return RunLoad(server->address(), requests, options_.callers, 1.2 * options_.seconds, bulk,
+                     method);
     });
     ASSIGN_OR_RETURN(const LoadReport beside, RunChecked(*server, small, 1, options_.seconds));
     ASSIGN_OR_RETURN(const LoadReport others, flood.get());
@@ -204,11 +244,12 @@ class ServiceRows {
     return absl::OkStatus();
   }
 
-  // Large files get fewer, so that all fit the server's budget. So do WebPs, which the host
-  // encodes: more would only queue, and end in bursts that spoil a short count.
-  int CallersFor(const FileWork& work) const {
-    if (work.extension == ".webp") return std::max(options_.callers / 6, 1);
-    return work.files[0].size() > 1'500'000 ? std::max(options_.callers / 4, 1) : options_.callers;
+  // Large files get fewer, so that all fit the server's budget. So do WebPs and GIFs, which the
+  // host is slow to decode: more would only queue, and end in bursts that spoil a short count.
+  int CallersFor(const std::string& file) const {
+    const bool fewer =
+        file.size() > 1'500'000 || file.starts_with("RIFF") || file.starts_with("GIF");
+    return fewer ? std::max(options_.callers / 4, 1) : options_.callers;
   }
 
   absl::StatusOr<const ChildServer*> DefaultServer() {
@@ -221,6 +262,12 @@ class ServiceRows {
   absl::StatusOr<LoadReport> Load(const ChildServer& server, const FileWork& work,
                                   int callers) const {
     return RunChecked(server, FileCall(work), callers, options_.seconds);
+  }
+
+  absl::StatusOr<LoadReport> Load(const ChildServer& server, const UploadWork& work,
+                                  int callers) const {
+    return RunLoad(server.address(), UploadRequests(work), callers, options_.seconds,
+                   /*bulk=*/false, "Process");
   }
 
   const ServiceOptions& options_;
@@ -238,6 +285,8 @@ absl::Status RunServiceRows(const ServiceOptions& options, Results& results) {
   RETURN_IF_ERROR(rows.Jpeg());
   RETURN_IF_ERROR(rows.PhonePhoto());
   RETURN_IF_ERROR(rows.Everyday());
+  RETURN_IF_ERROR(rows.Uploads());
+  RETURN_IF_ERROR(rows.WebEncoders());
   RETURN_IF_ERROR(rows.Preserve());
   RETURN_IF_ERROR(rows.Raw());
   RETURN_IF_ERROR(rows.Local());

@@ -10,7 +10,8 @@ namespace gridfill {
 
 struct ServiceOptions {
   std::string backend = "cuda";
-  std::string photo;  // empty for a drawn one
+  std::string photo;    // empty for a drawn one
+  std::string uploads;  // a folder of real files, or empty
   double seconds = 3;
   int callers = 256;
 };

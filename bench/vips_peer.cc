@@ -2,9 +2,11 @@
 
 #include <cstddef>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "absl/log/check.h"
+#include "absl/strings/str_cat.h"
 
 // The library comes from a self-contained wheel, which has no headers. The trailing arguments are
 // names and values of options, and end with a null.
@@ -17,6 +19,8 @@ void vips_cache_set_max(int operations);
 const char* vips_error_buffer();
 VipsImage* vips_image_new_from_buffer(const void* file, size_t size, const char* options, ...);
 int vips_thumbnail_buffer(const void* file, size_t size, VipsImage** out, int width, ...);
+int vips_thumbnail_image(VipsImage* in, VipsImage** out, int width, ...);
+VipsImage* vips_image_copy_memory(VipsImage* in);
 int vips_autorot(VipsImage* in, VipsImage** out, ...);
 int vips_gaussblur(VipsImage* in, VipsImage** out, double sigma, ...);
 int vips_crop(VipsImage* in, VipsImage** out, int x, int y, int width, int height, ...);
@@ -48,12 +52,12 @@ class Images {
     return Own(call(&image) == 0 ? image : nullptr);
   }
 
- private:
   VipsImage* Own(VipsImage* image) {
     CHECK(image != nullptr) << vips_error_buffer();
     return owned_.emplace_back(image, g_object_unref).get();
   }
 
+ private:
   std::vector<std::unique_ptr<VipsImage, void (*)(void*)>> owned_;
 };
 
@@ -68,6 +72,15 @@ VipsImage* Upright(const FileWork& work, const std::string& file, Images& images
   const bool once = work.regions.empty() && work.mask.empty();
   VipsImage* stored = images.Open(file, once ? "access=sequential" : "");
   return images.Make([&](VipsImage** out) { return vips_autorot(stored, out, nullptr); });
+}
+
+size_t SavedBytes(VipsImage* image, const std::string& suffix) {
+  void* encoded = nullptr;
+  size_t size_bytes = 0;
+  CHECK(vips_image_write_to_buffer(image, suffix.c_str(), &encoded, &size_bytes, nullptr) == 0)
+      << vips_error_buffer();
+  g_free(encoded);
+  return size_bytes;
 }
 
 // Returns the size of the result.
@@ -94,23 +107,50 @@ size_t Process(const FileWork& work, const std::string& file) {
   const char* suffix = work.extension == ".jpg"   ? ".jpg[Q=90,subsample_mode=on]"
                        : work.extension == ".png" ? ".png[compression=1]"
                                                   : ".webp[Q=90,effort=0]";
-  void* encoded = nullptr;
+  return SavedBytes(result, suffix);
+}
+
+size_t Process(const UploadWork& work, const std::string& file) {
+  constexpr int kOnlyDown = 2, kNoCrop = 0, kCropToCentre = 1, kAnyHeight = 65535;
+  Images images;
+  const int widest = work.widths.back();
+  VipsImage* largest = images.Make([&](VipsImage** out) {
+    return vips_thumbnail_buffer(file.data(), file.size(), out, widest, "height",
+                                 work.square ? widest : kAnyHeight, "size", kOnlyDown, "crop",
+                                 work.square ? kCropToCentre : kNoCrop, "option_string",
+                                 file.starts_with("GIF") ? "n=-1" : "", nullptr);
+  });
+  if (work.widths.size() > 1) largest = images.Own(vips_image_copy_memory(largest));
+  const std::string suffix = absl::StrCat(work.extension, "[Q=", work.quality,
+                                          work.extension == ".avif" ? ",effort=1]" : "]");
   size_t size_bytes = 0;
-  CHECK(vips_image_write_to_buffer(result, suffix, &encoded, &size_bytes, nullptr) == 0)
-      << vips_error_buffer();
-  g_free(encoded);
+  for (const int width : work.widths) {
+    const auto shrink = [&](VipsImage** out) {
+      return vips_thumbnail_image(largest, out, width, "height", kAnyHeight, "size", kOnlyDown,
+                                  nullptr);
+    };
+    size_bytes += SavedBytes(width == widest ? largest : images.Make(shrink), suffix);
+  }
   return size_bytes;
+}
+
+// libvips starts threads, so it is set up only after the fork.
+template <typename Work>
+PeerReport Run(const Work& work, double seconds) {
+  bool ready = false;
+  return RunPeer(work.files, seconds, [&](const std::string& file) {
+    if (!std::exchange(ready, true)) {
+      CHECK(vips_init("gridfill-bench") == 0) << vips_error_buffer();
+      vips_concurrency_set(1);  // an image for each core is faster than all cores on each image
+      vips_cache_set_max(0);    // or it would remember the result
+    }
+    return Process(work, file);
+  });
 }
 
 }  // namespace
 
-double VipsFilesPerS(const FileWork& work, double seconds) {
-  CHECK(vips_init("gridfill-bench") == 0) << vips_error_buffer();
-  vips_concurrency_set(1);  // an image for each core is faster than all cores on each image
-  vips_cache_set_max(0);    // or it would remember the result
-  return FilesPerS(work, seconds, [&](const std::string& file) { Process(work, file); });
-}
-
-size_t VipsResultBytes(const FileWork& work) { return Process(work, work.files[0]); }
+PeerReport RunVips(const FileWork& work, double seconds) { return Run(work, seconds); }
+PeerReport RunVips(const UploadWork& work, double seconds) { return Run(work, seconds); }
 
 }  // namespace gridfill

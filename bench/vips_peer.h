@@ -5,8 +5,8 @@
 
 namespace gridfill {
 
-double VipsFilesPerS(const FileWork& work, double seconds);
-// The size of its result for the first file. Call the function above first.
-size_t VipsResultBytes(const FileWork& work);
+PeerReport RunVips(const FileWork& work, double seconds);
+// At its defaults, but for AVIF's effort, which is 1.
+PeerReport RunVips(const UploadWork& work, double seconds);
 
 }  // namespace gridfill

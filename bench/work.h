@@ -20,8 +20,23 @@ struct FileWork {
   bool preserve = false;  // only the service can
 };
 
-// Has one thread for each core call `process` on the files, for that long.
-double FilesPerS(const FileWork& work, double seconds,
-                 absl::FunctionRef<void(const std::string& file)> process);
+// What a web site does with uploads: shrink each by Lanczos, and encode it at some quality.
+struct UploadWork {
+  std::vector<std::string> files;
+  std::vector<int> widths;  // a result for each, from one decoding; no picture is enlarged
+  std::string extension;
+  int quality;
+  bool square = false;  // covers a square of that width
+};
+
+struct PeerReport {
+  double per_s = 0;
+  double mean_result_bytes = 0;
+};
+
+// Has one process for each core call `process` on the files, for that long. It returns the size of
+// its result. Threads of one process would wait for each other inside libvips.
+PeerReport RunPeer(const std::vector<std::string>& files, double seconds,
+                   absl::FunctionRef<size_t(const std::string& file)> process);
 
 }  // namespace gridfill

@@ -19,7 +19,7 @@ gridfill_library(gridfill_codec
   SOURCES ${sources}
   PUBLIC gridfill_base absl::function_ref
   PRIVATE
-    absl::check JPEG::JPEG PNG::PNG ZLIB::ZLIB TIFF::TIFF WebP::webp WebP::webpdemux WebP::libwebpmux avif
+    absl::check JPEG::JPEG PNG::PNG ZLIB::ZLIB TIFF::TIFF WebP::webp WebP::webpdemux avif
     absl::flat_hash_map heif libdeflate::libdeflate_shared ${GIF_LIBRARY}
     opencv_core opencv_imgcodecs pugixml::pugixml ${EXIF_LIBRARY} ${LCMS2_LIBRARY})
 # Its row filters are written to be vectorised, which GCC does in earnest only at -O3.

@@ -5,8 +5,10 @@
 namespace gridfill {
 
 const GpuCodec& GpuCodecOf(FileFormat format) {
-  static const auto* const codecs = new std::map<FileFormat, GpuCodec>{
-      {FileFormat::kJpeg, JpegOnGpu()}, {FileFormat::kPng, PngOnGpu()}};
+  static const auto* const codecs =
+      new std::map<FileFormat, GpuCodec>{{FileFormat::kJpeg, JpegOnGpu()},
+                                         {FileFormat::kPng, PngOnGpu()},
+                                         {FileFormat::kWebp, WebpOnGpu()}};
   static const auto* const none = new GpuCodec;
   return codecs->contains(format) ? codecs->at(format) : *none;
 }

@@ -77,5 +77,6 @@ const GpuCodec& GpuCodecOf(FileFormat format);
 // Each of these is defined in its format's gpu/ folder.
 GpuCodec JpegOnGpu();
 GpuCodec PngOnGpu();
+GpuCodec WebpOnGpu();
 
 }  // namespace gridfill

@@ -7,9 +7,9 @@ gridfill_library(gridfill_png_model
 
 gridfill_test(codec_test
   SOURCES decode_test.cc encode_test.cc jpeg_kernels_test.cc out_of_memory_test.cc
-    png_kernels_test.cc
+    png_kernels_test.cc vp8_test.cc
   PRIVATE gridfill_codec_samples gridfill_jpeg_model gridfill_png_model
-    opencv_core opencv_imgcodecs opencv_imgproc)
+    WebP::webp opencv_core opencv_imgcodecs opencv_imgproc)
 
 # A program of its own, as it counts every allocation.
 gridfill_test(charges_test SOURCES charges_test.cc PRIVATE gridfill_codec_samples)

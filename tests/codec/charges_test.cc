@@ -73,9 +73,6 @@ void ExpectCovers(const Needs& charge, const Needs& taken) {
   constexpr int kSlower = 20;
   EXPECT_LE(taken.host_bytes, charge.host_bytes);
   EXPECT_LE(taken.cost_ns, kSlower * charge.cost_ns + 50'000'000);
-  if (std::getenv("SHOW"))
-    printf("   mem %.1f / %.1f MB   time %.0f / %.0f ms\n", taken.host_bytes / 1e6,
-           charge.host_bytes / 1e6, taken.cost_ns / 1e6, charge.cost_ns / 1e6);
 }
 
 class Charges : public testing::TestWithParam<FileFormat> {
@@ -85,9 +82,6 @@ class Charges : public testing::TestWithParam<FileFormat> {
     SCOPED_TRACE(testing::Message()
                  << layout.channels() << " channels, quality " << options.quality << ", small "
                  << options.small << ", lossless " << options.lossless << ", frames " << frames);
-    if (std::getenv("SHOW"))
-      printf("%d ch q%d small %d lossless %d frames %d\n", layout.channels(), options.quality,
-             options.small, options.lossless, frames);
     const std::vector<uint8_t> pixels = Noise(layout).Bytes();
     layout.height /= frames;
     if (frames > 1) options.animation.durations_ms.assign(frames, 40);
@@ -109,6 +103,7 @@ TEST_P(Charges, CoverNoise) {
     const ImageLayout large = {1100, 900, pixels}, small = {400, 300, pixels};
     for (const int quality : {80, 100})
       Check(format == FileFormat::kAvif ? small : large, {format, quality}, 1);
+    if (format == FileFormat::kAvif) Check(large, {format}, 1);
     Check(small, {.format = format, .small = true}, 1);
     if (format != FileFormat::kJpeg) Check(small, {format}, 4);
     if (format != FileFormat::kWebp) continue;

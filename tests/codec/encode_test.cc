@@ -164,7 +164,7 @@ TEST(Encode, StopsWhenAskedPartWay) {
 }
 
 TEST(Encode, CutsAPngsDataIntoChunksThatEveryLibpngTakes) {
-  const Picture picture = Noise({2000, 1500, kRgb});
+  const Picture picture = Noise({2000, 1500, kBgr});
   const std::string file = Write(picture, {kPng});
   for (size_t at = 8; at < file.size(); at += 12 + codec::Big32(file, at))
     EXPECT_LE(codec::Big32(file, at), 1 << 20);

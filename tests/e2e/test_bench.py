@@ -1,6 +1,7 @@
 """The reports of gridfill-bench. No test depends on the speeds in them."""
 
 import json
+import re
 import subprocess
 from statistics import geometric_mean
 from xml.etree import ElementTree
@@ -8,6 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 from harness import BACKEND, BUILD
+from pictures import saved, smooth
 
 BENCH = BUILD / "bin/gridfill-bench"
 pytestmark = pytest.mark.skipif(not BENCH.exists(), reason="only ./dev build installs its peers")
@@ -34,3 +36,22 @@ def test_an_unknown_row_writes_no_report(tmp_path):
     done = bench("nothing", "--json=ratios.json", "--chart=bars.svg", cwd=tmp_path)
     assert done.returncode == 1 and "no row has such a name" in done.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_an_upload_row_takes_real_files_and_reports_both_sizes(rng, tmp_path):
+    (tmp_path / "dataset").mkdir()
+    (tmp_path / "dataset/a.jpg").write_bytes(saved(smooth(rng, 40, 50), "JPEG"))
+    done = bench("upload_small_webp", "--uploads=.", cwd=tmp_path)
+    ours, theirs = map(float, re.search(r"([\d.]+) KB \(libvips ([\d.]+)\)", done.stdout).groups())
+    assert 0 < ours < 2 and 0 < theirs < 2
+
+    (tmp_path / "dataset/notes.txt").write_text("not a picture")
+    done = bench("upload_small_webp", "--uploads=.", cwd=tmp_path)
+    assert done.returncode == 1 and "notes.txt" in done.stderr
+
+
+def test_sizes_at_equal_quality_are_about_the_librarys(rng, tmp_path):
+    (tmp_path / "a.png").write_bytes(saved(smooth(rng, 200, 300), "PNG"))
+    done = bench("--sizes=.", cwd=tmp_path)
+    ratios = re.search(r"effort 4: ([\d.]+) at equal PSNR, ([\d.]+)", done.stdout).groups()
+    assert all(0.6 < float(ratio) < 1.1 for ratio in ratios)

@@ -52,9 +52,9 @@ void BatchReport::Append(BatchReport later) {
   std::ranges::move(later.launches, std::back_inserter(launches));
 }
 
-absl::StatusOr<std::unique_ptr<BatchRunner>> BatchRunner::Create(const Gpu& gpu) {
+absl::StatusOr<std::unique_ptr<BatchRunner>> BatchRunner::Create(const Gpu& gpu, bool urgent) {
   std::unique_ptr<BatchRunner> runner(new BatchRunner(gpu));
-  ASSIGN_OR_RETURN(runner->stream_, MakeStream());
+  ASSIGN_OR_RETURN(runner->stream_, MakeStream(urgent));
   ASSIGN_OR_RETURN(runner->staging_, MakePinnedBuffer(kStagingBytes));
   ASSIGN_OR_RETURN(runner->host_tables_, MakePinnedBuffer(kTableBytes));
   ASSIGN_OR_RETURN(runner->device_tables_, gpu.Allocate(kTableBytes));

@@ -34,7 +34,7 @@ class BatchRunner {
  public:
   static constexpr int64_t kStagingBytes = 4 * kTransferBandBytes;
 
-  static absl::StatusOr<std::unique_ptr<BatchRunner>> Create(const Gpu& gpu);
+  static absl::StatusOr<std::unique_ptr<BatchRunner>> Create(const Gpu& gpu, bool urgent = false);
 
   static Batch NewBatch() { return Batch(kStagingBytes); }
   // Blocks until the batch is done. Even on failure, the GPU has then stopped using its memory.

@@ -122,7 +122,8 @@ std::unique_ptr<Task> MakeComputeTask(Dispatcher& dispatcher, int lane, int64_t 
 }
 
 absl::StatusOr<std::unique_ptr<Worker>> MakeComputeWorker(const Gpu& gpu, Dispatcher* usual) {
-  ASSIGN_OR_RETURN(std::unique_ptr<BatchRunner> runner, BatchRunner::Create(gpu));
+  ASSIGN_OR_RETURN(std::unique_ptr<BatchRunner> runner,
+                   BatchRunner::Create(gpu, /*urgent=*/usual == nullptr));
   return std::make_unique<ComputeWorker>(gpu, std::move(runner), usual);
 }
 

@@ -48,9 +48,10 @@ void LogIfNotReleased(int code) {
       << "Releasing a GPU resource failed with code " << code;
 }
 
-absl::StatusOr<Stream> MakeStream() {
+absl::StatusOr<Stream> MakeStream(bool urgent) {
   cudaStream_t stream;
-  RETURN_IF_CUDA_ERROR(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  RETURN_IF_CUDA_ERROR(
+      cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, urgent ? -1 : 0));
   return Stream(stream);
 }
 

@@ -36,7 +36,8 @@ using Stream = Owned<cudaStream_t, cudaStreamDestroy>;
 using Event = Owned<cudaEvent_t, cudaEventDestroy>;
 using PinnedBuffer = Owned<uint8_t*, cudaFreeHost>;
 
-absl::StatusOr<Stream> MakeStream();
+// An urgent stream's blocks take the next free places on the SMs, ahead of other streams'.
+absl::StatusOr<Stream> MakeStream(bool urgent = false);
 absl::StatusOr<Event> MakeEvent(unsigned flags = cudaEventDefault);
 absl::StatusOr<PinnedBuffer> MakePinnedBuffer(int64_t size_bytes);
 

@@ -1,9 +1,8 @@
-// WebP, through libwebp.
+// Reads WebP, through libwebp.
 
 #include <webp/decode.h>
 #include <webp/demux.h>
 #include <webp/encode.h>
-#include <webp/mux.h>
 
 #include <algorithm>
 #include <new>
@@ -14,11 +13,10 @@
 #include "server/codec/byte_order.h"
 #include "server/codec/exif.h"
 #include "server/codec/formats.h"
-#include "server/codec/frames.h"
 #include "server/codec/handle.h"
 #include "server/codec/icc.h"
-#include "server/codec/made_profiles.h"
 #include "server/codec/rows.h"
+#include "server/formats/webp/encode.h"
 
 namespace gridfill::codec {
 namespace {
@@ -37,59 +35,6 @@ std::string_view FindChunk(const WebPDemuxer* demuxer, const char* name) {
   if (!WebPDemuxGetChunk(demuxer, name, 1, &found)) return {};
   const Handle<WebPChunkIterator, WebPDemuxReleaseChunkIterator> owner(&found);
   return View(found.chunk.bytes, found.chunk.size);
-}
-
-WebPConfig ConfigFor(const ImageLayout& layout, const EncodeOptions& options) {
-  WebPConfig config;
-  if (!WebPConfigInit(&config)) return {};  // Which WebPEncode then refuses.
-  config.method = options.small ? 4 : 0;
-  config.lossless = options.lossless;
-  config.exact = options.lossless;  // Keeps the colour under alpha 0.
-  const int lossless_effort = options.small ? 75 : 0;
-  config.quality = options.lossless ? lossless_effort : options.quality;
-  // The headers of all lossy blocks must fit 512 KiB, and the fastest methods do not ration them.
-  constexpr int64_t kSafePixels = 16'000'000;
-  if (!options.lossless && layout.pixels() > kSafePixels) {
-    config.method = std::max(config.method, 2);
-    config.segments = 1;
-    config.partition_limit = 100;
-  }
-  return config;
-}
-
-absl::Status EncodeFailure(const WebPPicture& picture) {
-  switch (picture.error_code) {
-    case VP8_ENC_ERROR_USER_ABORT:
-      return Stopped();
-    case VP8_ENC_ERROR_OUT_OF_MEMORY:
-    case VP8_ENC_ERROR_BITSTREAM_OUT_OF_MEMORY:
-    case VP8_ENC_ERROR_BAD_WRITE:
-      throw std::bad_alloc();
-    case VP8_ENC_ERROR_PARTITION0_OVERFLOW:
-    case VP8_ENC_ERROR_PARTITION_OVERFLOW:
-      return Invalid("the result has more detail than the limit of lossy WebP at this size: ",
-                     "lower output.quality, resize, or ask for JPEG or PNG");
-    default:
-      return absl::InternalError(absl::StrCat("could not encode a WebP: ", picture.error_code));
-  }
-}
-
-absl::StatusOr<absl::Cord> WithChunks(std::string_view webp, std::string_view profile,
-                                      const Metadata& metadata) {
-  if (profile.empty() && metadata.exif.empty() && metadata.xmp.empty()) return absl::Cord(webp);
-  const WebPData picture = {Unsigned(webp), webp.size()};
-  const Handle<WebPMux, WebPMuxDelete> mux(Allocated(WebPMuxCreate(&picture, /*copy_data=*/0)));
-  const auto add = [&](const char* name, std::string_view body) {
-    const WebPData chunk = {Unsigned(body), body.size()};
-    return body.empty() || WebPMuxSetChunk(mux.get(), name, &chunk, /*copy_data=*/0) == WEBP_MUX_OK;
-  };
-  WebPData joined = {};
-  const Handle<WebPData, WebPDataClear> owner(&joined);
-  if (!add("ICCP", profile) || !add("EXIF", metadata.exif) || !add("XMP ", metadata.xmp) ||
-      WebPMuxAssemble(mux.get(), &joined) != WEBP_MUX_OK) {
-    return absl::InternalError("could not add metadata to a WebP");
-  }
-  return absl::Cord(View(joined.bytes, joined.size));
 }
 
 // The demuxer takes memory for every chunk, of which a real file has a handful beside its frames.
@@ -224,99 +169,8 @@ absl::Status DecodeWebp(std::string_view file, const FileInfo& info, uint8_t* pi
   return absl::OkStatus();
 }
 
-bool Import(const ImageLayout& layout, const uint8_t* pixels, int64_t stride_bytes,
-            WebPPicture& picture) {
-  picture.use_argb = 1;
-  if (!WebPPictureAlloc(&picture)) return false;
-  for (int y = 0; y < layout.height; ++y) {
-    ConvertRow(layout, pixels + y * stride_bytes, PixelFormat::kBgra,
-               reinterpret_cast<uint8_t*>(picture.argb + int64_t{y} * picture.argb_stride));
-  }
-  return true;
-}
-
-absl::StatusOr<std::string> EncodeStill(const ImageLayout& layout, const uint8_t* pixels,
-                                        int64_t stride_bytes, const EncodeOptions& options,
-                                        ShouldStop should_stop) {
-  WebPPicture picture;
-  if (!WebPPictureInit(&picture)) return absl::InternalError("libwebp has the wrong version");
-  Handle<WebPPicture, WebPPictureFree> picture_owner(&picture);
-  picture.width = layout.width;
-  picture.height = layout.height;
-  if (!Import(layout, pixels, stride_bytes, picture)) {
-    return EncodeFailure(picture);
-  }
-
-  WebPMemoryWriter output;
-  WebPMemoryWriterInit(&output);
-  const Handle<WebPMemoryWriter, WebPMemoryWriterClear> output_owner(&output);
-  picture.writer = WebPMemoryWrite;
-  picture.custom_ptr = &output;
-  picture.user_data = &should_stop;
-  picture.progress_hook = [](int, const WebPPicture* encoding) -> int {
-    return !(*static_cast<ShouldStop*>(encoding->user_data))();
-  };
-  const WebPConfig config = ConfigFor(layout, options);
-  if (!WebPEncode(&config, &picture)) return EncodeFailure(picture);
-  picture_owner.reset();
-  return std::string(View(output.mem, output.size));
-}
-
-// WebPAnimEncoder would merge equal frames, and encode each of the others several times.
-absl::StatusOr<std::string> EncodeAnimation(const ImageLayout& layout, const uint8_t* pixels,
-                                            const EncodeOptions& options, ShouldStop should_stop) {
-  constexpr int kMaxDurationMs = (1 << 24) - 1;
-  const Animation& animation = options.animation;
-  const Handle<WebPMux, WebPMuxDelete> mux(Allocated(WebPMuxNew()));
-  const WebPMuxAnimParams params = {.loop_count = std::min(animation.plays, 0xFFFF)};
-  bool good = WebPMuxSetAnimationParams(mux.get(), &params) == WEBP_MUX_OK;
-  for (int i = 0; good && i < animation.frames(); ++i) {
-    // A frame can start only at even coordinates.
-    const Rect changed = ChangedRect(layout, pixels, i);
-    const Rect rect = {changed.x & ~1, changed.y & ~1, changed.width + changed.x % 2,
-                       changed.height + changed.y % 2};
-    ASSIGN_OR_RETURN(
-        const std::string still,
-        EncodeStill(layout.WithSize({rect.width, rect.height}), CornerOf(layout, pixels, i, rect),
-                    layout.row_bytes(), options, should_stop));
-    const WebPMuxFrameInfo frame = {.bitstream = {Unsigned(still), still.size()},
-                                    .x_offset = rect.x,
-                                    .y_offset = rect.y,
-                                    .duration = std::min(animation.durations_ms[i], kMaxDurationMs),
-                                    .id = WEBP_CHUNK_ANMF,
-                                    .dispose_method = WEBP_MUX_DISPOSE_NONE,
-                                    .blend_method = WEBP_MUX_NO_BLEND};
-    good = WebPMuxPushFrame(mux.get(), &frame, /*copy_data=*/1) == WEBP_MUX_OK;
-  }
-  WebPData joined = {};
-  const Handle<WebPData, WebPDataClear> owner(&joined);
-  if (!good || WebPMuxAssemble(mux.get(), &joined) != WEBP_MUX_OK)
-    return absl::InternalError("could not join the frames of a WebP");
-  return std::string(View(joined.bytes, joined.size));
-}
-
-absl::StatusOr<absl::Cord> EncodeWebp(const ImageLayout& layout, const uint8_t* pixels,
-                                      const EncodeOptions& options, ShouldStop should_stop) {
-  ASSIGN_OR_RETURN(const std::string bare,
-                   options.animation.frames() == 1
-                       ? EncodeStill(layout, pixels, layout.row_bytes(), options, should_stop)
-                       : EncodeAnimation(layout, pixels, options, should_stop));
-  // WebP has no grey pixels, and viewers ignore a grey profile on RGB ones.
-  const std::string profile = layout.channels() < 3 ? RgbProfileFromGray(options.icc_profile)
-                                                    : std::string(options.icc_profile);
-  return WithChunks(bare, profile, options.metadata);
-}
-
-Needs EncodingNeeds(const ImageLayout& layout, const EncodeOptions& options) {
-  const bool dense = options.lossless || layout.has_alpha();
-  // An animation's bytes are held three times while they are joined.
-  const int64_t joining = (dense ? 12 : 4) * (options.animation.frames() - 1);
-  return {.host_bytes = layout.pixels() * ((dense ? 64 : 32) * (options.small ? 2 : 1) + joining),
-          .cost_ns =
-              layout.pixels() * options.animation.frames() * (dense && options.small ? 600 : 150)};
-}
-
-constexpr Encoder kEncoder = {WEBP_MAX_DIMENSION, EncodingNeeds, EncodeWebp};
+constexpr Encoder kEncoder = {WEBP_MAX_DIMENSION, WebpEncodingNeeds, EncodeWebp,
+                              /*default_quality=*/80};
 
 }  // namespace
 
