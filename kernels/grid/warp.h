@@ -29,12 +29,22 @@ struct Lanes {
 #endif
 };
 
+#ifdef __CUDA_ARCH__
+// The compiler is not told that this never changes. It would compute every address that depends on
+// it ahead of all loops, and then run out of registers.
+__device__ __forceinline__ int ThisLane() {
+  int lane = threadIdx.x;
+  asm volatile("" : "+r"(lane));
+  return lane & (kLanes - 1);
+}
+#endif
+
 // Calls `work(lane)`. The lanes see all that the warp wrote before, and it sees what they write.
 template <typename Work>
 GRIDFILL_HD void EachLane(Work work) {
 #ifdef __CUDA_ARCH__
   __syncwarp();
-  work(static_cast<int>(threadIdx.x % kLanes));
+  work(ThisLane());
   __syncwarp();
 #else
   for (int lane = 0; lane < kLanes; ++lane) work(lane);
@@ -68,7 +78,7 @@ GRIDFILL_HD auto ByLane(Of of) {
 template <typename Holds>
 GRIDFILL_HD uint32_t LanesWhere(Holds holds) {
 #ifdef __CUDA_ARCH__
-  return __ballot_sync(kAllLanes, holds(static_cast<int>(threadIdx.x % kLanes)));
+  return __ballot_sync(kAllLanes, holds(ThisLane()));
 #else
   uint32_t bits = 0;
   for (int lane = 0; lane < kLanes; ++lane) bits |= (holds(lane) ? 1U : 0U) << lane;
@@ -80,7 +90,7 @@ GRIDFILL_HD uint32_t LanesWhere(Holds holds) {
 template <typename Value, typename From>
 GRIDFILL_HD Lanes<Value> Shuffled(const Lanes<Value>& values, From from) {
 #ifdef __CUDA_ARCH__
-  return {__shfl_sync(kAllLanes, values.value, from(static_cast<int>(threadIdx.x % kLanes)))};
+  return {__shfl_sync(kAllLanes, values.value, from(ThisLane()))};
 #else
   return ByLane([&](int lane) { return values[from(lane) & (kLanes - 1)]; });
 #endif

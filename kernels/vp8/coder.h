@@ -49,6 +49,7 @@ GRIDFILL_HD int WordsOf(const Summary& summary, int slice) {
 // A warp walks a slice from every range. The walks soon merge into few enough for one a lane.
 struct MapSlices : Step {
   static constexpr const char* kName = "vp8_map";
+  static constexpr int kWarpsPerSm = 24;
   struct Own {
     alignas(16) uint8_t probabilities[kSliceDecisions];
     uint32_t bits[kSliceWords];

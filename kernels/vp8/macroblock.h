@@ -17,6 +17,7 @@ struct Workspace {
   uint8_t modes_left[4];
   // For each mode of the whole macroblock's luma.
   Choice whole_choices[4][16];
+  Choice y2_choices[4];
   Square dcs[4];
   int whole_costs[4];
 };
@@ -36,18 +37,16 @@ class MacroblockCoder {
     non_zeros_.own = 0;
   }
 
-  // `picks` has Palette::PicksOf(lane % 16). Returns the bits of the sub-blocks' modes, in 16ths.
-  GRIDFILL_HD int Code(const Lanes<Bytes<16>>& picks, bool may_split) {
+  // Returns the bits of the sub-blocks' modes, in 16ths.
+  GRIDFILL_HD int Code(bool may_split) {
     const int luma_mean = OfLane(EdgeMeans<16>(), 0);
     int bits = 0;
     if (work_.chosen.hidden) {
       Hide(luma_mean);
     } else {
-      Lanes<Square> y2;
-      Lanes<Choice> y2_choices;
-      const int best = TryWholeLuma(luma_mean, y2, y2_choices);
-      if (may_split) bits = TrySubblocks(picks, best & ~3);
-      if (bits == 0) CommitWholeLuma(best & 3, luma_mean, y2, y2_choices);
+      const int best = TryWholeLuma(luma_mean);
+      if (may_split) bits = TrySubblocks(best & ~3);
+      if (bits == 0) CommitWholeLuma(best & 3, luma_mean);
       CodeChroma();
     }
     OneLane([&] {
@@ -88,8 +87,8 @@ class MacroblockCoder {
     });
   }
 
-  // Returns the least cost, with its mode in the low two bits. Lane `mode` keeps that mode's Y2.
-  GRIDFILL_HD int TryWholeLuma(int mean, Lanes<Square>& y2, Lanes<Choice>& y2_choices) {
+  // Returns the least cost, with its mode in the low two bits.
+  GRIDFILL_HD int TryWholeLuma(int mean) {
     const auto coder = Coder<kLumaAfterY2>();
     GRIDFILL_NO_UNROLL
     for (int first_mode = 0; first_mode < 4; first_mode += 2) {
@@ -111,24 +110,22 @@ class MacroblockCoder {
     }
     const Lanes<int> costs = ByLane([&](int lane) {
       const int mode = lane % 4;
-      y2[lane] = Wht(work_.dcs[mode]);
-      y2_choices[lane] = Coder<kY2Type>().Choose(y2[lane], non_zeros_.Context(kY2));
+      const Choice y2 = Coder<kY2Type>().Choose(Wht(work_.dcs[mode]), non_zeros_.Context(kY2));
+      if (lane == mode) work_.y2_choices[mode] = y2;
       BitCounter bits;
       PutLumaMode(true, mode, bits);
-      return ((work_.whole_costs[mode] + y2_choices[lane].cost +
-               coder.BitsCost(bits.sixteenths())) &
-              ~3) |
-             mode;
+      return ((work_.whole_costs[mode] + y2.cost + coder.BitsCost(bits.sixteenths())) & ~3) | mode;
     });
     return OfLane(GroupMinima<4>(costs), 0);
   }
 
-  GRIDFILL_HD void CommitWholeLuma(int mode, int mean, const Lanes<Square>& y2,
-                                   const Lanes<Choice>& y2_choices) {
-    EachLane([&](int lane) {
-      if (lane != mode) return;
-      work_.dcs[0] = InverseWht(Coder<kY2Type>().Commit(y2[lane], y2_choices[lane], levels_[kY2]));
-      work_.chosen.ends[kY2] = y2_choices[lane].end;
+  GRIDFILL_HD void CommitWholeLuma(int mode, int mean) {
+    OneLane([&] {
+      const Choice y2 = work_.y2_choices[mode];
+      work_.dcs[0] =
+          y2.end == 0 ? Square()
+                      : InverseWht(Coder<kY2Type>().Commit(Wht(work_.dcs[mode]), y2, levels_[kY2]));
+      work_.chosen.ends[kY2] = y2.end;
     });
     EachLane([&](int block) {
       if (block >= kFirstChroma) return;
@@ -150,7 +147,7 @@ class MacroblockCoder {
 
   // Codes luma block by block, unless that costs `limit` or more. Returns its modes' bits, or 0.
   // A block needs the one above and to its right, so the blocks go in ten diagonals of up to two.
-  GRIDFILL_HD int TrySubblocks(const Lanes<Bytes<16>>& picks, int limit) {
+  GRIDFILL_HD int TrySubblocks(int limit) {
     const auto coder = Coder<kLumaWithDc>();
     // In 16ths of a bit: saying that there are sub-blocks, and the least that one takes where they
     // pay. Counting that in advance ends a hopeless attempt early.
@@ -174,13 +171,12 @@ class MacroblockCoder {
       Lanes<Choice> choices;
       Lanes<int> mode_bits;
       const Lanes<int> best = GroupMinima<16>(ByLane([&](int lane) {
-        const int block = block_of(lane), mode = lane % 16;
-        if (mode >= kSubblockModes) return INT32_MAX;
+        const int block = block_of(lane), mode = std::min(lane % 16, kSubblockModes - 1);
         const int above = block >= 4 ? work_.chosen.modes[block - 4] : work_.modes_above[block];
         const int left =
             block % 4 > 0 ? work_.chosen.modes[block - 1] : work_.modes_left[block / 4];
         mode_bits[lane] = prices_.subblock_bits[above][left][mode];
-        predictions[lane] = work_.palettes[lane / 16].Predict(picks[lane]);
+        predictions[lane] = work_.palettes[lane / 16].Predict(prices_.picks[mode]);
         blocks[lane] = Dct(work_.source.blocks[block], predictions[lane]);
         choices[lane] = coder.Choose(blocks[lane], non_zeros_.Context(block));
         return (choices[lane].cost + coder.BitsCost(mode_bits[lane] - kLeastBits)) * 16 + mode;

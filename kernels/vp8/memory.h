@@ -80,6 +80,7 @@ struct alignas(16) Prices {
     int lambda;  // the squared error that is worth a 16th of a bit
     int chroma_lambda;
   } segments[kSegments];
+  Bytes<16> picks[kSubblockModes];  // see Palette
   // By LevelClass. In contexts above 0 it includes saying that the block goes on.
   uint16_t level_bits[kBlockTypes][kBands][kContexts][16];
   uint16_t end_bits[kBlockTypes][kBands][kContexts];

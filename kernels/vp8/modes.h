@@ -36,7 +36,6 @@ struct ChooseModes : Step {
     const int columns = memory.summary().columns(), rows = memory.summary().rows();
     if (y >= rows) return;
     const uint32_t tag = (params.second_pass ? rows : 0) + y + 1;
-    const Lanes<Bytes<16>> picks = ByLane([](int lane) { return Palette::PicksOf(lane % 16); });
     // The first partition is small, so a large picture rations its sub-blocks' modes. The rest of a
     // macroblock's header takes about 9 bits.
     const int ration =
@@ -62,7 +61,7 @@ struct ChooseModes : Step {
       spare += ration;
       spare -= MacroblockCoder<kThorough>(prices, work, {x, y},
                                           memory.levels() + int64_t{index} * kBlocks)
-                   .Code(picks, spare > 0);
+                   .Code(spare > 0);
       EachLane([&](int lane) {
         if (lane < kEdgeWords) edge[lane].Give(tag, EdgeWord(lane, work));
         if (lane >= static_cast<int>(sizeof(Macroblock) / 16)) return;

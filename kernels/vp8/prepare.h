@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/grid/yuv.h"
+#include "kernels/vp8/predict.h"
 #include "kernels/vp8/quantize.h"
 
 namespace gridfill::vp8 {
@@ -33,6 +34,7 @@ struct Start : Step {
     const Memory memory(params);
     Spread(memory.edge_count(), [&](int i) { memory.edges()[i].Give(0, 0); });
     Spread(kNodes, [&](int node) { summary.counts[node][0] = summary.counts[node][1] = 0; });
+    Spread(kSubblockModes, [&](int mode) { summary.prices.picks[mode] = Palette::PicksOf(mode); });
     OneLane([&] {
       GRIDFILL_UNROLL
       for (int i = 0; i < kSegments; ++i)
@@ -178,7 +180,9 @@ struct Convert : Step {
         0};
     EachLane([&](int lane) {
       GRIDFILL_UNROLL
-      for (Rgba& pixel : patches[lane].at) pixel = pixel.alpha > 0 ? pixel : mean;
+      for (Rgba& pixel : patches[lane].at) {
+        if (pixel.alpha == 0) pixel = mean;
+      }
     });
     return shown > 0;
   }

@@ -106,7 +106,6 @@ class BlockCoder {
     BlockLevels levels = {};
     GRIDFILL_UNROLL
     for (int i = kFirst; i < 16; ++i) {
-      if ((i == 1 || i == 3 || i == 6 || i == 10) && i >= choice.end) break;
       const int size = i < choice.end
                            ? LevelOf(Size(s, i), i) + (kThorough ? choice.rounded_up >> i & 1 : 0)
                            : 0;
