@@ -1,7 +1,6 @@
-"""Seeded Blur requests still give the pixels that release 0.1.0's CPU back end gave.
+"""Seeded requests still give the pixels that release 0.2.0's CPU back end gave.
 
-pixels.txt has a digest for each seed. Running this file prints those of the server in
-GRIDFILL_BUILD. RandomState is used because NumPy promises never to change its numbers.
+pixels/ has a digest for each seed. Running this file writes those of the server in GRIDFILL_BUILD.
 """
 
 import hashlib
@@ -10,75 +9,78 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import pytest
 from PIL import Image
 
+import seeded
 from harness import Server
 
 SEEDS = range(240)
-BORDERS = ["reflect_101", "reflect", "replicate", "wrap", "constant"]
+FOLDER = Path(__file__).with_name("pixels")
 
 
-def random_image(rng, kind):
-    """Raw pixels or a file, and its stored width and height."""
-    height, width = rng.randint(1, rng.choice([8, 90, 300]), 2)
-    channels = rng.choice([1, 3]) if kind == "JPEG" else rng.randint(1, 5)
-    dtype = np.uint16 if kind == "raw" and rng.randint(3) == 0 else np.uint8
-    top = np.iinfo(dtype).max
-    pixels = rng.randint(0, top + 1, (height, width, channels)).astype(dtype)
-    if channels % 2 == 0:
-        pixels[rng.rand(height) < rng.choice([0, 0.5, 1]), :, -1] = rng.choice([0, top])
-    if kind == "raw":
-        return pixels, width, height
-    exif, file = Image.Exif(), io.BytesIO()
-    exif[0x112] = int(rng.randint(1, 9))
-    Image.fromarray(pixels[..., 0] if channels == 1 else pixels).save(file, kind, exif=exif)
-    return file.getvalue(), width, height
+def digest_of(*images):
+    state = hashlib.sha256()
+    for image in images:
+        if image.HasField("raw"):
+            raw = image.raw
+            state.update(f"{raw.width} {raw.height} {raw.pixel_format}".encode() + raw.data)
+            continue
+        picture = Image.open(io.BytesIO(image.encoded))
+        pixels = np.array(picture)
+        # The release left colours under transparent pixels, which a file must no longer hold.
+        if picture.mode.endswith("A"):
+            pixels[pixels[..., -1] == 0] = 0
+        state.update(f"{picture.format} {pixels.shape}".encode() + pixels.tobytes())
+    return state.hexdigest()[:12]
 
 
-def random_options(rng, width, height):
-    def odd():
-        return int(2 * rng.randint(rng.choice([3, 20, 90])) + 1)
-
-    options = [
-        {"sigma": (rng.uniform(0.1, 30), rng.uniform(0.1, 30))},
-        {"size": (odd(), odd())},
-        {"box": (odd(), odd())},
-        {"pixelate": odd() + 1},
-        {"fill": tuple(rng.randint(0, 256, 3))},
-    ][rng.randint(5)]
-    options |= {"border": rng.choice(BORDERS), "alpha": rng.choice(["weighted", "independent"])}
-    if rng.randint(3) == 0:
-        options |= {"max_width": rng.randint(1, width + 9), "max_height": rng.randint(height + 9)}
-    where = rng.randint(3)
-    if where == 1:
-        mask = 2 * rng.randint(0, 128, (height, width)).astype("u1")
-        options |= {"mask": mask, "coordinates": "stored"}
-    elif where == 2:
-        corners = rng.randint(-5, min(width, height), (rng.randint(6), 2))
-        options["regions"] = [(x, y, *rng.randint(6, 70, 2)) for x, y in corners]
-        options["coordinates"] = rng.choice(["upright", "stored"])
-    return options
-
-
-def digest(client, seed):
+def image_and_options(seed):
     rng = np.random.RandomState(seed)
-    kind = ["raw", "raw", "PNG", "JPEG"][seed % 4]
-    image, width, height = random_image(rng, kind)
-    result = client.blur(image, **random_options(rng, width, height))
-    pixels = result.array if kind == "raw" else np.array(Image.open(io.BytesIO(result.data)))
-    return hashlib.sha256(str(pixels.shape).encode() + pixels.tobytes()).hexdigest()[:12]
+    image, stored, _ = seeded.random_image(rng, seeded.KINDS[seed % 4])
+    return image, seeded.blur_options(rng, *stored)
 
 
-def digests():
-    with Server("--batch_wait_us=2000") as server, ThreadPoolExecutor(8) as pool:
-        return list(pool.map(lambda seed: digest(server.client, seed), SEEDS))
+def blur(server, seed):
+    return digest_of(server.method("Blur")(seeded.as_blur_request(*image_and_options(seed))).image)
 
 
-def test_seeded_blurs_have_the_released_pixels():
-    released = Path(__file__).with_name("pixels.txt").read_text().split()
-    pairs = zip(SEEDS, digests(), released, strict=True)
+def python_blur(server, seed):
+    image, options = image_and_options(seed)
+    return digest_of(server.client.blur(image, **options).response.image)
+
+
+def shaped_blur(server, seed):
+    return digest_of(server.method("Blur")(seeded.shaped_blur(seed)).image)
+
+
+def chain(server, seed):
+    process = server.method("Process")
+    return digest_of(*(result.image for result in process(seeded.chain(seed, process)).results))
+
+
+FILES = {blur: "blur", python_blur: "blur", shaped_blur: "shaped-blur", chain: "chain"}
+
+
+def digests(server, call):
+    with ThreadPoolExecutor(8) as pool:
+        return list(pool.map(lambda seed: call(server, seed), SEEDS))
+
+
+@pytest.fixture(scope="module")
+def server():
+    with Server("--batch_wait_us=2000") as running:
+        yield running
+
+
+@pytest.mark.parametrize("call", FILES, ids=lambda call: call.__name__)
+def test_seeded_requests_have_the_released_pixels(server, call):
+    released = (FOLDER / f"{FILES[call]}.txt").read_text().split()
+    pairs = zip(SEEDS, digests(server, call), released, strict=True)
     assert [seed for seed, now, then in pairs if now != then] == []
 
 
 if __name__ == "__main__":
-    print(*digests(), sep="\n")
+    with Server() as running:
+        for call in blur, shaped_blur, chain:
+            (FOLDER / f"{FILES[call]}.txt").write_text("\n".join(digests(running, call)) + "\n")
