@@ -71,15 +71,11 @@ absl::InsecureBitGen& Random() {
 }
 
 // The likely cause of a failure that gRPC describes only by its symptom.
-std::string_view Hint(const grpc::Status& status, bool tls) {
-  const auto says = [&](const char* text) {
-    return absl::StrContains(status.error_message(), text);
-  };
-  if (says("Received message larger than max")) return "; the server's --max_message_mib sets that";
-  if (!tls && says("last error") && (says("Socket closed") || says("reset by peer"))) {
-    return "; the server may expect TLS";
+std::string_view Hint(grpc::StatusCode code, bool busy, bool tls) {
+  if (code == grpc::RESOURCE_EXHAUSTED && !busy) {
+    return "; the server's --max_message_mib limits a message's size";
   }
-  return "";
+  return code == grpc::UNAVAILABLE && !tls ? "; the server may be down, or may expect TLS" : "";
 }
 
 // One call and its further tries.
@@ -151,8 +147,9 @@ class Exchange : public std::enable_shared_from_this<Exchange<Request, Response>
     const std::optional<absl::Duration> wait = Wait(context, status.error_code());
     const bool busy = wait && status.error_code() == grpc::RESOURCE_EXHAUSTED;
     if (!wait || absl::Now() + *wait >= deadline_ || (busy && !retry_when_busy_)) {
-      absl::Status failure(static_cast<absl::StatusCode>(status.error_code()),
-                           absl::StrCat(status.error_message(), Hint(status, connection_->tls)));
+      absl::Status failure(
+          static_cast<absl::StatusCode>(status.error_code()),
+          absl::StrCat(status.error_message(), Hint(status.error_code(), busy, connection_->tls)));
       failure.SetPayload(kRequestIdPayload, absl::Cord(request_id_));
       if (busy) failure.SetPayload(kRetryDelayPayload, absl::Cord(absl::FormatDuration(*wait)));
       return std::move(done_)(std::move(failure));

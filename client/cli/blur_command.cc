@@ -1,69 +1,65 @@
-// `gridfill blur`. It calls Blur, so that it also works with a server of release 0.1.0.
+// `gridfill blur`: a short way to type a resize and one filter.
 #include <sstream>
 #include <utility>
 
 #include "client/cli/commands.h"
 #include "client/cli/files.h"
-#include "client/cli/json.h"
 #include "client/cli/run/run.h"
 #include "google/protobuf/util/delimited_message_util.h"
 
 namespace gridfill {
 namespace {
 
-v1::ProcessResponse AsProcessResponse(v1::BlurResponse blur) {
-  v1::ProcessResponse response;
-  v1::Result& result = *response.add_results();
-  result.set_allocated_image(blur.release_image());
-  result.set_format(blur.format());
-  result.set_width(blur.width());
-  result.set_height(blur.height());
-  result.set_frames(blur.frames());
-  result.set_kept_blocks(blur.kept_blocks());
-  response.set_orientation_applied(blur.orientation_applied());
-  response.set_allocated_metrics(blur.release_metrics());
-  return response;
+v1::Step FilterOf(const v1::BlurRequest& blur) {
+  v1::Step step;
+  if (blur.has_gaussian()) *step.mutable_gaussian() = blur.gaussian();
+  if (blur.has_box()) *step.mutable_box() = blur.box();
+  if (blur.has_pixelate()) *step.mutable_pixelate() = blur.pixelate();
+  if (blur.has_fill()) *step.mutable_fill() = blur.fill();
+  step.set_border(blur.border());
+  step.set_alpha(blur.alpha());
+  if (blur.has_regions()) *step.mutable_regions() = blur.regions();
+  if (blur.has_mask()) *step.mutable_mask() = blur.mask();
+  if (blur.has_regions() || blur.has_mask()) step.set_coordinates(blur.coordinates());
+  return step;
+}
+
+v1::ProcessRequest AsChain(const v1::BlurRequest& blur) {
+  v1::ProcessRequest request;
+  *request.add_outputs()->mutable_output() = blur.output();
+  *request.mutable_launch() = blur.launch();
+  v1::Step filter = FilterOf(blur);
+  if (blur.resize().max_width() != 0 || blur.resize().max_height() != 0) {
+    v1::Step& step = *request.add_steps();
+    step.set_alpha(blur.alpha());
+    *step.mutable_resize() = blur.resize();
+    step.mutable_resize()->set_filter(v1::RESIZE_FILTER_AREA);
+    // An empty `found_on` says that the regions are those of the picture before the resize.
+    if (filter.has_regions()) filter.mutable_regions()->mutable_found_on();
+  }
+  if (filter.operation_case() != v1::Step::OPERATION_NOT_SET) *request.add_steps() = filter;
+  return request;
 }
 
 class BlurJob : public FileJob {
  public:
-  BlurJob(const Session& session, v1::BlurRequest request)
-      : session_(session), request_(std::move(request)) {}
+  BlurJob(const Session& session, const v1::BlurRequest& blur)
+      : FileJob(session, AsChain(blur)), blur_(blur) {}
 
-  v1::BlurRequest RequestFor(const ImageFile& file, const absl::Cord& image) const {
-    v1::BlurRequest request = request_;
+  // The form in which journals and --save-request hold the options.
+  v1::BlurRequest ShortForm(const ImageFile& file, const absl::Cord& image) const {
+    v1::BlurRequest request = blur_;
     request.mutable_image()->set_encoded(image);
     request.mutable_output()->set_format(file.outputs.front().format);
     return request;
   }
 
-  absl::StatusOr<v1::ProcessResponse> Call(const ImageFile& file, const absl::Cord& image,
-                                           const CallOptions& call) const override {
-    auto response = session_.client.Blur(RequestFor(file, image), call);
-    if (!response.ok()) return response.status();
-    return AsProcessResponse(*std::move(response));
-  }
-
-  absl::Status TryOptions(const v1::Image& image) const override {
-    v1::BlurRequest request = request_;
-    *request.mutable_image() = image;
-    request.clear_launch();  // a variant suits some pictures and not others
-    return session_.client.Blur(request, session_.call).status();
-  }
-
   std::string Options(const ImageFile& file) const override {
-    return RequestFor(file, {}).SerializeAsString();
-  }
-
-  Json Boxes(const ImageFile&, int) const override {
-    Json boxes = Json::array();
-    AppendBoxes(request_.regions(), boxes);
-    return boxes;
+    return ShortForm(file, {}).SerializeAsString();
   }
 
  private:
-  const Session& session_;
-  const v1::BlurRequest request_;
+  const v1::BlurRequest blur_;
 };
 
 // ghz reads each message's length first, and may misread one without it.
@@ -82,7 +78,7 @@ absl::Status SaveRequests(const FileList& list, const BlurJob& job,
     if (!image.ok()) continue;
     permissions &= PermissionsFrom(file.input);
     if (!google::protobuf::util::SerializeDelimitedToOstream(
-            job.RequestFor(file, absl::Cord(*std::move(image))), &payloads)) {
+            job.ShortForm(file, absl::Cord(*std::move(image))), &payloads)) {
       return About(file.input, absl::InvalidArgumentError("it is too large for one message"));
     }
   }
@@ -103,7 +99,7 @@ absl::Status RunBlur(const Session& session, BlurArguments arguments) {
   const absl::StatusOr<FileList> list = ListFiles(arguments.run);
   if (!list.ok()) return list.status();
   if (absl::Status status = MakeOutputFolders(*list); !status.ok()) return status;
-  const BlurJob job(session, std::move(arguments.request));
+  const BlurJob job(session, arguments.request);
   if (!arguments.save_request.empty()) {
     if (absl::Status status = SaveRequests(*list, job, arguments); !status.ok()) return status;
   }

@@ -21,7 +21,17 @@ void AppendBoxes(const v1::Regions& regions, Json& boxes) {
     boxes.push_back(
         {{"x", rect.x()}, {"y", rect.y()}, {"width", rect.width()}, {"height", rect.height()}});
   }
-  for (const v1::Polygon& polygon : regions.polygons()) boxes.push_back(ToJson(polygon));
+  for (const v1::RelativeRect& rect : regions.relative_rects()) {
+    boxes.push_back({{"x", rect.x()},
+                     {"y", rect.y()},
+                     {"width", rect.width()},
+                     {"height", rect.height()},
+                     {"in_fractions", true}});
+  }
+  for (const v1::Polygon& polygon : regions.polygons()) {
+    boxes.push_back({{"points", ToJson(polygon)["points"]}});
+    if (polygon.relative()) boxes.back()["in_fractions"] = true;
+  }
 }
 
 std::string JsonLine(const Json& json) {

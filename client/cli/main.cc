@@ -6,6 +6,7 @@
 #include "absl/log/globals.h"
 #include "absl/log/initialize.h"
 #include "absl/strings/ascii.h"
+#include "client/cli/arguments/arguments.h"
 #include "client/cli/commands.h"
 #include "client/cli/connection_checks.h"
 #include "client/cli/escape.h"
@@ -14,7 +15,6 @@
 #include "client/cli/interrupt.h"
 #include "client/cli/occupancy_command.h"
 #include "client/cli/report.h"
-#include "client/cli/request_options.h"
 
 namespace gridfill {
 namespace {

@@ -22,7 +22,7 @@ class RedactJob : public FileJob {
   // `boxes` has an entry for each image of the list.
   RedactJob(const Session& session, const RedactArguments& arguments, const FileList& list,
             std::vector<boxes::ImageBoxes> boxes)
-      : session_(session), arguments_(arguments), list_(list), boxes_(std::move(boxes)) {}
+      : FileJob(session, {}), arguments_(arguments), list_(list), boxes_(std::move(boxes)) {}
 
   absl::StatusOr<v1::ProcessResponse> Call(const ImageFile& file, const absl::Cord& image,
                                            const CallOptions& call) const override {
@@ -139,7 +139,6 @@ class RedactJob : public FileJob {
     return swap ? boxes::ImageSize{height, width} : boxes::ImageSize{width, height};
   }
 
-  const Session& session_;
   const RedactArguments& arguments_;
   const FileList& list_;
   const std::vector<boxes::ImageBoxes> boxes_;

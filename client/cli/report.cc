@@ -2,7 +2,6 @@
 
 #include <iostream>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "client/cli/escape.h"
@@ -67,10 +66,8 @@ std::string Describe(const v1::GetServerInfoResponse& info) {
       info.version(), info.backend(), info.device().name(),
       sm_count == 0 ? "" : absl::StrCat(", ", sm_count, " SMs"), limits.max_message_bytes() >> 20,
       limits.max_image_pixels() / 1'000'000, limits.max_work_bytes() >> 20, limits.max_batch());
-  if (limits.max_steps() != 0) {  // release 0.1.0 has no chains
-    absl::StrAppendFormat(&text, "          chains of %d steps, %d outputs, %g s of computing\n",
-                          limits.max_steps(), limits.max_outputs(), limits.max_cost_s());
-  }
+  absl::StrAppendFormat(&text, "          chains of %d steps, %d outputs, %g s of computing\n",
+                        limits.max_steps(), limits.max_outputs(), limits.max_cost_s());
   absl::StrAppendFormat(&text, "totals    %d requests in %d batches\n", info.totals().requests(),
                         info.totals().batches());
   for (const v1::Tuning& row : info.tuning()) {
@@ -92,19 +89,15 @@ absl::Status Explain(const absl::Status& status, const std::string& server) {
   if (status.ok()) return status;
   std::string text(status.message());
   if (absl::IsUnavailable(status)) {
-    const size_t cause = text.rfind(": ");  // gRPC's own reports nest several layers deep
-    text =
-        absl::StrCat("the server at ", server,
-                     " is unavailable: ", text.substr(cause == std::string::npos ? 0 : cause + 2));
-  } else if (absl::IsUnimplemented(status)) {
-    text =
-        absl::StrCat("the server at ", server, " is too old for this command, or is not gridfill");
+    return absl::UnavailableError(
+        absl::StrCat("the server at ", server, " is unavailable: ", text));
+  }
+  if (absl::IsUnimplemented(status)) {
+    text = absl::StrCat("the server at ", server, " does not serve this call");
   } else if (absl::IsDeadlineExceeded(status)) {
     text = absl::StrCat("the call to ", server, " timed out: ", text);
   }
-  // No server has logged a call that reached none.
-  const std::string id =
-      absl::StrContains(status.message(), "last error") ? "" : RequestIdOf(status);
+  const std::string id = RequestIdOf(status);
   return {status.code(), id.empty() ? text : absl::StrCat(text, " (request ", id, ")")};
 }
 

@@ -25,7 +25,12 @@ constexpr std::pair<std::string_view, const char*> kHelp[] = {
     {"convolve", "Apply whole-number weights, row by row, such as 3x1,-1,0,1,offset=128"},
 
     {"region", "Filter only this shape. Repeat it for more"},
-    {"polygon", "Filter only this polygon, such as \"10,10 90,10 50,80\". Repeat it for more"},
+    {"relative-region", "The same in fractions of the picture, from 0 to 1"},
+    {"polygon",
+     "Filter only this polygon, such as \"10,10 90,10 50,80\". Add ,relative if the points are "
+     "fractions. Repeat it for more"},
+    {"found-on",
+     "The size of the picture on which the shapes were measured. They are scaled from it"},
     {"grow", "Enlarge each shape by this fraction of its size, from 0 to 4"},
     {"feather", "Fade out around each shape, over this fraction of its size, from 0 to 1"},
     {"border",

@@ -25,14 +25,11 @@ def contents(folder):
 
 
 @contextlib.contextmanager
-def mock_server(work, methods=("Blur", "Process"), requests=None):
+def mock_server(work, requests=None):
     """Yields the address of a server whose results are `work(file, context)`.
 
-    It adds each Process request to the list `requests`, if there is one.
+    It adds each request to the list `requests`, if there is one. With no `work`, it serves nothing.
     """
-
-    def blur(request, context):
-        return pb.BlurResponse(image={"encoded": work(request.image.encoded, context)})
 
     def process(request, context):
         if requests is not None:
@@ -40,14 +37,10 @@ def mock_server(work, methods=("Blur", "Process"), requests=None):
         result = {"image": {"encoded": work(request.image.encoded, context)}}
         return pb.ProcessResponse(results=[result] * len(request.outputs))
 
-    handlers = {
-        name: grpc.unary_unary_rpc_method_handler(
-            {"Blur": blur, "Process": process}[name],
-            getattr(pb, name + "Request").FromString,
-            getattr(pb, name + "Response").SerializeToString,
-        )
-        for name in methods
-    }
+    handler = grpc.unary_unary_rpc_method_handler(
+        process, pb.ProcessRequest.FromString, pb.ProcessResponse.SerializeToString
+    )
+    handlers = {"Process": handler} if work else {}
     with ThreadPoolExecutor(64) as pool:
         mock = grpc.server(pool, options=[("grpc.max_receive_message_length", -1)])
         service = grpc.method_handlers_generic_handler("gridfill.v1.ComputeService", handlers)

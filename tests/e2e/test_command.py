@@ -193,7 +193,8 @@ def test_a_dead_server_is_one_clear_line(picture, tmp_path, arguments):
     address = free_address()
     done = command(*arguments.split(), "--server", address, cwd=tmp_path)
     assert done.returncode == 1
-    assert done.stderr == f"gridfill: the server at {address} is unavailable: Connection refused\n"
+    assert done.stderr.startswith(f"gridfill: the server at {address} is unavailable: ")
+    assert "Connection refused" in done.stderr and done.stderr.count("\n") == 1
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ def run_unprivileged(server, tmp_path):
 
 
 def served(server):
-    series = 'gridfill_requests_total{{code="{}",method="Blur"}}'
+    series = 'gridfill_requests_total{{code="{}",method="Process"}}'
     return sum(server.metric(series.format(code)) for code in ("OK", "INVALID_ARGUMENT"))
 
 

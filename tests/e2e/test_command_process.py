@@ -230,11 +230,8 @@ def test_a_mistake_common_to_all_files_is_said_once(run, photos):
     assert done.returncode == 1 and "degrees" in done.stderr and done.stderr.count("\n") == 1
 
 
-def test_an_old_server_is_one_clear_line_and_still_serves_blur(photos, tmp_path):
-    with mock_server(lambda file, _: file, methods=["Blur"]) as address:
-        process, blur = (
-            command(name, photos, tmp_path / "out", "--box=3", "--server", address)
-            for name in ("process", "blur")
-        )
-    assert process.returncode == 1 and process.stderr.count("\n") == 1
-    assert "too old" in process.stderr and blur.returncode == 0
+def test_another_kind_of_server_is_one_clear_line(photos, tmp_path):
+    with mock_server(None) as address:
+        done = command("process", photos, tmp_path / "out", "--box=3", "--server", address)
+    assert done.returncode == 1 and done.stderr.count("\n") == 1
+    assert "does not serve this call" in done.stderr

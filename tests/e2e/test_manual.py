@@ -14,7 +14,7 @@ from PIL import Image
 from gateway_support import Gateway
 from harness import BUILD, ROOT, command
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 IMAGES = ROOT / "docs/images"
 # The other pages' examples need a GPU, Docker or a compiler.
 RUNNABLE = "README recipes command http python redaction steps files matmul architecture"
@@ -94,7 +94,7 @@ def test_links_and_dev_commands_exist(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
     (known,) = re.findall(r"^  (demo \|.*?)\)", (ROOT / "dev").read_text(), re.MULTILINE)
     assert set(re.findall(r"\./dev (\w+)", text)) <= set(known.split(" | "))
-    assert page == PAGES[0] or f"(docs/{page.name})" in PAGES[0].read_text()
+    assert page == PAGES[0] or f"({page.relative_to(ROOT)})" in PAGES[0].read_text()
 
 
 @pytest.mark.parametrize("name", ["process", "redact", "blur", "matmul", "gateway", "occupancy"])

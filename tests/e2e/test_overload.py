@@ -109,7 +109,8 @@ def test_an_oversized_message_is_counted_and_logged_as_such(host):
             server.client.blur(np.zeros((1000, 5000), "u1"), box=1)
         server.wait_for_log(f"{failure.value.request_id}.*RESOURCE_EXHAUSTED.*--max_message_mib")
         assert (
-            server.metric('gridfill_requests_total{code="RESOURCE_EXHAUSTED",method="Blur"}') == 1
+            server.metric('gridfill_requests_total{code="RESOURCE_EXHAUSTED",method="Process"}')
+            == 1
         )
         item = pb.BlurStreamRequest(request=raw_request(5000, 1000))
         stream = server.method("BlurStream", kind="stream_stream")(iter([item]))

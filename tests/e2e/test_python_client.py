@@ -1,4 +1,5 @@
 import asyncio
+import inspect
 import io
 import os
 
@@ -81,7 +82,7 @@ def test_a_fill_takes_the_commands_colours(client, fill, colour):
 def test_jpg_is_jpeg_and_none_is_not_given(client):
     grey = np.array([[0, 255, 0]], "u1")
     assert Image.open(io.BytesIO(client.blur(grey, box=3, format="jpg").data)).format == "JPEG"
-    unset = dict.fromkeys(gridfill.BlurOptions.__annotations__)
+    unset = dict.fromkeys(inspect.signature(client.blur).parameters.keys() - {"image"})
     assert client.blur(grey, **unset | {"box": 3}).array.tolist() == [[170, 85, 170]]
     assert client.matmul([[2]], [[3]], timeout=None).array.tolist() == [[6]]
 

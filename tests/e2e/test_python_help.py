@@ -1,28 +1,18 @@
 """What help() and an editor show of the Python client, and the choices that it takes."""
 
 import inspect
-import pydoc
 import re
 
 import cv2
 import numpy as np
 import pytest
 
-import gridfill
 from gridfill import AsyncClient, Client, Regions, Steps
 from harness import noise
 
 
 def methods(kind):
     return [method for name, method in vars(kind).items() if name[0] != "_" and callable(method)]
-
-
-def described(thing):
-    """The names that lead a line of help(), as in "width, height: The bounds"."""
-    text = pydoc.plain(pydoc.render_doc(thing))
-    return set(
-        ", ".join(re.findall(r"^[ |]*([\w, ]+): [A-Z0-9\"]", text, re.MULTILINE)).split(", ")
-    )
 
 
 @pytest.mark.parametrize(
@@ -37,16 +27,6 @@ def test_help_describes_every_argument(function):
         text += inspect.getdoc(Steps)
     assert "options" not in parameters
     assert all(re.search(rf"\b{name}\b", text) for name in parameters.keys() - {"self"})
-
-
-@pytest.mark.parametrize(
-    ("kind", "method"),
-    [(gridfill.BlurOptions, Client.blur), (gridfill.MatMulOptions, Client.matmul)],
-)
-def test_the_option_types_list_their_methods_keywords(kind, method):
-    parameters = inspect.signature(method).parameters.values()
-    keywords = {p.name for p in parameters if p.kind == p.KEYWORD_ONLY}
-    assert keywords == kind.__annotations__.keys() and keywords <= described(kind)
 
 
 def test_both_clients_take_the_same_arguments():

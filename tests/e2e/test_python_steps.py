@@ -183,5 +183,3 @@ def test_a_mistaken_call_is_named(client, tmp_path):
         client.process(b"", "out.jpg")
     with pytest.raises(TypeError, match="argument 'regions'"):
         client.process(b"", Steps().fill(), regions=[])
-    with pytest.raises(TypeError, match="pass Regions to process"):
-        client.blur(b"", sigma=1, regions=Regions(grow=1))

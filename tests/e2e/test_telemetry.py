@@ -22,7 +22,7 @@ def test_the_page_counts_what_happened():
         ]
         assert len(list(server.method("BlurStream", kind="stream_stream")(iter(items)))) == 2
         expected = {
-            'gridfill_requests_total{code="OK",method="Blur"}': 1,
+            'gridfill_requests_total{code="OK",method="Process"}': 1,
             'gridfill_requests_total{code="OK",method="MatMul"}': 1,
             'gridfill_requests_total{code="OK",method="BlurStream"}': 1,
             'gridfill_requests_total{code="INVALID_ARGUMENT",method="Blur"}': 1,
@@ -63,4 +63,4 @@ def test_the_stages_add_up_and_a_slow_call_is_logged_with_them(rng, kind):
         assert min(times_us.values()) >= 0 and times_us["admit_wait"] == 0
         assert all(times_us[stage] > 10 for stage in ("decode", "compute", "encode"))
         stages = ", ".join(f"{stage} {times_us[stage] / 1000:.1f}" for stage in STAGES)
-        server.wait_for_log(f'Blur "slow" took {metrics.total_us / 1000:.1f} ms: {stages}')
+        server.wait_for_log(f'Process "slow" took {metrics.total_us / 1000:.1f} ms: {stages}')

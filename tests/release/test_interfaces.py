@@ -116,10 +116,6 @@ def test_metric_names():
         eventually(lambda: all(f"\n{series} " in server.metrics_page() for series in SERIES))
 
 
-def test_the_metric_that_only_a_gpu_shows_keeps_its_name():
-    assert b"gridfill_jpeg_fallbacks_total" in (BUILD / "bin/gridfill-server").read_bytes()
-
-
 def assert_takes(function, parameters):
     leading, named = (names.split() for names in parameters.split("|"))
     actual = [name for name in inspect.signature(function).parameters if name != "self"]

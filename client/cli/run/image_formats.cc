@@ -3,15 +3,16 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
 
 namespace gridfill {
 namespace {
 
 using std::string_view_literals::operator""sv;
 
-// Formats and extensions are matched by name, so that a new format needs no table here.
 constexpr std::string_view kFormatPrefix = "IMAGE_FORMAT_";
+constexpr v1::ImageFormat kOutputFormats[] = {v1::IMAGE_FORMAT_JPEG, v1::IMAGE_FORMAT_PNG,
+                                              v1::IMAGE_FORMAT_WEBP, v1::IMAGE_FORMAT_GIF,
+                                              v1::IMAGE_FORMAT_AVIF};
 
 struct Signature {
   std::string_view start;  // '?' stands for any byte
@@ -38,10 +39,11 @@ std::string Extension(const std::filesystem::path& path) {
 }
 
 v1::ImageFormat OutputFormat(std::string_view extension) {
-  if (IsOneOf(extension, {"jpg", "jpe", "jfif"})) return v1::IMAGE_FORMAT_JPEG;
-  v1::ImageFormat format = v1::IMAGE_FORMAT_UNSPECIFIED;
-  v1::ImageFormat_Parse(absl::StrCat(kFormatPrefix, absl::AsciiStrToUpper(extension)), &format);
-  return format == v1::IMAGE_FORMAT_RAW ? v1::IMAGE_FORMAT_UNSPECIFIED : format;
+  if (IsOneOf(extension, {"jpeg", "jpe", "jfif"})) return v1::IMAGE_FORMAT_JPEG;
+  for (const v1::ImageFormat format : kOutputFormats) {
+    if (extension == ExtensionOf(format)) return format;
+  }
+  return v1::IMAGE_FORMAT_UNSPECIFIED;
 }
 
 std::string ExtensionOf(v1::ImageFormat format) {

@@ -18,7 +18,8 @@ bool IsImage(const Field& field) { return field.message_type() == v1::Image::des
 Word WordFor(const Field& field, Word::Role role) {
   Word word = {Spelled(field.name()), role, IsImage(field) ? "FILE" : FormOf(field), &field};
   if (field.cpp_type() == Field::CPPTYPE_BOOL) word.form.clear();
-  // Each use of these two adds one shape.
+  // Each use of these three adds one shape.
+  if (word.name == "relative-rects") word.name = "relative-region";
   if (word.name == "rects") word.name = "region";
   if (word.name == "polygons") word.name = "polygon";
   return word;
@@ -51,10 +52,13 @@ std::vector<Word> ListWords() {
 absl::Status CheckShapes(const google::protobuf::RepeatedPtrField<v1::Step>& steps) {
   for (const v1::Step& step : steps) {
     const v1::Regions& regions = step.regions();
-    if (step.has_regions() && regions.rects().empty() && regions.polygons().empty()) {
-      return absl::InvalidArgumentError(absl::StrCat(regions.feather() != 0 ? "feather" : "grow",
-                                                     ": its step has no region or polygon"));
-    }
+    const int shapes =
+        regions.rects_size() + regions.relative_rects_size() + regions.polygons_size();
+    if (!step.has_regions() || shapes > 0) continue;
+    const char* word = regions.has_found_on()   ? "found-on"
+                       : regions.feather() != 0 ? "feather"
+                                                : "grow";
+    return absl::InvalidArgumentError(absl::StrCat(word, ": its step has no region or polygon"));
   }
   return absl::OkStatus();
 }

@@ -51,15 +51,21 @@ std::string ShortName(const EnumValueDescriptor& value) {
   return Spelled(absl::StripPrefix(value.name(), prefix));
 }
 
+// The first value means the default, and the last image formats describe only sources.
+int LastChoice(const EnumDescriptor& type) {
+  if (&type != v1::ImageFormat_descriptor()) return type.value_count() - 1;
+  return type.FindValueByNumber(v1::IMAGE_FORMAT_AVIF)->index();
+}
+
 std::string Choices(const EnumDescriptor& type) {
   std::vector<std::string> names;
-  for (int i = 1; i < type.value_count(); ++i) names.push_back(ShortName(*type.value(i)));
+  for (int i = 1; i <= LastChoice(type); ++i) names.push_back(ShortName(*type.value(i)));
   return absl::StrJoin(names, "|");
 }
 
 const EnumValueDescriptor* FindValue(const EnumDescriptor& type, std::string_view word) {
   if (IsSameName(word, "jpg")) word = "jpeg";
-  for (int i = 1; i < type.value_count(); ++i) {
+  for (int i = 1; i <= LastChoice(type); ++i) {
     if (IsSameName(ShortName(*type.value(i)), word)) return type.value(i);
   }
   return nullptr;

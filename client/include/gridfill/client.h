@@ -61,8 +61,6 @@ class Client {
   // Connects on the first call.
   explicit Client(const ClientOptions& options = {});
 
-  // A server of release 0.1.0 answers UNIMPLEMENTED. Its Blur ignores fields that it does not know,
-  // so send newer fields through Process.
   absl::StatusOr<v1::ProcessResponse> Process(const v1::ProcessRequest& request,
                                               const CallOptions& options = {}) const;
   absl::StatusOr<v1::BlurResponse> Blur(const v1::BlurRequest& request,

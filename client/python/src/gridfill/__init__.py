@@ -10,21 +10,18 @@ from gridfill._boxes import read_boxes
 from gridfill._boxes.box_file import BoxFileError
 from gridfill._calls import GridfillError
 from gridfill._client import Client
-from gridfill._options import BlurOptions, MatMulOptions
 from gridfill._regions import Regions
 from gridfill._results import BlurResult, ImageResult, MapItem, MatMulResult, ProcessResult
 from gridfill._steps import Output, Steps
 
 __all__ = [
     "AsyncClient",
-    "BlurOptions",
     "BlurResult",
     "BoxFileError",
     "Client",
     "GridfillError",
     "ImageResult",
     "MapItem",
-    "MatMulOptions",
     "MatMulResult",
     "Output",
     "ProcessResult",

@@ -8,8 +8,8 @@ import grpc
 from google.protobuf.message import Message
 from google.protobuf.wrappers_pb2 import Int32Value, StringValue
 
-from gridfill._blur import blur_request, blur_result
-from gridfill._calls import GridfillError
+from gridfill._blur import blur_chain, blur_result
+from gridfill._calls import CallOptions, GridfillError, call_options
 from gridfill._client import Client
 from gridfill._connection import SERVING, Connection, Response
 from gridfill._fields import Alpha, Border, Colour, Coordinates, Format, Metadata
@@ -17,7 +17,6 @@ from gridfill._files import Destination
 from gridfill._inputs import ImageLike, MatrixLike, read_once
 from gridfill._map import MapOutput, Source
 from gridfill._matmul import Products
-from gridfill._options import BlurOptions, CallOptions, MatMulOptions, given
 from gridfill._process import ProcessCall
 from gridfill._redact import SIZE_PROBE, Redaction
 from gridfill._regions import Boxes, Regions
@@ -47,7 +46,7 @@ class AsyncClient(Connection):
         variant: str | None = None,
     ) -> ProcessResult:
         """See `Client.process`."""
-        options = given(CallOptions, locals())
+        options = call_options(locals())
         call = await asyncio.to_thread(
             ProcessCall, image, outputs, shared, bgr, variant, first_frame
         )
@@ -68,7 +67,7 @@ class AsyncClient(Connection):
         variant: str | None = None,
     ) -> AsyncGenerator[MapItem[Source], None]:
         """See `Client.map`."""
-        options = given(CallOptions, locals())
+        options = call_options(locals())
         # Reading and saving each image needs a thread anyway, so the blocking loop runs there.
         with Client(**self._arguments) as client:
             items = client.map(
@@ -99,7 +98,7 @@ class AsyncClient(Connection):
         variant: str | None = None,
     ) -> ImageResult:
         """See `Client.redact`."""
-        options = given(CallOptions, locals())
+        options = call_options(locals())
         redaction = Redaction(regions, output, fill, coordinates, keep)
         image = await asyncio.to_thread(read_once, image, "image")
         if redaction.needs_size:
@@ -118,7 +117,7 @@ class AsyncClient(Connection):
         fill: Colour | None = None,
         border: Border | None = None,
         alpha: Alpha | None = None,
-        regions: Boxes | None = None,
+        regions: Regions | Boxes | None = None,
         mask: ImageLike | None = None,
         coordinates: Coordinates | None = None,
         max_width: int | None = None,
@@ -133,10 +132,9 @@ class AsyncClient(Connection):
         variant: str | None = None,
     ) -> BlurResult:
         """See `Client.blur`."""
-        options = given(BlurOptions, locals())
-        request = await asyncio.to_thread(blur_request, image, options)
-        response = await self._call(request, pb.BlurResponse, options)
-        return await asyncio.to_thread(blur_result, response, image, options)
+        arguments = locals()
+        chain = await asyncio.to_thread(blur_chain, arguments)
+        return blur_result(await self.process(image, chain, bgr=bgr, **call_options(arguments)))
 
     async def matmul(
         self,
@@ -153,8 +151,10 @@ class AsyncClient(Connection):
         variant: str | None = None,
     ) -> MatMulResult:
         """See `Client.matmul`."""
-        options = given(MatMulOptions, locals())
-        products = await asyncio.to_thread(Products, a, b, options)
+        options = call_options(locals())
+        products = await asyncio.to_thread(
+            Products, a, b, transpose_a, transpose_b, elementwise, tf32, variant
+        )
 
         async def multiply_next() -> None:
             for index in products.indices:

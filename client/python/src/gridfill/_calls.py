@@ -4,7 +4,8 @@ import random
 import re
 import secrets
 import time
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, TypedDict, cast
 
 import grpc
 
@@ -27,6 +28,19 @@ def channel_options(target: str) -> list[tuple[str, int | str]]:
         ("grpc.initial_reconnect_backoff_ms", 100),
         ("grpc.max_reconnect_backoff_ms", 800),
     ]
+
+
+class CallOptions(TypedDict, total=False):
+    timeout: float
+    request_id: str
+    bulk: bool
+    variant: str
+
+
+def call_options(arguments: Mapping[str, Any]) -> CallOptions:
+    """Those of a method's arguments that every call takes, unless they are None."""
+    given = {name: arguments.get(name) for name in CallOptions.__annotations__}
+    return cast(CallOptions, {name: value for name, value in given.items() if value is not None})
 
 
 class GridfillError(Exception):
@@ -75,8 +89,8 @@ class Attempts:
         wait_s = self._wait_s(error)
         if wait_s is not None and time.monotonic() + wait_s < self._deadline_s:
             return wait_s
-        details = error.details() or ""
-        raise GridfillError(error.code(), details + self._hint(details), self.request_id) from None
+        message = (error.details() or "") + self._hint(error.code(), is_final=wait_s is None)
+        raise GridfillError(error.code(), message, self.request_id) from None
 
     def _wait_s(self, error: Any) -> float | None:
         if error.code() == grpc.StatusCode.RESOURCE_EXHAUSTED:
@@ -88,10 +102,10 @@ class Attempts:
             return None
         return _FIRST_BACKOFF_S * (1 << self._unavailable_tries - 1) * random.uniform(0.8, 1.2)
 
-    def _hint(self, details: str) -> str:
+    def _hint(self, code: grpc.StatusCode, is_final: bool) -> str:
         """The likely cause of a failure that gRPC describes only by its symptom."""
-        if "Received message larger than max" in details:
-            return "; the server's --max_message_mib sets that"
-        if not self._tls and re.search("last error.*(Socket closed|reset by peer)", details):
-            return "; the server may expect TLS"
+        if code == grpc.StatusCode.RESOURCE_EXHAUSTED and is_final:
+            return "; the server's --max_message_mib limits a message's size"
+        if code == grpc.StatusCode.UNAVAILABLE and not self._tls:
+            return "; the server may be down, or may expect TLS"
         return ""

@@ -1,6 +1,5 @@
 """The blocking client."""
 
-import inspect
 import time
 from collections.abc import Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -10,15 +9,14 @@ import grpc
 from google.protobuf.message import Message
 from google.protobuf.wrappers_pb2 import Int32Value, StringValue
 
-from gridfill._blur import blur_request, blur_result
-from gridfill._calls import GridfillError
+from gridfill._blur import blur_chain, blur_result
+from gridfill._calls import CallOptions, GridfillError, call_options
 from gridfill._connection import METHODS, SERVING, Connection, Response
 from gridfill._fields import Alpha, Border, Colour, Coordinates, Format, Metadata
 from gridfill._files import Destination
 from gridfill._inputs import ImageLike, MatrixLike, read_once
 from gridfill._map import MapCall, MapOutput, Source, check_map_arguments, outputs_for
 from gridfill._matmul import Index, Products
-from gridfill._options import BlurOptions, CallOptions, MatMulOptions, given
 from gridfill._process import ProcessCall
 from gridfill._redact import SIZE_PROBE, Redaction
 from gridfill._regions import Boxes, Regions
@@ -64,7 +62,7 @@ class Client(Connection):
         bulk: Lets the server's other calls go first. It is for work that nobody is waiting for.
         variant: Forces one of the GPU kernels that `info` lists.
         """
-        options = given(CallOptions, locals())
+        options = call_options(locals())
         call = ProcessCall(image, outputs, shared, bgr, variant, first_frame)
         return call.finish(self._call(call.request, pb.ProcessResponse, options))
 
@@ -92,7 +90,7 @@ class Client(Connection):
 
         Nothing runs until the loop does. An image that cannot be read, processed or saved gets
         an `error`, and the rest go on. The loop raises GridfillError only if the server cannot be
-        reached, refuses the token or is too old.
+        reached, refuses the token or is not gridfill.
 
         images: Any number, read only as there is room. Each is as in `process`.
         outputs: Up to 16 chains, or functions that take an image and return its chain.
@@ -106,7 +104,7 @@ class Client(Connection):
         bulk: Lets the server's other calls go first. It is for work that nobody is waiting for.
         variant: Forces one of the GPU kernels that `info` lists.
         """
-        options = given(CallOptions, locals())
+        options = call_options(locals())
         check_map_arguments(images, outputs, max_in_flight)
         answer = pb.ProcessStreamResponse
         method = self._channel.stream_stream(METHODS[answer], None, answer.FromString)
@@ -155,7 +153,7 @@ class Client(Connection):
         bulk: Lets the server's other calls go first. It is for work that nobody is waiting for.
         variant: Forces one of the GPU kernels that `info` lists.
         """
-        options = given(CallOptions, locals())
+        options = call_options(locals())
         redaction = Redaction(regions, output, fill, coordinates, keep)
         image = read_once(image, "image")
         if redaction.needs_size:
@@ -173,7 +171,7 @@ class Client(Connection):
         fill: Colour | None = None,
         border: Border | None = None,
         alpha: Alpha | None = None,
-        regions: Boxes | None = None,
+        regions: Regions | Boxes | None = None,
         mask: ImageLike | None = None,
         coordinates: Coordinates | None = None,
         max_width: int | None = None,
@@ -201,8 +199,8 @@ class Client(Connection):
         border: What a blur sees beyond the image's edge: "reflect_101" (the default), "reflect",
             "replicate", "wrap" or "constant".
         alpha: "independent" filters each channel alone. By default colours are "weighted" by alpha.
-        regions: Filters only these boxes of (left, top, width, height), in pixels before any
-            shrinking. With an empty list nothing is filtered.
+        regions: Filters only these: a `Regions`, or a list of (left, top, width, height) in pixels
+            before any shrinking. With an empty list nothing is filtered.
         mask: In place of regions, an 8-bit grey or bool image of the same size. White is filtered,
             and black is kept.
         coordinates: "stored" if regions or mask refer to the image before its EXIF orientation is
@@ -219,9 +217,9 @@ class Client(Connection):
         bulk: Lets the server's other calls go first. It is for work that nobody is waiting for.
         variant: Forces one of the GPU kernels that `info` lists.
         """
-        options = given(BlurOptions, locals())
-        response = self._call(blur_request(image, options), pb.BlurResponse, options)
-        return blur_result(response, image, options)
+        arguments = locals()
+        chain = blur_chain(arguments)
+        return blur_result(self.process(image, chain, bgr=bgr, **call_options(arguments)))
 
     def matmul(
         self,
@@ -251,8 +249,8 @@ class Client(Connection):
         bulk: Lets the server's other calls go first. It is for work that nobody is waiting for.
         variant: Forces one of the GPU kernels that `info` lists.
         """
-        options = given(MatMulOptions, locals())
-        products = Products(a, b, options)
+        options = call_options(locals())
+        products = Products(a, b, transpose_a, transpose_b, elementwise, tf32, variant)
 
         def multiply(index: Index) -> None:
             products.store(index, self._call(products.request(index), pb.MatMulResponse, options))
@@ -296,8 +294,3 @@ class Client(Connection):
                 return reply
             except grpc.RpcError as error:
                 time.sleep(attempts.wait_s_or_raise(error))
-
-
-# help() on a dictionary type shows none of its keys, so these repeat their methods' texts.
-BlurOptions.__doc__ = f"{BlurOptions.__doc__}\n\n{inspect.getdoc(Client.blur)}"
-MatMulOptions.__doc__ = f"{MatMulOptions.__doc__}\n\n{inspect.getdoc(Client.matmul)}"

@@ -6,7 +6,6 @@ from google.protobuf.message import Message
 from google.protobuf.wrappers_pb2 import Int32Value
 
 from gridfill import _calls, _endpoint
-from gridfill._options import CallOptions
 from gridfill.v1 import gridfill_pb2 as pb
 
 Response = TypeVar("Response", bound=Message)
@@ -14,7 +13,6 @@ Response = TypeVar("Response", bound=Message)
 METHODS: dict[type[Message], str] = {
     pb.ProcessResponse: "/gridfill.v1.ComputeService/Process",
     pb.ProcessStreamResponse: "/gridfill.v1.ComputeService/ProcessStream",
-    pb.BlurResponse: "/gridfill.v1.ComputeService/Blur",
     pb.MatMulResponse: "/gridfill.v1.ComputeService/MatMul",
     pb.GetServerInfoResponse: "/gridfill.v1.ComputeService/GetServerInfo",
     Int32Value: "/grpc.health.v1.Health/Check",  # the wrappers have the health messages' wire form
@@ -60,7 +58,7 @@ class Connection:
         else:
             self._channel = self._grpc.insecure_channel(target, settings)
 
-    def _attempts(self, options: CallOptions) -> _calls.Attempts:
+    def _attempts(self, options: _calls.CallOptions) -> _calls.Attempts:
         return _calls.Attempts(
             options.get("timeout", self._timeout_s),
             options.get("request_id"),

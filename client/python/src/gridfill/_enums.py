@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from gridfill.v1 import gridfill_pb2 as pb
+
 
 def plain(name: object) -> str:
     """As in the command, letter case, spaces, "-" and "_" do not matter in a name."""
@@ -20,6 +22,8 @@ def choose(name: object, choices: Collection[str], what: str) -> str:
 
 def _number(field: Any, name: Any) -> int:
     unspecified, *values = field.enum_type.values
+    if field.enum_type == pb.ImageFormat.DESCRIPTOR:  # its later values describe only sources
+        values = [value for value in values if value.number <= pb.IMAGE_FORMAT_AVIF]
     prefix = unspecified.name.removesuffix("UNSPECIFIED")
     choices: dict[str, int] = {v.name.removeprefix(prefix).lower(): v.number for v in values}
     return choices[choose(name, choices, field.name)]

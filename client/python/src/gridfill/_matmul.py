@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridfill._inputs import MatrixLike, matrix_array, matrix_message
-from gridfill._options import MatMulOptions
 from gridfill._results import MatMulResult
 from gridfill.v1 import gridfill_pb2 as pb
 
@@ -22,7 +21,16 @@ _MAX_HELD_BYTES = 256 << 20
 class Products:
     """Both clients use it. Run `at_once` calls at a time, until `indices` is used up."""
 
-    def __init__(self, a: MatrixLike, b: MatrixLike, options: MatMulOptions) -> None:
+    def __init__(
+        self,
+        a: MatrixLike,
+        b: MatrixLike,
+        transpose_a: bool,
+        transpose_b: bool,
+        elementwise: bool,
+        tf32: bool,
+        variant: str | None,
+    ) -> None:
         a, b = matrix_array(a, "a"), matrix_array(b, "b")
         try:
             self._stack = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
@@ -32,9 +40,15 @@ class Products:
             ) from None
         self._a = np.broadcast_to(a, self._stack + a.shape[-2:])
         self._b = np.broadcast_to(b, self._stack + b.shape[-2:])
-        self._options = options
-        rows = a.shape[-1 if options.get("transpose_a") else -2]
-        cols = b.shape[-2 if options.get("transpose_b") else -1]
+        self._settings = pb.MatMulRequest(
+            transpose_a=transpose_a,
+            transpose_b=transpose_b,
+            mode=pb.MAT_MUL_MODE_ELEMENTWISE if elementwise else pb.MAT_MUL_MODE_PRODUCT,
+            precision=pb.PRECISION_TF32 if tf32 else pb.PRECISION_FP32,
+            launch=pb.LaunchOptions(variant=variant),
+        )
+        rows = a.shape[-1 if transpose_a else -2]
+        cols = b.shape[-2 if transpose_b else -1]
         self._shape = (*self._stack, rows, cols)
         self._lock = threading.Lock()  # guards _array and _metrics
         self._metrics: dict[Index, pb.LaunchMetrics] = {}
@@ -44,17 +58,10 @@ class Products:
         self.at_once = max(1, min(_MAX_CALLS, math.prod(self._stack), fit))
 
     def request(self, index: Index) -> pb.MatMulRequest:
-        options = self._options
-        elementwise = options.get("elementwise")
-        return pb.MatMulRequest(
-            a=matrix_message(self._a[index]),
-            b=matrix_message(self._b[index]),
-            transpose_a=options.get("transpose_a", False),
-            transpose_b=options.get("transpose_b", False),
-            mode=pb.MAT_MUL_MODE_ELEMENTWISE if elementwise else pb.MAT_MUL_MODE_PRODUCT,
-            precision=pb.PRECISION_TF32 if options.get("tf32") else pb.PRECISION_FP32,
-            launch=pb.LaunchOptions(variant=options.get("variant")),
-        )
+        a, b = matrix_message(self._a[index]), matrix_message(self._b[index])
+        request = pb.MatMulRequest(a=a, b=b)
+        request.MergeFrom(self._settings)
+        return request
 
     def store(self, index: Index, response: pb.MatMulResponse) -> None:
         c = response.c
