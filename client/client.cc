@@ -237,6 +237,12 @@ absl::StatusOr<v1::MatMulResponse> Client::MatMul(const v1::MatMulRequest& reque
       [&](auto done) { MatMulAsync(request, std::move(done), options); });
 }
 
+absl::StatusOr<v1::InspectResponse> Client::Inspect(const v1::InspectRequest& request,
+                                                    const CallOptions& options) const {
+  return Call<v1::InspectResponse>(connection_, "/gridfill.v1.ComputeService/Inspect", request,
+                                   options);
+}
+
 absl::StatusOr<v1::GetServerInfoResponse> Client::GetServerInfo(const CallOptions& options) const {
   return Call<v1::GetServerInfoResponse>(connection_, "/gridfill.v1.ComputeService/GetServerInfo",
                                          v1::GetServerInfoRequest(), options);

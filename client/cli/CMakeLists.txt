@@ -14,14 +14,15 @@ gridfill_library(gridfill_words
 add_subdirectory(boxes)
 
 gridfill_program(gridfill
-  SOURCES blur_command.cc connection_checks.cc escape.cc files.cc info_commands.cc interrupt.cc
-    json.cc main.cc matmul_command.cc occupancy_command.cc process_command.cc redact_command.cc
-    report.cc word_help.cc
-    arguments/blur.cc arguments/chain.cc arguments/files.cc arguments/matmul.cc arguments/process.cc
-    arguments/redact.cc
+  SOURCES blur_command.cc connection_checks.cc escape.cc files.cc info_commands.cc
+    inspect_command.cc interrupt.cc json.cc main.cc matmul_command.cc occupancy_command.cc
+    process_command.cc report.cc word_help.cc
+    arguments/blur.cc arguments/chain.cc arguments/files.cc arguments/inspect.cc arguments/matmul.cc
+    arguments/process.cc arguments/redact.cc
     gateway/command.cc gateway/http.cc gateway/http_server.cc gateway/request.cc gateway/routes.cc
-    run/clashes.cc run/file_job.cc run/file_list.cc run/image_formats.cc run/journal.cc
-    run/results.cc run/run.cc run/run_report.cc
+    redact/command.cc redact/job.cc redact/outlines.cc redact/page.cc redact/review.cc
+    run/clashes.cc run/file_job.cc run/file_list.cc run/file_lock.cc run/image_formats.cc
+    run/journal.cc run/results.cc run/run.cc run/run_report.cc
   PRIVATE gridfill_boxes gridfill_client gridfill_grid gridfill_npy gridfill_words CLI11::CLI11
     indicators::indicators nlohmann_json::nlohmann_json absl::absl_check absl::cleanup
     absl::log_globals absl::log_initialize absl::random_random absl::str_format

@@ -28,6 +28,7 @@ v1::ProcessRequest AsChain(const v1::BlurRequest& blur) {
   v1::ProcessRequest request;
   *request.add_outputs()->mutable_output() = blur.output();
   *request.mutable_launch() = blur.launch();
+  request.set_first_frame(blur.first_frame());
   v1::Step filter = FilterOf(blur);
   if (blur.resize().max_width() != 0 || blur.resize().max_height() != 0) {
     v1::Step& step = *request.add_steps();
@@ -103,7 +104,7 @@ absl::Status RunBlur(const Session& session, BlurArguments arguments) {
   if (!arguments.save_request.empty()) {
     if (absl::Status status = SaveRequests(*list, job, arguments); !status.ok()) return status;
   }
-  return RunFiles(session, arguments.run, *list, job);
+  return RunFiles(session, arguments.run, *list, job).status;
 }
 
 }  // namespace gridfill

@@ -1,8 +1,8 @@
 // The work of the subcommands, given their parsed arguments.
 #pragma once
 
-#include <optional>
 #include <string>
+#include <vector>
 
 #include "client/cli/boxes/boxes.h"
 #include "client/cli/run/run_arguments.h"
@@ -24,13 +24,19 @@ struct ProcessArguments {
 
 struct RedactArguments {
   RunArguments run;
+  // As for `process`. The first step hides the boxes, and its regions have no shapes yet.
+  v1::ProcessRequest request;
   std::string boxes;
   boxes::Options choice;
-  v1::Step filter;  // without regions; with no operation, the default is used
   v1::Shape shape = v1::SHAPE_RECTANGLE;
-  std::optional<double> grow;
-  double feather = 0;
-  v1::Output output;
+  bool grow_is_given = false;
+  bool all_frames = false;
+  std::string review;
+};
+
+struct InspectArguments {
+  std::vector<std::string> files;
+  bool first_frame = false;
 };
 
 struct MatMulArguments {
@@ -43,6 +49,7 @@ struct MatMulArguments {
 absl::Status RunBlur(const Session& session, BlurArguments arguments);
 absl::Status RunProcess(const Session& session, ProcessArguments arguments);
 absl::Status RunRedact(const Session& session, RedactArguments arguments);
+absl::Status RunInspect(const Session& session, const InspectArguments& arguments);
 absl::Status RunMatMul(const Session& session, MatMulArguments arguments);
 absl::Status RunInfo(const Session& session);
 absl::Status RunHealth(const Session& session);

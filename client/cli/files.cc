@@ -137,6 +137,12 @@ absl::Status WriteFileAtomically(const fs::path& path, const absl::Cord& bytes,
   if (descriptor < 0) return Failure("write", path);
   if (old) CopyAccess(target, *old, options.most_permissions, descriptor);
   int error = WriteAll(fdopen(descriptor, "wb"), bytes, options.durable);
+  if (error == 0 && options.old_bytes != nullptr) {
+    if (const auto now = ReadFile(target); !now.ok() || *now != *options.old_bytes) {
+      unlink(part.c_str());
+      return About(path, absl::AbortedError("it changed during its call, so it was not replaced"));
+    }
+  }
   if (error == 0 && std::rename(part.c_str(), target.c_str()) != 0) error = errno;
   if (error == 0) return absl::OkStatus();
   unlink(part.c_str());

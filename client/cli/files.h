@@ -38,6 +38,8 @@ struct WriteOptions {
   mode_t most_permissions = 0777;
   // Waits for the disk before replacing the old file, so that a power cut cannot lose both.
   bool durable = false;
+  // If set, fails unless the old file still holds these bytes at the last moment.
+  const absl::Cord* old_bytes = nullptr;
 };
 
 // A reader sees the old file or the whole new one, never a part. The new file takes the old one's

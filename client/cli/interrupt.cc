@@ -45,7 +45,8 @@ void AwaitInterrupt() {
 void HandleInterrupts() {
   sem_init(&caught, 0, 0);
   std::thread(AwaitInterrupt).detach();
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
+  std::signal(SIGXFSZ, SIG_IGN);  // a write past `ulimit -f` then fails as any other does
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGXCPU}) {
     // An ignored signal stays ignored, as nohup expects.
     if (std::signal(signal, Catch) == SIG_IGN) std::signal(signal, SIG_IGN);
   }

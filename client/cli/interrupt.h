@@ -1,4 +1,4 @@
-// Ends the program cleanly on Ctrl-C, SIGTERM, SIGHUP or a closed pipe.
+// Ends the program cleanly on Ctrl-C, SIGTERM, SIGHUP, a closed pipe or the end of its CPU time.
 #pragma once
 
 #include <functional>

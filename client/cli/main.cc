@@ -1,5 +1,6 @@
 // The gridfill command: the options that all its subcommands share, and which one runs.
 #include <cstdlib>
+#include <iostream>
 #include <utility>
 
 #include "CLI/CLI.hpp"
@@ -98,6 +99,10 @@ int Main(int argc, char** argv) {
   CLI::App& blur =
       AddCommand(app, "blur", "Apply one filter to images, shrink them, or both", common);
   AddBlurOptions(blur, blur_arguments);
+  InspectArguments inspect_arguments;
+  CLI::App& inspect =
+      AddCommand(app, "inspect", "Show each image's format, size, orientation and frames", common);
+  AddInspectOptions(inspect, inspect_arguments);
   CLI::App& matmul = AddCommand(app, "matmul", "Multiply two NumPy matrices", common);
   AddMatMulOptions(matmul, matmul_arguments);
   const CLI::App& info =
@@ -119,20 +124,22 @@ int Main(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : 2;
   }
 
-  const bool sends_files = process || redact || blur || matmul || gateway;
+  const bool sends_files = process || redact || blur || inspect || matmul || gateway;
   if (common.timeout_s == 0) common.timeout_s = sends_files ? 120 : 5;
   const Session session = {Client(common.client),
                            common.client.server,
                            {absl::Seconds(common.timeout_s), common.request_id},
                            common.json};
-  const absl::Status status = process     ? RunProcess(session, std::move(process_arguments))
-                              : redact    ? RunRedact(session, std::move(redact_arguments))
-                              : blur      ? RunBlur(session, std::move(blur_arguments))
-                              : matmul    ? RunMatMul(session, std::move(matmul_arguments))
-                              : occupancy ? RunOccupancy(session, occupancy_arguments)
-                              : gateway   ? RunGateway(session, gateway_arguments)
-                              : info      ? RunInfo(session)
-                                          : RunHealth(session);
+  absl::Status status = process     ? RunProcess(session, std::move(process_arguments))
+                        : redact    ? RunRedact(session, std::move(redact_arguments))
+                        : blur      ? RunBlur(session, std::move(blur_arguments))
+                        : inspect   ? RunInspect(session, inspect_arguments)
+                        : matmul    ? RunMatMul(session, std::move(matmul_arguments))
+                        : occupancy ? RunOccupancy(session, occupancy_arguments)
+                        : gateway   ? RunGateway(session, gateway_arguments)
+                        : info      ? RunInfo(session)
+                                    : RunHealth(session);
+  if (!std::cout.flush()) status.Update(absl::DataLossError("cannot write to standard output"));
   if (!status.ok()) Complain(status);
   return status.ok() ? 0 : 1;
 }

@@ -10,7 +10,8 @@ absl::Status RunProcess(const Session& session, ProcessArguments arguments) {
   const absl::StatusOr<FileList> list = ListFiles(arguments.run);
   if (!list.ok()) return list.status();
   if (absl::Status status = MakeOutputFolders(*list); !status.ok()) return status;
-  return RunFiles(session, arguments.run, *list, FileJob(session, std::move(arguments.request)));
+  return RunFiles(session, arguments.run, *list, FileJob(session, std::move(arguments.request)))
+      .status;
 }
 
 }  // namespace gridfill

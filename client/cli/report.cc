@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/strip.h"
 #include "client/cli/escape.h"
 #include "client/cli/files.h"
 #include "gridfill/client.h"
@@ -81,8 +82,21 @@ std::string Describe(const v1::GetServerInfoResponse& info) {
   return text;
 }
 
+std::string Describe(const v1::Source& source) {
+  return absl::StrFormat("%s, %dx%d, orientation %d, %d frame%s, %s\n",
+                         absl::StripPrefix(v1::ImageFormat_Name(source.format()), "IMAGE_FORMAT_"),
+                         source.width(), source.height(), source.orientation(), source.frames(),
+                         source.frames() == 1 ? "" : "s",
+                         source.has_alpha() ? "with alpha" : "no alpha");
+}
+
 std::ostream& ReportStream(const std::string& result_path) {
   return IsStandardOutput(result_path) ? std::cerr : std::cout;
+}
+
+bool IsAboutTheServer(const absl::Status& status) {
+  return absl::IsUnavailable(status) || absl::IsUnauthenticated(status) ||
+         absl::IsUnimplemented(status);
 }
 
 absl::Status Explain(const absl::Status& status, const std::string& server) {

@@ -11,9 +11,13 @@ namespace gridfill {
 
 std::string Describe(const v1::LaunchMetrics& metrics);
 std::string Describe(const v1::GetServerInfoResponse& info);
+std::string Describe(const v1::Source& source);
 
 // Standard output, unless the result itself is written there.
 std::ostream& ReportStream(const std::string& result_path);
+
+// Whether any other call would fail in the same way.
+bool IsAboutTheServer(const absl::Status& status);
 
 // Says which server it was when one cannot be reached, or cannot serve the call.
 absl::Status Explain(const absl::Status& status, const std::string& server);

@@ -18,7 +18,7 @@ constexpr std::pair<std::string_view, const char*> kHelp[] = {
      "Blur with a sigma of up to 300 pixels. relative-sigma=0.2 scales it to each region instead"},
     {"box", "Blur with the mean of a window of this odd size"},
     {"pixelate", "Make square cells of CELL pixels. cells=4 makes 4 along each region instead"},
-    {"fill", "Paint this colour. It is the only safe way to hide text"},
+    {"fill", "Paint black, white, #RRGGBB or R,G,B. It is the only safe way to hide text"},
     {"median", "Remove speckles, with a window of this odd size from 3 to 255"},
     {"bilateral", "Smooth but keep edges, such as 9,50,3. The size is odd, from 3 to 31"},
     {"sharpen", "Apply an unsharp mask, such as 1 or 1.5,150,3"},

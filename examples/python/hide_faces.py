@@ -1,47 +1,103 @@
-"""Hides the faces that OpenCV finds in a photo.
+"""Finds the faces in a folder of photos, hides them, and writes a page to check the results on.
 
-    python hide_faces.py photo.jpg out.jpg
+    python hide_faces.py photos/ redacted/ --model face_detection_yunet_2023mar.onnx
 
-This detector needs no download, but misses faces that are turned, tilted or partly covered. For
-real work, put a stronger one in `find_faces`, and look at the results.
+It needs OpenCV, a server, and the gridfill command on the path. The model is YuNet, from the OpenCV
+Zoo. Without one, it uses OpenCV's cascade, which misses faces that are turned, tilted or covered.
 """
 
 import argparse
+import json
+import subprocess
 import sys
+import tempfile
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import cv2
-
-import gridfill
+from cv2.typing import MatLike
 
 # Where conda's OpenCV keeps it. With pip's, it is in the folder cv2.data.haarcascades.
 CASCADE = Path(sys.prefix, "share/opencv4/haarcascades/haarcascade_frontalface_default.xml")
 
-
-def find_faces(photo: Path, cascade: Path) -> gridfill.Regions:
-    # Like gridfill, imread turns the picture upright, so both mean the same pixels.
-    grey = cv2.imread(photo, cv2.IMREAD_GRAYSCALE)
-    if grey is None:
-        sys.exit(f"OpenCV cannot read {str(photo)!r}")
-    boxes = cv2.CascadeClassifier(cascade).detectMultiScale(grey, minNeighbors=5)
-    return gridfill.Regions(boxes, box_format="ltwh", image_size=(grey.shape[1], grey.shape[0]))
+# Gives the left, top, width and height of each face in a picture.
+Detector = Callable[[MatLike], list[list[float]]]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Hides the faces that OpenCV finds in a photo.")
-    parser.add_argument("photo", type=Path)
-    parser.add_argument("output", type=Path)
+def yunet(model: Path) -> Detector:
+    detector = cv2.FaceDetectorYN.create(str(model), "", (320, 320), score_threshold=0.6)
+
+    def detect(picture: MatLike) -> list[list[float]]:
+        boxes: list[list[float]] = []
+        # YuNet finds faces of up to about 300 pixels, so it also sees ever smaller copies.
+        scale = 1
+        while scale == 1 or max(picture.shape[:2]) / scale > 200:
+            size = max(picture.shape[1] // scale, 1), max(picture.shape[0] // scale, 1)
+            detector.setInputSize(size)
+            _, faces = detector.detect(cv2.resize(picture, size, interpolation=cv2.INTER_AREA))
+            boxes += [] if faces is None else (faces[:, :4] * scale).tolist()
+            scale *= 4
+        return boxes
+
+    return detect
+
+
+def cascade(path: Path) -> Detector:
+    classifier = cv2.CascadeClassifier(str(path))
+
+    def detect(picture: MatLike) -> list[list[float]]:
+        grey = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
+        return [list(map(float, box)) for box in classifier.detectMultiScale(grey, minNeighbors=5)]
+
+    return detect
+
+
+def search(photos: Path, output: Path, detect: Detector) -> dict[str, Any]:
+    """A COCO file's tables. gridfill fails any image that they leave out as unreadable."""
+    images: list[dict[str, Any]] = []
+    annotations = []
+    for photo in sorted(photos.rglob("*")) if photos.is_dir() else [photos]:
+        name = photo.relative_to(photos if photos.is_dir() else photos.parent)
+        # gridfill passes over these too.
+        is_hidden = photo != photos and any(part.startswith(".") for part in name.parts)
+        if is_hidden or photo.resolve().is_relative_to(output.resolve()) or not photo.is_file():
+            continue
+        # Like gridfill, imread turns the picture upright, so both mean the same pixels.
+        if (picture := cv2.imread(photo)) is None:
+            continue
+        height, width = picture.shape[:2]
+        annotations += [{"image_id": len(images), "bbox": box} for box in detect(picture)]
+        images.append({"id": len(images), "file_name": str(name), "width": width, "height": height})
+    return {"images": images, "annotations": annotations}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description="Hides the faces that OpenCV finds in photos.")
+    parser.add_argument("photos", type=Path, help="a folder, or one photo")
+    parser.add_argument("output", type=Path, help="the folder or the file for the results")
+    parser.add_argument("--model", type=Path, help="YuNet's ONNX file")
+    parser.add_argument("--cascade", type=Path, default=CASCADE, help="the cascade's XML file")
+    parser.add_argument("--review", type=Path, help="the page; by default OUTPUT-review.html")
     parser.add_argument("--server", default="127.0.0.1:50051")
-    parser.add_argument("--cascade", type=Path, default=CASCADE, help="the detector's XML file")
     arguments = parser.parse_args()
-    if not arguments.cascade.is_file():
-        parser.error(f"give --cascade, as there is no {arguments.cascade}")
+    if not (weights := arguments.model or arguments.cascade).is_file():
+        parser.error(f"give --model or --cascade, as there is no {str(weights)!r}")
 
-    faces = find_faces(arguments.photo, arguments.cascade)
-    with gridfill.Client(arguments.server) as client:
-        client.redact(arguments.photo, faces, arguments.output)
-    print(f"Faces hidden: {len(list(faces.boxes))}")
+    detect = yunet(weights) if arguments.model else cascade(weights)
+    output = arguments.output.resolve()
+    with tempfile.TemporaryDirectory() as folder:
+        boxes = Path(folder, "faces.json")
+        boxes.write_text(json.dumps(search(arguments.photos, output, detect)))
+        options = {
+            "boxes": boxes,
+            "review": arguments.review or f"{output}-review.html",
+            "server": arguments.server,
+        }
+        flags = [f"--{name}={value}" for name, value in options.items()]
+        line = ["gridfill", "redact", *flags, arguments.photos.absolute(), output]
+        return subprocess.run(line).returncode
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

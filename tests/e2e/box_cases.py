@@ -1,6 +1,7 @@
 """Box files as people save them, and what the command and the Python client must make of each."""
 
 import json
+import math
 from dataclasses import dataclass, field
 
 SIZE = (100, 50)
@@ -61,7 +62,23 @@ CSV = {
     "an open quote": csv(HEADER + '"' + ROWS, "line 2 has a quote that is not closed"),
     "sorted": csv(ROWS + HEADER, "line 1 looks like a box, but is above the header"),
     "empty": csv("", "has no CSV header"),
-    "corners": csv("file,xmin,ymin,width,height\n", "it lacks 'x', 'y'"),
+    "two corners of four": csv("file,xmin,ymin,width,height\n", "it lacks 'x', 'y'"),
+    "corners": csv("file,xmin,ymin,xmax,ymax\na.jpg,10,20,40,25\nb.png,1.5,2.25,4.5,6.25"),
+    "corners beside the image's size": csv(
+        "filename,width,height,class,X Min,Y Min,X Max,Y Max\na.jpg,100,50,face,10,20,40,25", A
+    ),
+    "corners beside a centre": csv(
+        "xmin,ymin,xmax,ymax," + HEADER + "10,20,40,25,a.jpg,25,22.5,30,5", A
+    ),
+    "landmarks are no corners": csv("x1,y1,x2,y2," + HEADER + "11,21,12,22,a.jpg,10,20,30,5", A),
+    "corners the wrong way round": csv("file,xmin,xmax,ymin,ymax\na.jpg,9,3,1,2", "no area"),
+    "a bad corner": csv("file,xmin,ymin,xmax,ymax\na.jpg,1,2,?,4", "'?' for xmax"),
+    "corners in fractions": csv("file,XMin,XMax,YMin,YMax\na.jpg,.1,.4,.4,.5", "like fractions"),
+    "fractions past the edge": csv(HEADER + "a.jpg,0.1,0,0.3,1.02", "like fractions"),
+    "a unit of pixels": csv("unit," + HEADER + "PX,a.jpg,10,20,30,5", A),
+    "another unit": csv("units," + HEADER + "%,a.jpg,10,20,30,5", "line 2 has the unit '%'"),
+    "no rotation": csv("rotation," + HEADER + "0.0,a.jpg,10,20,30,5", A),
+    "a rotation": csv("angle," + HEADER + "30,a.jpg,10,20,30,5", "line 2 has a turned box"),
     "a column twice": csv("x," + CLEAN, "has two columns named 'x'"),
     "no file": csv(HEADER + ",1,2,3,4", "line 2 names no file"),
     "a short row": csv(HEADER + "a.jpg,1,2,3", "line 2 has '' for height, which is not a number"),
@@ -150,6 +167,20 @@ def results(want, **options):
     )
 
 
+# As Ultralytics writes them. Its ids are not those of TABLES.
+PREDICTIONS = [
+    FACE | {"image_id": "b", "file_name": "a.jpg"},
+    CAR | {"image_id": 7, "file_name": "b.png"},
+]
+
+
+def predicted(want, class_ids, **options):
+    names = zip(class_ids, ["face", "car", "dog"], strict=False)
+    tables = TABLES | {"categories": [{"id": id, "name": name} for id, name in names]}
+    files = {"predictions.json": json.dumps(PREDICTIONS), "i.json": json.dumps(tables)}
+    return Case(files, want, options={"coco_images": "i.json", **options})
+
+
 COCO = {
     "clean": coco(COCO_FILE),
     "from Windows": coco("\ufeff" + COCO_FILE.replace("\n", "\r\n")),
@@ -158,7 +189,35 @@ COCO = {
     "a class with no boxes": coco(COCO_FILE, {}, classes=["dog"]),
     "an unlisted class stays": coco(COCO_FILE.replace('y_id": 2', 'y_id": 8'), classes=["face"]),
     "results": results(A, coco_images="i.json", min_score=0.5),
-    "results alone": results("is a COCO results list"),
+    "results alone": results("results[0] has no file_name. If this is a COCO results list"),
+    "no results and no table": coco("[]", "names no image"),
+    "results that name their files": coco(json.dumps(PREDICTIONS)),
+    "a result's name wins over its id": predicted(BOTH, [1, 2]),
+    "classes from 1 on both sides": predicted(A, [1, 2], classes=["face"]),
+    "classes from 1 and a table from 0": predicted("counts from 1", [0, 1], classes=["face"]),
+    "a shift that stays in the table": predicted("counts from 1", [0, 1, 2], classes=["face"]),
+    "shifted classes by number": predicted(A, [0, 1], classes=["1"]),
+    "an image that is not listed": Case(
+        {"b.json": COCO_FILE}, '"images" do not list it', (*Case.images, "in/c.jpg")
+    ),
+    "a listed name that fits two images": Case(
+        {"b.json": COCO_FILE}, "do not list it", (*Case.images, "in/x/gone.jpg", "in/y/gone.jpg")
+    ),
+    "a listed image with no boxes": Case(
+        {"b.json": COCO_FILE}, BOTH, (*Case.images, "in/gone.jpg")
+    ),
+    "no rotation": annotated(A, attributes={"rotation": 0.0, "occluded": False}, angle=0),
+    "a quarter turn": annotated(
+        {"in/a.jpg": [[(27.5, 7.5), (27.5, 37.5), (22.5, 37.5), (22.5, 7.5)]]},
+        attributes={"rotation": 90},
+    ),
+    "turned clockwise": annotated(
+        {"in/a.jpg": [[(14.5, 11.5), (38.5, 29.5), (35.5, 33.5), (11.5, 15.5)]]},
+        attributes={"rotation": math.degrees(math.atan2(3, 4))},
+    ),
+    "turned with no area": annotated("no area", bbox=[9, 9, 0, 5], attributes={"rotation": 9}),
+    "a bad rotation": annotated("attributes.rotation is not a", attributes={"rotation": "left"}),
+    "another tool's angle": annotated("annotations[0].angle is not read", angle=0.5),
     "results with no table": results('has no list of "images"', coco_images="r.json"),
     "numbers as text": annotated(A, image_id="7", bbox=["10", "20", "30", "5.0"]),
     "an id with a point": annotated(A, image_id=7.0),
@@ -207,9 +266,25 @@ YOLO = {
     "subfolders": yolo({"sub/a.txt": LINE}, {NESTED[1]: A["in/a.jpg"]}, NESTED),
     "other files": yolo({"a.txt": LINE, "gone.txt": "", "._a.txt": b"\0\5", "a.jpg": b"\xff"}),
     "scores": yolo(f"{LINE} 0.8\n{OTHER} 0.3", min_score=0.5),
-    "a polygon": yolo("0 .1 .1 .5 .1 .3 .5", {"in/a.jpg": [TRIANGLE]}),
+    "a polygon": yolo("0 .1 .1 .5 .1 .3 .5", {"in/a.jpg": [TRIANGLE]}, yolo="polygons"),
+    "a box among polygons": yolo(LINE, yolo="polygons"),
+    **{
+        f"{tail} after a box, with {shapes}": yolo(f"{LINE} {tail}", want, **options)
+        for tail in ["0.88 1", "0.88 7", ".2 .4 .3 .4", ".2 .4 2 .3 .4 2", ".2 .4 .9 .3 .4 .9 .1"]
+        for shapes, want, options in [
+            ("nothing said", "line 1 has more than a box and a score", {}),
+            ("boxes", A, {"yolo": "boxes", "min_score": 0.95}),
+        ]
+    },
+    "a track id after a box": yolo(f"{LINE} 17", yolo="boxes"),
+    "track 0 is no low score": yolo(f"{LINE} 0", min_score=0.5),
+    "a score, with boxes": yolo(f"{LINE} 0.8\n{OTHER} 0.3", yolo="boxes", min_score=0.5),
+    "a track id after a polygon": yolo("0 .1 .1 .5 .1 .3 .5 .9 7", "not in 0..1", yolo="polygons"),
     "polygons with scores": yolo(
-        "0 .1 .1 .5 .1 .3 .5 .9\n0 0 0 1 0 1 1 .2", {"in/a.jpg": [TRIANGLE]}, min_score=0.5
+        "0 .1 .1 .5 .1 .3 .5 .9\n0 0 0 1 0 1 1 .2",
+        {"in/a.jpg": [TRIANGLE]},
+        min_score=0.5,
+        yolo="polygons",
     ),
     "classes.txt": yolo(
         {"a.txt": f"{LINE}\n{OTHER}", "classes.txt": "face\ncar"}, classes=["face"]
@@ -230,7 +305,39 @@ YOLO = {
     "the wrong folder": yolo({"a.jpg": ""}, "holds no YOLO .txt file"),
 }
 
-GROUPS = {"csv": CSV, "filters": FILTERS, "matching": MATCHING, "coco": COCO, "yolo": YOLO}
+VOC = "<annotation><filename>a.jpg</filename><object><bndbox><xmin>1</xmin></bndbox></object>"
+LABEL_STUDIO = {"original_width": 100, "value": {"x": 10, "y": 40, "width": 30, "height": 10}}
+LABELME = json.dumps({"shapes": [], "imagePath": "a.jpg"})
+OTHER_FORMATS = {
+    f"{name} in {file}": Case({file: text if isinstance(text, str) else json.dumps(text)}, name)
+    for name, file, text in [
+        ("Pascal VOC", "a.xml", VOC),
+        ("Pascal VOC", "labels/a.xml", VOC),
+        ("CVAT's XML", "a.xml", "<annotations>\n<version>1.1</version>"),
+        ("Label Studio", "a.json", [{"id": 1, "annotations": [{"result": [LABEL_STUDIO]}]}]),
+        ("Label Studio", "task.json", {"annotations": [{"completed_by": 1, "result": []}]}),
+        ("Label Studio", "a.csv", "original_width," + HEADER + "100,a.jpg,10,40,30,10"),
+        ("Label Studio", "cells.csv", 'image,label\na.jpg,"[{""original_width"": 100}]"'),
+        ("LabelMe", "a.json", LABELME),
+        ("LabelMe", "labels/a.json", LABELME),
+        ("VGG", "a.json", {"a.jpg": {"regions": [{"shape_attributes": {}}]}}),
+        ("Rekognition", "a.json", {"FaceDetails": [{"BoundingBox": {"Left": 0.1}}]}),
+        ("Cloud Vision", "a.json", {"responses": [{"faceAnnotations": [{"boundingPoly": {}}]}]}),
+        ("Azure", "a.json", [{"faceRectangle": {"top": 1}}]),
+        ("Roboflow", "a.json", {"predictions": [{"x": 25, "detection_id": "f"}]}),
+        ("Roboflow", "a.csv", "class_id,detection_id," + HEADER + "0,f,a.jpg,25,22,30,5"),
+        ("to_json", "a.json", [{"name": "face", "box": {"x1": 1}}]),
+    ]
+}
+
+GROUPS = {
+    "other formats": OTHER_FORMATS,
+    "csv": CSV,
+    "filters": FILTERS,
+    "matching": MATCHING,
+    "coco": COCO,
+    "yolo": YOLO,
+}
 CASES = {
     f"{group}: {name}": case for group, cases in GROUPS.items() for name, case in cases.items()
 }

@@ -18,8 +18,17 @@ from harness import BUILD
 
 
 def shapes(regions):
+    """In pixels of an image of SIZE."""
+
+    def in_pixels(x, y, relative=True):
+        return round(x * SIZE[0] ** relative, 6), round(y * SIZE[1] ** relative, 6)
+
     rects = [(rect.x, rect.y, rect.width, rect.height) for rect in regions.rects]
-    return rects + [[(p.x, p.y) for p in polygon.points] for polygon in regions.polygons]
+    for rect in regions.relative_rects:
+        left, top = map(math.floor, in_pixels(rect.x, rect.y))
+        right, bottom = map(math.ceil, in_pixels(rect.x + rect.width, rect.y + rect.height))
+        rects.append((left, top, right - left, bottom - top))
+    return rects + [[in_pixels(p.x, p.y, q.relative) for p in q.points] for q in regions.polygons]
 
 
 def read_in_cpp(path, images, **options):
@@ -40,7 +49,7 @@ def read(request, client, tmp_path, monkeypatch):
         for regions in gridfill.read_boxes(path, images, **options).values():
             if regions.image_size:  # it is redact that checks a stated size
                 client.redact(np.zeros(SIZE[::-1], "u1"), regions)
-            yield shapes(gridfill.Regions(**vars(regions) | {"image_size": SIZE}).message())
+            yield shapes(regions.message())
 
     monkeypatch.chdir(tmp_path)
     reader = read_in_cpp if request.param == "cpp" else read_in_python

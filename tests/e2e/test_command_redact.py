@@ -1,5 +1,6 @@
 """`gridfill redact`. test_boxes.py covers the forms of the box files."""
 
+import io
 import json
 
 import numpy as np
@@ -9,6 +10,7 @@ from PIL import Image, ImageOps
 from command_support import contents, mock_server, records
 from gridfill.v1 import gridfill_pb2 as pb
 from harness import command, noise
+from pictures import saved
 
 same = np.testing.assert_array_equal
 EXACT = "--fill=white", "--grow=0"
@@ -98,10 +100,11 @@ def test_the_defaults_hide_a_face_of_any_size_as_python_does(run, client, rng, t
 def test_a_concave_polygon_is_hidden_whole(run, tmp_path):
     save(tmp_path / "in.png", np.full((100, 200), 9, "u1"))
     (tmp_path / "in.txt").write_text("0 .1 .1 .9 .1 .9 .15 .15 .15 .15 .9 .1 .9")
-    done = run("redact", "in.png", "out.png", "--boxes=in.txt", "--fill=black", "--json")
-    expected = np.full((100, 200), 9)
-    expected[10:15, 20:180] = expected[10:90, 20:30] = 0
-    same(viewed(tmp_path / "out.png"), expected)
+    flags = "--boxes=in.txt", "--yolo=polygons", "--fill=black"
+    done = run("redact", "in.png", "out.png", *flags, "--json")
+    got = viewed(tmp_path / "out.png")
+    # Its longer side is 160, so its outline moves by 24 pixels.
+    assert not got[:38, 20:180].any() and not got[10:90, :53].any() and got[41:, 56:].all()
     (polygon,) = records(done)[0]["boxes"]
     assert polygon["in_fractions"] and polygon["points"][1] == {"x": 0.9, "y": 0.1}
 
@@ -162,11 +165,13 @@ def test_an_image_that_its_boxes_do_not_fit_is_not_written(run, photos, tmp_path
         "01.png": ((80, 60), [[80, 2, 3, 4]]),
         "02.png": ((80, 60), [[1.5, 2, 3, 4]]),
     }
+    images |= {f"{i:02}.png": ((80, 60), []) for i in range(3, 29)}
     done = run("redact", photos, "out", *write_boxes("coco", tmp_path, images), "--json")
     turned, outside, good, empty = records(done)[:4]
-    assert done.returncode == 1 and len(contents(tmp_path / "out")) == 28
+    assert done.returncode == 1 and len(contents(tmp_path / "out")) == 27
+    assert "do not list it" in records(done)[29]["reason"]
     assert turned["status"] == "failed" and "60x80, but this one is 80x60" in turned["reason"]
-    assert outside["status"] == "failed" and "outside" in outside["reason"]
+    assert outside["status"] == "failed" and "coco.json: annotations[1] lies" in outside["reason"]
     assert outside["boxes"] == [{"x": 80, "y": 2, "width": 3, "height": 4}]
     assert (good["status"], good["boxes"][0]["x"]) == ("written", 1.5)
     assert (empty["status"], empty["boxes"]) == ("written", [])
@@ -185,6 +190,12 @@ def test_a_second_run_takes_only_the_images_whose_boxes_changed(run, photos, pic
     [
         ("--fill black --cells 3", 2, "excludes"),
         ("--relative-sigma 1 --cells 3", 2, "excludes"),
+        ("--fill black --fill white", 2, "twice"),
+        ("--fill black --region 1,2,3,4", 2, "right after the step"),
+        ("--all-frames --first-frame", 2, "excludes"),
+        ("--yolo points", 2, "polygons"),
+        ("--review in.png", 2, ".html"),
+        ("--review none/page.html", 1, "cannot write none/page.html"),
         ("--shape star", 2, "rectangle|ellipse"),
         ("--keep gps", 2, "capture|location|panorama"),
         ("--class fcae", 1, "fcae"),
@@ -200,3 +211,73 @@ def test_a_mistake_is_said_once_and_writes_nothing(run, photos, tmp_path, flags,
     done = run("redact", photos, "out", "--boxes=boxes.csv", *flags.split())
     assert done.returncode == status and done.stderr.count("\n") == status, done.stderr
     assert naming in done.stderr and not contents(tmp_path / "out")
+
+
+def test_a_polygon_does_not_keep_a_box_from_growing(run, tmp_path):
+    save(tmp_path / "in.png", np.full((100, 100), 9, "u1"))
+    (tmp_path / "in.txt").write_text("0 .7 .7 .2 .2\n0 0 0 .1 0 0 .1")
+    run("redact", "in.png", "out.png", "--boxes=in.txt", "--yolo=Polygons", "--fill=black")
+    assert not viewed(tmp_path / "out.png")[57:83, 57:83].any()
+
+
+@pytest.mark.parametrize(
+    ("kind", "place"), [("csv", "boxes.csv: line 3"), ("yolo", "labels/in.txt: line 2")]
+)
+def test_an_error_names_the_box_files_line(run, picture, tmp_path, kind, place):
+    flags = write_boxes(kind, tmp_path, {"in.png": ((80, 60), [[1, 2, 3, 4], [90, 2, 3, 4]])})
+    done = run("redact", "in.png", "out.png", *flags)
+    assert done.returncode == 1 and f"in.png: {place} lies wholly outside" in done.stderr
+
+
+@pytest.mark.parametrize("kind", ["GIF", "PNG", "WEBP"])
+def test_an_animation_needs_a_word_on_its_frames(run, tmp_path, kind):
+    first, *rest = (Image.new("RGB", (20, 20), (90 + 50 * i,) * 3) for i in range(3))
+    file = saved(first, kind, save_all=True, append_images=rest, lossless=True)
+    (tmp_path / "in").mkdir()
+    for name in "boxed", "empty":
+        (tmp_path / "in" / name).write_bytes(file)
+    flags = write_boxes("csv", tmp_path, {"boxed": (None, [[2, 2, 9, 9]])})
+    done = run("redact", "in", "out", *flags)
+    assert done.returncode == 1 and "3 frames" in done.stderr and "--all-frames" in done.stderr
+    assert list(contents(tmp_path / "out")) == ["empty"]
+    for flag, frames in ("--all-frames", 3), ("--first-frame", 1):
+        assert run("redact", "in", "out", *flags, *EXACT, flag).returncode == 0
+        result = Image.open(tmp_path / "out/boxed")
+        assert result.n_frames == frames
+        result.seek(frames - 1)
+        assert result.convert("L").getpixel((5, 5)) == 255
+
+
+def test_the_summary_counts_boxes_and_names_images(run, picture, tmp_path):
+    for name, orientation in ("a.png", 1), ("b\x1b.png", 1), ("c.png", 6):
+        save(tmp_path / "in" / name, picture, orientation)
+    kinds = ("a", "face,0.9"), ("a", "face,0.2"), ("a", "dog,0.9"), ("c", "face,1"), ("c", "dog,0")
+    (tmp_path / "b.csv").write_text(HEADER + "".join(f"{n},1,2,3,4,{k}\n" for n, k in kinds))
+    for start in "Wrote 3 of 3", "Wrote 0 of 3":
+        said = run("redact", "in", "out", "--boxes=b.csv", "--class=face", "--min-score=.5").stdout
+        assert said.startswith(start) and said.endswith(
+            "Boxes hidden: 2\nBoxes dropped by --class: 2\nBoxes dropped by --min-score: 1\n"
+            "Images with no boxes: 1\n  in/b\\x1b.png\n"
+            "Images stored turned, whose boxes may be in the wrong place: 1\n  in/c.png\n"
+        )
+
+
+def test_further_steps_and_outputs_start_from_the_redacted_picture(run, picture, tmp_path):
+    flags = write_boxes("csv", tmp_path, {"in.png": (None, [[10, 20, 30, 8]])})
+    outputs = """--to full.png --to small.png --resize 40 --fill white --grow 0
+        --to more.png --fill 1,2,3 --region 2,2,2,2 --grow 1 --to lossy.jpg --quality 20"""
+    done = run("redact", "in.png", *flags, *outputs.split())
+    assert done.returncode == 0, done.stderr
+    picture[20:28, 10:40] = 255
+    same(viewed(tmp_path / "full.png"), picture)
+    same(viewed(tmp_path / "small.png"), Image.fromarray(picture).resize((40, 30), Image.LANCZOS))
+    same(viewed(tmp_path / "lossy.jpg"), viewed(io.BytesIO(saved(picture, "JPEG", quality=20))))
+    picture[1:5, 1:5] = 1, 2, 3
+    same(viewed(tmp_path / "more.png"), picture)
+
+
+def test_converted_files_are_named_as_the_format_is_spelt(run, picture, tmp_path):
+    flags = write_boxes("csv", tmp_path, {})
+    for spelling in "jpg", "JPEG":
+        run("redact", "in.png", "out/", *flags, "--format", spelling)
+    assert sorted(contents(tmp_path / "out")) == ["in.jpeg", "in.jpg"]

@@ -188,7 +188,16 @@ def test_a_lost_output_is_not_made_from_a_result(originals, mark, tmp_path):
 def test_the_journal_has_its_documented_form(originals, mark, tmp_path):
     mark("blur in/00.png out/ --box=3")
     record = json.loads((tmp_path / "out" / JOURNAL).read_text())
-    assert list(record) == ["version", "name", "result", "options", "source"]
+    assert list(record) == [
+        "version",
+        "name",
+        "result",
+        "options",
+        "source",
+        "width",
+        "height",
+        "orientation",
+    ]
     assert (record["version"], record["name"]) == (1, "00.png")
     assert record["result"] == hashlib.sha256(b"00+").hexdigest()
     assert hashlib.sha256(b"00").hexdigest() not in record.values()

@@ -34,7 +34,7 @@ def folder(tmp_path):
     for name in "scene.png", "mask.png":
         shutil.copy(IMAGES / name, tmp_path)
     faces = {
-        "images": [{"id": 1, "file_name": "astronaut.jpg"}],
+        "images": [{"id": 1, "file_name": "astronaut.jpg"}, {"id": 2, "file_name": "prints.jpg"}],
         "annotations": [{"image_id": 1, "bbox": [101, 46, 67, 67]}],
     }
     (tmp_path / "faces.json").write_text(json.dumps(faces))
@@ -65,7 +65,9 @@ def test_the_examples_run(server, folder, name):
     made = set(folder.rglob("[!.]*.*")) - inputs
     assert made
     for path in made:
-        if path.suffix == ".npy":
+        if path.suffix == ".html":
+            assert "<svg" in path.read_text()
+        elif path.suffix == ".npy":
             assert np.array_equal(np.load(path), np.eye(3) * 4)
         else:
             assert Image.open(path).format == Image.registered_extensions()[path.suffix], path

@@ -11,8 +11,10 @@ import pytest
 from PIL import Image
 
 import gridfill
+from command_support import mock_server
 from gridfill import Regions
-from harness import ROOT, noise
+from harness import BUILD, ROOT, noise
+from pictures import saved
 
 same = np.testing.assert_array_equal
 
@@ -77,13 +79,51 @@ def test_an_image_with_no_boxes_is_unchanged(client, rng):
     same(client.redact(image, []).array, image)
 
 
-def test_the_example_hides_the_face_that_opencv_finds(server, tmp_path):
+def test_fractions_take_one_call():
+    requests = []
+    with mock_server(lambda file, _: file, requests) as address, gridfill.Client(address) as client:
+        client.redact(b"a file", Regions([(0.1, 0.1, 0.2, 0.2)], box_format="ltwhn"))
+    assert len(requests) == 1
+
+
+def test_a_polygon_does_not_keep_a_box_from_growing(client):
+    regions = Regions([(60, 60, 20, 20)], polygons=[[(0, 0), (9, 0), (0, 9)]])
+    got = client.redact(np.full((99, 99), 9, "u1"), regions, fill="black").array
+    assert not got[57:83, 57:83].any()
+
+
+def test_an_animation_needs_a_word_on_its_frames(client, tmp_path):
+    first, *rest = (Image.new("L", (20, 20), 90 + 50 * i) for i in range(3))
+    file, box = saved(first, "GIF", save_all=True, append_images=rest), [(2, 2, 9, 9)]
+    with pytest.raises(gridfill.BoxFileError, match="3 frames.*all_frames"):
+        client.redact(file, box, tmp_path / "out.gif")
+    assert not list(tmp_path.iterdir())
+    assert client.redact(file, []).frames == client.redact(file, box, all_frames=True).frames == 3
+    assert client.redact(file, box, first_frame=True).frames == 1
+
+
+@pytest.mark.parametrize("outside", ["0 1.3 .5 .1 .1", "0 1.2 .1 1.3 .1 1.3 .5"])
+def test_an_error_names_the_box_files_line(client, tmp_path, outside):
+    (tmp_path / "a.txt").write_text(f"0 .1 .1 .5 .1 .3 .5\n0 .5 .5 .1 .1\n{outside}")
+    (regions,) = gridfill.read_boxes(tmp_path / "a.txt", ["a.png"], yolo="polygons").values()
+    with pytest.raises(gridfill.GridfillError, match="a.txt: line 3 lies wholly outside"):
+        client.redact(np.zeros((50, 50), "u1"), regions)
+
+
+@pytest.mark.parametrize(
+    ("paths", "result"), [("in out", "out/a/b.png"), ("in/a/b.png out.png", "out.png")]
+)
+def test_the_example_hides_the_face_that_opencv_finds(server, tmp_path, paths, result):
     photo = np.array(Image.open(ROOT / "docs/images/photos/astronaut.jpg"))
-    (tmp_path / "in.png").write_bytes(sideways_png(photo))
+    (tmp_path / "in/a").mkdir(parents=True)
+    (tmp_path / "in/a/b.png").write_bytes(sideways_png(photo))
+    (tmp_path / "in/wall.png").write_bytes(sideways_png(photo * 0))
+    (tmp_path / "in/notes.txt").write_text("not a picture")
     example = [sys.executable, ROOT / "examples/python/hide_faces.py", "--server", server.address]
-    environment = os.environ | {"PYTHONPATH": str(ROOT / "client/python/src")}
-    said = subprocess.check_output([*example, "in.png", "out.png"], cwd=tmp_path, env=environment)
-    assert said == b"Faces hidden: 1\n"
-    got, eyes_to_chin = np.array(Image.open(tmp_path / "out.png")), np.s_[60:120, 105:165]
+    environment = os.environ | {"PATH": f"{BUILD}/bin:{os.environ['PATH']}"}
+    said = subprocess.check_output([*example, *paths.split()], cwd=tmp_path, env=environment)
+    assert b"Boxes hidden: 1\n" in said
+    assert f'href="{result}"' in (tmp_path / f"{paths.split()[1]}-review.html").read_text()
+    got, eyes_to_chin = np.array(Image.open(tmp_path / result)), np.s_[60:120, 105:165]
     assert colours(got[eyes_to_chin]) <= 16 < colours(photo[eyes_to_chin])
     same(got[140:], photo[140:])

@@ -149,6 +149,30 @@ def test_each_box_format_names_the_same_pixels(client, box_format, box):
 
 
 @pytest.mark.parametrize(
+    "regions",
+    [
+        Regions([(0.5, 0.25, 0.25, 0.5)], box_format="ltwhn"),
+        Regions([(0.5, 0.25, 0.25, 0.5)], box_format="ltwhn", image_size=(280, 280)),
+        Regions([(140, 70, 70, 140)], image_size=(280, 280)),
+        Regions(
+            polygons=[[(0.5, 0.25), (0.75, 0.25), (0.75, 0.75), (0.5, 0.75)]], box_format="xyxyn"
+        ),
+    ],
+)
+def test_shapes_follow_a_resize(client, regions):
+    white, want = np.full((280, 280), 255, "u1"), np.full((140, 140), 255, "u1")
+    want[35:105, 70:105] = 0
+    same(client.process(white, Steps().resize(140).fill(regions=regions))[0].array, want)
+    same(client.blur(white, max_width=140, fill="black", regions=regions).array, want)
+
+
+def test_shapes_from_a_picture_of_another_shape_are_refused(client):
+    regions = Regions([(0.5, 0.25, 0.25, 0.5)], box_format="ltwhn", image_size=(280, 140))
+    with pytest.raises(gridfill.GridfillError, match="280x140"):
+        client.process(np.zeros((140, 280), "u1"), Steps().turn(90).fill(regions=regions))
+
+
+@pytest.mark.parametrize(
     ("mistake", "naming"),
     [
         (lambda: Steps().resize(9, fit="fill"), "fit must be one of inside, cover, exact, not"),
@@ -165,7 +189,7 @@ def test_each_box_format_names_the_same_pixels(client, box_format, box):
         (lambda: Regions(polygons=[[0, 0, 9, 0, 0, 9]]), "list of .x, y."),
         (lambda: Regions([(0.5, 0.5, 0.2, 0.2)]).message(), 'centre.*box_format="cxcywhn"'),
         (lambda: Regions(polygons=[[(0, 0), (0.5, 0), (0, 1)]]).message(), "like fractions"),
-        (lambda: Regions([(0, 0, 1, 1)], box_format="xyxyn").message(), "needs image_size"),
+        (lambda: Regions([(0, 0, 9, 9)], image_size=(0, 0)).message(), "image_size must be"),
         (lambda: Regions([(9, 9, 4, 4)], box_format="cxcywhn").message(), "not in 0..1"),
         (lambda: Regions([(9, 9, 4, 4)], box_format="xyxy").message(), "no area as xyxy"),
     ],

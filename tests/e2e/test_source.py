@@ -101,7 +101,12 @@ def test_relative_shapes_follow_the_steps_input_as_its_coordinates_see_it(server
 
 def test_shapes_on_the_source_follow_a_cover(server):
     cover = {"resize": {"max_width": 60, "max_height": 60, "fit": "FIT_COVER"}}
-    assert filled(server, {"rects": [box(60, 20, 40, 40)], "found_on": {}}, cover) == (10, 10, 30, 30)
+    assert filled(server, {"rects": [box(60, 20, 40, 40)], "found_on": {}}, cover) == (
+        10,
+        10,
+        30,
+        30,
+    )
 
 
 @pytest.mark.parametrize(
@@ -110,7 +115,10 @@ def test_shapes_on_the_source_follow_a_cover(server):
         ("found_on is 120x200", {"found_on": {"width": 120, "height": 200}}),
         ("found_on is 200x123", {"found_on": {"width": 200, "height": 123}}),
         ("found_on.height", {"found_on": {"width": 200}}),
-        ("rects[0] lies wholly outside", {"rects": [box(50, 0, 9, 9)], "found_on": {"width": 50, "height": 30}}),
+        (
+            "rects[0] lies wholly outside",
+            {"rects": [box(50, 0, 9, 9)], "found_on": {"width": 50, "height": 30}},
+        ),
         ("relative_rects[0] is relative", {"relative_rects": [box(20, 30, 10, 10)]}),
         ("relative_rects[0] is relative", {"relative_rects": [box(0, 0, math.nan, 1)]}),
         ("relative_rects[0] has no area", {"relative_rects": [box(0.5, 0.5, -0.1, 0.1)]}),

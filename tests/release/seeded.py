@@ -5,17 +5,23 @@ CHANGELOG.md lists as changed: growing a polygon, and COVER or EXACT on too smal
 """
 
 import io
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
 from gridfill.v1 import gridfill_pb2 as pb
 
+Fields = dict[str, Any]
+Rng = Any  # a RandomState, whose choice also takes dictionaries
+Size = tuple[int, int]
+
 BORDERS = ["reflect_101", "reflect", "replicate", "wrap", "constant"]
 KINDS = ["raw", "raw", "PNG", "JPEG"]
 
 
-def random_image(rng, kind):
+def random_image(rng: Rng, kind: str) -> tuple[Any, Size, Size]:
     """Raw pixels or a file, and its stored and its upright width and height."""
     height, width = map(int, rng.randint(1, rng.choice([8, 90, 300]), 2))
     channels = rng.choice([1, 3]) if kind == "JPEG" else rng.randint(1, 5)
@@ -32,7 +38,7 @@ def random_image(rng, kind):
     return file.getvalue(), (width, height), (height, width) if exif[0x112] > 4 else (width, height)
 
 
-def image_message(image):
+def image_message(image: Any) -> pb.Image:
     if isinstance(image, bytes):
         return pb.Image(encoded=image)
     height, width, channels = np.atleast_3d(image).shape
@@ -41,17 +47,17 @@ def image_message(image):
     return pb.Image(raw=raw)
 
 
-def odd(rng, limits=(3, 20, 90)):
+def odd(rng: Rng, limits: tuple[int, ...] = (3, 20, 90)) -> int:
     return int(2 * rng.randint(rng.choice(limits)) + 1)
 
 
-def random_mask(rng, width, height):
+def random_mask(rng: Rng, width: int, height: int) -> Any:
     return 2 * rng.randint(0, 128, (height, width)).astype("u1")
 
 
-def blur_options(rng, width, height):
+def blur_options(rng: Rng, width: int, height: int) -> Fields:
     """Keyword arguments of the Python client's blur."""
-    options = [
+    options: Fields = [
         {"sigma": (rng.uniform(0.1, 30), rng.uniform(0.1, 30))},
         {"size": (odd(rng), odd(rng))},
         {"box": (odd(rng), odd(rng))},
@@ -71,13 +77,13 @@ def blur_options(rng, width, height):
     return options
 
 
-def as_blur_request(image, options):
+def as_blur_request(image: Any, options: Fields) -> pb.BlurRequest:
     """The Blur request that those keyword arguments stand for."""
 
-    def named(*fields, option):
+    def named(*fields: str, option: str) -> Fields:
         return dict(zip(fields, options[option], strict=True)) if option in options else {}
 
-    request = {
+    request: Fields = {
         "gaussian": named("sigma", "sigma_y", option="sigma")
         | named("size", "size_y", option="size"),
         "box": named("size", "size_y", option="box"),
@@ -93,18 +99,18 @@ def as_blur_request(image, options):
     return pb.BlurRequest(image=image_message(image), **{k: v for k, v in request.items() if v})
 
 
-def rect(x, y, width, height, shape=0):
+def rect(x: int, y: int, width: int, height: int, shape: int = 0) -> Fields:
     return {"x": x, "y": y, "width": width, "height": height, "shape": shape}
 
 
-def random_regions(rng, width, height):
-    def polygon():
+def random_regions(rng: Rng, width: int, height: int) -> Fields:
+    def polygon() -> Fields:
         # One point is well inside the picture, so that the polygon cannot miss it.
         points = [(width / 2, height / 2), (width + 2, rng.uniform(-3, height + 3))]
         points += [rng.uniform(-3, (width + 3, height + 3)) for _ in range(rng.randint(1, 5))]
         return {"points": [{"x": x, "y": y} for x, y in points]}
 
-    def centred_rect():
+    def centred_rect() -> Fields:
         across, down = rng.randint(1, 70, 2)
         x, y = rng.randint(width) - across // 2, rng.randint(height) - down // 2
         return rect(x, y, across, down, rng.randint(3))
@@ -116,7 +122,7 @@ def random_regions(rng, width, height):
     return {"rects": rects, "polygons": polygons, "grow": grow, "feather": feather}
 
 
-def random_place(rng, size):
+def random_place(rng: Rng, size: Size) -> Fields:
     """Regions, a mask or neither, for a picture of that size."""
     where = rng.randint(5)
     if where == 0:
@@ -126,7 +132,7 @@ def random_place(rng, size):
     return {"regions": random_regions(rng, *size)}
 
 
-def random_resize(rng, width, height):
+def random_resize(rng: Rng, width: int, height: int) -> Fields:
     fit, enlarge = rng.randint(4), rng.randint(3) == 0
     spare = 30 if enlarge or fit <= pb.FIT_INSIDE else 0
     return {
@@ -138,7 +144,7 @@ def random_resize(rng, width, height):
     }
 
 
-def blur_filters(rng):
+def blur_filters(rng: Rng) -> list[Fields]:
     return [
         {"gaussian": {"sigma": rng.uniform(0.1, 12)}},
         {"gaussian": {"relative_sigma": rng.uniform(0.02, 0.2)}},
@@ -149,9 +155,9 @@ def blur_filters(rng):
     ]
 
 
-def shaped_blur(seed):
+def shaped_blur(seed: int) -> pb.BlurRequest:
     """A Blur request that resizes, and then filters shapes or a mask of the picture before that."""
-    rng = np.random.RandomState(seed)
+    rng: Rng = np.random.RandomState(seed)
     image, stored, upright = random_image(rng, KINDS[seed % 4])
     coordinates = rng.randint(3)
     return pb.BlurRequest(
@@ -165,7 +171,7 @@ def shaped_blur(seed):
     )
 
 
-def random_step(rng, size, stored=None):
+def random_step(rng: Rng, size: Size, stored: Size | None = None) -> pb.Step:
     """`stored` is the stored picture's size, if the step may use its coordinates."""
     width, height = size
     x, y = rng.randint(width), rng.randint(height)
@@ -191,17 +197,19 @@ def random_step(rng, size, stored=None):
         alpha=rng.randint(3),
         coordinates=pb.COORDINATES_STORED if is_stored else pb.COORDINATES_UPRIGHT,
         **rng.choice(filters),
-        **random_place(rng, stored if is_stored else size),
+        **random_place(rng, stored if stored and is_stored else size),
     )
 
 
-def chain(seed, process):
+def chain(
+    seed: int, process: Callable[[pb.ProcessRequest], pb.ProcessResponse]
+) -> pb.ProcessRequest:
     """A Process request. `process` calls a server, which tells the size after each step."""
-    rng = np.random.RandomState(seed)
+    rng: Rng = np.random.RandomState(seed)
     image, stored, _ = random_image(rng, KINDS[seed % 4])
     request = pb.ProcessRequest(image=image_message(image))
 
-    def add_steps(steps, count):
+    def add_steps(steps: Any, count: int) -> None:
         for _ in range(count):
             so_far = [*request.steps, *(() if steps is request.steps else steps)]
             (result,) = process(pb.ProcessRequest(image=request.image, steps=so_far)).results

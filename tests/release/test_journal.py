@@ -6,6 +6,7 @@ them again, with the programs in GRIDFILL_BUILD.
 
 import json
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +29,7 @@ COMMANDS = {
 }
 
 
-def run_in_place(name, server, folder):
+def run_in_place(name: str, server: Server, folder: Path) -> list[str]:
     job, *options = COMMANDS[name].split()
     flags = "--overwrite-input", "--json", "--server", server.address
     done = command(job, name, name, *options, *flags, cwd=folder)
@@ -36,18 +37,18 @@ def run_in_place(name, server, folder):
     return [json.loads(line)["status"] for line in done.stdout.splitlines()]
 
 
-def files_in(folder):
+def files_in(folder: Path) -> dict[Path, bytes]:
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 @pytest.fixture(scope="module")
-def server():
+def server() -> Iterator[Server]:
     with Server() as running:
         yield running
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_no_file_is_filtered_again(server, tmp_path, name):
+def test_no_file_is_filtered_again(server: Server, tmp_path: Path, name: str) -> None:
     folder = shutil.copytree(FOLDER, tmp_path / "copy")
     before = files_in(folder)
     assert run_in_place(name, server, folder) == ["already_done"] * 2

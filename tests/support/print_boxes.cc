@@ -1,10 +1,12 @@
 // Prints what client/cli/boxes reads: a JSON list with the Regions of each image, or else an error.
-// Its one argument is a JSON object with path, images, size, classes, min_score and coco_images.
+// Its one argument is a JSON object with path, images, size, classes, min_score, coco_images and
+// yolo.
 #include <iostream>
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/str_join.h"
 #include "client/cli/boxes/boxes.h"
+#include "client/cli/boxes/regions.h"
 #include "google/protobuf/json/json.h"
 #include "server/base/status.h"
 
@@ -15,13 +17,16 @@ absl::Status Print(const nlohmann::json& job) {
   Options options = {.classes = job.value("classes", std::vector<std::string>()),
                      .coco_images = job.value("coco_images", "")};
   if (job.contains("min_score")) options.min_score = job["min_score"].get<double>();
+  if (job.contains("yolo")) {
+    options.yolo = job["yolo"] == "boxes" ? YoloShapes::kBoxes : YoloShapes::kPolygons;
+  }
   const std::vector<std::filesystem::path> images = job["images"];
-  ASSIGN_OR_RETURN(const std::vector<ImageBoxes> matched,
-                   ReadBoxes(job["path"].get<std::string>(), images, options));
+  ASSIGN_OR_RETURN(const Found found, ReadBoxes(job["path"].get<std::string>(), images, options));
   std::vector<std::string> printed;
-  for (const ImageBoxes& boxes : matched) {
-    ASSIGN_OR_RETURN(const v1::Regions regions,
-                     ToRegions(boxes, ImageSize{job["size"][0], job["size"][1]}));
+  for (const ImageBoxes& boxes : found.images) {
+    RETURN_IF_ERROR(CheckListed(boxes));
+    RETURN_IF_ERROR(CheckSize(boxes, {job["size"][0], job["size"][1]}));
+    const v1::Regions regions = ToRegions(boxes, v1::SHAPE_UNSPECIFIED);
     RETURN_IF_ERROR(google::protobuf::json::MessageToJsonString(regions, &printed.emplace_back()));
   }
   std::cout << "[" << absl::StrJoin(printed, ",") << "]\n";

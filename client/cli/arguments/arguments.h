@@ -9,6 +9,7 @@ namespace gridfill {
 void AddBlurOptions(CLI::App& blur, BlurArguments& arguments);
 void AddProcessOptions(CLI::App& process, ProcessArguments& arguments);
 void AddRedactOptions(CLI::App& redact, RedactArguments& arguments);
+void AddInspectOptions(CLI::App& inspect, InspectArguments& arguments);
 void AddMatMulOptions(CLI::App& matmul, MatMulArguments& arguments);
 
 }  // namespace gridfill

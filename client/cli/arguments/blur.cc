@@ -7,9 +7,6 @@
 namespace gridfill {
 namespace {
 
-constexpr char kFillHelp[] =
-    "Paint black, white, #RRGGBB or R,G,B. It is the only safe way to hide text";
-
 void AddFilters(CLI::App& blur, v1::BlurRequest& request) {
   blur.option_defaults()->group("Filter");
   const std::vector<CLI::Option*> gaussian = {
@@ -34,7 +31,7 @@ void AddFilters(CLI::App& blur, v1::BlurRequest& request) {
                        }),
       Add<uint32_t>(blur, "--pixelate", "CELL", "Make square cells of this many pixels a side",
                     [&](uint32_t cell) { request.mutable_pixelate()->set_cell(cell); }),
-      Add<std::string>(blur, "--fill", "COLOUR", kFillHelp, [&](const std::string& text) {
+      Add<std::string>(blur, "--fill", "COLOUR", HelpFor("fill"), [&](const std::string& text) {
         SetField("--fill", request, "fill", text);
       })};
   for (CLI::Option* option : others) {
@@ -53,25 +50,16 @@ void AddFilters(CLI::App& blur, v1::BlurRequest& request) {
       "Filter each channel alone, as OpenCV does. By default alpha weights the colours");
 }
 
-// Takes `IN... OUT`, which ends up in `run.inputs`.
-void AddPaths(CLI::App& command, RunArguments& run) {
-  command
-      .add_option("paths", run.inputs,
-                  "IN OUT, or files and folders followed by a folder for the results")
-      ->required()
-      ->expected(2, CLI::detail::expected_max_vector_size);
-}
-
-void AddFormat(CLI::App& command, RunArguments& run) {
-  command.add_option("--format", run.targets.emplace_back().format, HelpFor("format"))
-      ->transform(CLI::IsMember({"jpg", "jpeg", "png", "webp", "gif", "avif"}, CLI::ignore_case));
-}
-
 }  // namespace
 
 void AddBlurOptions(CLI::App& blur, BlurArguments& arguments) {
   v1::BlurRequest& request = arguments.request;
-  AddPaths(blur, arguments.run);
+  blur.add_option("paths", arguments.run.inputs,
+                  "IN OUT, or files and folders followed by a folder for the results")
+      ->required()
+      ->expected(2, CLI::detail::expected_max_vector_size);
+  blur.add_flag_callback(
+      "--first-frame", [&] { request.set_first_frame(true); }, HelpFor("first-frame"));
   AddFilters(blur, request);
 
   blur.option_defaults()->group("Where to filter");
@@ -101,7 +89,8 @@ void AddBlurOptions(CLI::App& blur, BlurArguments& arguments) {
   Add<uint32_t>(blur, "--quality", "", HelpFor("quality"), [&](uint32_t quality) {
     request.mutable_output()->set_quality(quality);
   })->check(CLI::Range(1, 100));
-  AddFormat(blur, arguments.run);
+  blur.add_option("--format", arguments.run.targets.emplace_back().format, HelpFor("format"))
+      ->transform(CLI::IsMember({"jpg", "jpeg", "png", "webp", "gif", "avif"}, CLI::ignore_case));
   blur.add_option("--save-request", arguments.save_request,
                   "Also write the requests to this file, for a load test with ghz -B");
   Add<std::string>(blur, "--variant", "NAME", HelpFor("variant"),

@@ -3,7 +3,7 @@ find_package(ICU REQUIRED COMPONENTS uc)
 find_package(nlohmann_json REQUIRED)
 
 gridfill_library(gridfill_boxes
-  SOURCES boxes.cc coco.cc csv.cc match.cc select.cc text.cc yolo.cc
+  SOURCES boxes.cc coco.cc csv.cc match.cc other_formats.cc regions.cc select.cc text.cc yolo.cc
   PUBLIC gridfill_proto absl::statusor
   PRIVATE absl::flat_hash_map absl::strings ICU::uc nlohmann_json::nlohmann_json)
 target_include_directories(gridfill_boxes SYSTEM PRIVATE ${BOOST_TOKENIZER_DIR})

@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -36,12 +37,20 @@ struct BoxFile {
   // YOLO gives centre and size in fractions of the image. The others give corner and size in
   // pixels.
   bool is_yolo = false;
+  // Every image that was searched has an entry, whether or not anything was found in it.
+  bool lists_images = false;
+  // The file has a table of classes, but its detections seem to be numbered in another way.
+  bool doubts_class_names = false;
 };
 
 // Their errors name the path.
 absl::StatusOr<BoxFile> ReadCoco(const std::filesystem::path& path,
                                  const std::filesystem::path& images_path);
 absl::StatusOr<BoxFile> ReadCsv(const std::filesystem::path& path);
-absl::StatusOr<BoxFile> ReadYolo(const std::filesystem::path& path);
+absl::StatusOr<BoxFile> ReadYolo(const std::filesystem::path& path, YoloShapes shapes);
+
+// For a file that its reader cannot take. Fails if its text is that of a format that is known but
+// not read, and says how to convert it.
+absl::Status RefuseOtherFormats(const std::filesystem::path& path, std::string_view text);
 
 }  // namespace gridfill::boxes

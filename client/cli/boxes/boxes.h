@@ -11,9 +11,15 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "gridfill/v1/gridfill.pb.h"
 
 namespace gridfill::boxes {
+
+// What a YOLO line holds that has more than a class, four numbers and a score.
+enum class YoloShapes {
+  kUnknown,  // such a line is an error
+  kBoxes,    // a box, and then keypoints or a track id
+  kPolygons,
+};
 
 struct Options {
   // Keeps only boxes of these classes, given by name or by number. Empty keeps all.
@@ -22,6 +28,7 @@ struct Options {
   std::optional<double> min_score;
   // For a COCO results list, the annotation file whose "images" say which file each id is.
   std::filesystem::path coco_images;
+  YoloShapes yolo = YoloShapes::kUnknown;
 };
 
 struct ImageSize {
@@ -39,18 +46,38 @@ struct Point {
 struct Box {
   Point top_left;
   Point bottom_right;
+  // Where it stands, for messages, such as "faces.csv: line 3".
+  std::string place;
+};
+
+struct Polygon {
+  std::vector<Point> points;
+  std::string place;
 };
 
 // What is to be hidden in one image.
 struct ImageBoxes {
   std::vector<Box> boxes;
-  std::vector<std::vector<Point>> polygons;
+  std::vector<Polygon> polygons;
   // The shapes are in fractions of the image, as YOLO's are, and not in pixels.
   bool in_fractions = false;
   // The image's size according to the box file.
   std::optional<ImageSize> stated_size;
+  // The box file lists the images that were searched, and this is not one of them.
+  bool is_unlisted = false;
 
   size_t count() const { return boxes.size() + polygons.size(); }
+};
+
+// How many detections each option ruled out.
+struct Dropped {
+  size_t by_class = 0;
+  size_t by_score = 0;
+};
+
+struct Found {
+  std::vector<ImageBoxes> images;
+  Dropped dropped;
 };
 
 // Returns the boxes of each of `images`, in their order. The images are not opened: only their
@@ -58,18 +85,8 @@ struct ImageBoxes {
 //
 // `path` is a COCO .json file, a YOLO .txt file or a folder of them, or else a CSV file.
 // Fails if boxes match no image or several, or if a wanted class occurs nowhere.
-absl::StatusOr<std::vector<ImageBoxes>> ReadBoxes(const std::filesystem::path& path,
-                                                  std::span<const std::filesystem::path> images,
-                                                  const Options& options = {});
-
-// The shapes in pixels, with rectangles rounded outward. `size` is that of the image as the boxes
-// see it, which is upright unless the step's coordinates are STORED.
-//
-// Boxes that are `in_fractions` need the size. For others it may be left out, and the caller then
-// passes the size in the server's reply to CheckSize before it saves the result.
-absl::StatusOr<v1::Regions> ToRegions(const ImageBoxes& boxes, std::optional<ImageSize> size);
-
-// Fails if the box file states another size, as its boxes would then land in the wrong place.
-absl::Status CheckSize(const ImageBoxes& boxes, ImageSize size);
+absl::StatusOr<Found> ReadBoxes(const std::filesystem::path& path,
+                                std::span<const std::filesystem::path> images,
+                                const Options& options = {});
 
 }  // namespace gridfill::boxes

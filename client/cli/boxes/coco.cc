@@ -1,6 +1,10 @@
 // A COCO annotation file has tables of images, categories and annotations. A results list has only
-// the annotations, and takes the other tables from an annotation file.
+// the annotations. Each names its own file, or the other tables come from an annotation file.
+#include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
+#include <numbers>
+#include <set>
 #include <string_view>
 #include <utility>
 
@@ -15,8 +19,10 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::json;
 
-absl::StatusOr<Json> ReadJson(const fs::path& path) {
-  ASSIGN_OR_RETURN(const std::string text, ReadText(path));
+constexpr char kNeedsImages[] =
+    ". If this is a COCO results list, also give the annotation file that lists the images";
+
+absl::StatusOr<Json> ParseJson(const fs::path& path, const std::string& text) {
   try {
     return Json::parse(text);
   } catch (const Json::exception& error) {
@@ -56,6 +62,32 @@ std::vector<double> Numbers(const Json& list) {
   return numbers;
 }
 
+// CVAT turns a box clockwise about its centre. Other tools' angles have other units and centres.
+absl::StatusOr<double> RotationDegrees(const Json& annotation, const std::string& place) {
+  for (const char* key : {"rotation", "angle"}) {
+    const Json& angle = Member(annotation, key);
+    if (angle.is_null() || ParseNumber(Text(angle)) == 0) continue;
+    return Invalid(place, ".", key, " is not read. Give a turned box as a polygon, with no bbox");
+  }
+  const Json& rotation = Member(Member(annotation, "attributes"), "rotation");
+  if (rotation.is_null()) return 0;
+  if (const std::optional<double> degrees = ParseNumber(Text(rotation))) return *degrees;
+  return Invalid(place, ".attributes.rotation is not a number");
+}
+
+// The x and y of each corner.
+std::vector<double> Turned(const std::vector<double>& box, double degrees) {
+  const double sine = std::sin(degrees * std::numbers::pi / 180);
+  const double cosine = std::cos(degrees * std::numbers::pi / 180);
+  std::vector<double> corners;
+  for (const Point side : {Point{-1, -1}, Point{1, -1}, Point{1, 1}, Point{-1, 1}}) {
+    const double x = side.x * box[2] / 2, y = side.y * box[3] / 2;
+    corners.push_back(box[0] + box[2] / 2 + x * cosine - y * sine);
+    corners.push_back(box[1] + box[3] / 2 + x * sine + y * cosine);
+  }
+  return corners;
+}
+
 // Adds its box, which covers its segments too. One without a box adds their polygons.
 absl::Status AddAnnotation(const Json& annotation, const std::string& place, Entry& entry) {
   const Json& score = Member(annotation, "score");
@@ -64,6 +96,11 @@ absl::Status AddAnnotation(const Json& annotation, const std::string& place, Ent
   if (const Json& box = Member(annotation, "bbox"); !box.empty()) {
     detection.numbers = Numbers(box);
     if (detection.numbers.size() != 4) return Invalid(place, ".bbox is not four numbers");
+    ASSIGN_OR_RETURN(const double degrees, RotationDegrees(annotation, place));
+    // A box of no area stays a box, to be refused as one.
+    if (degrees != 0 && std::min(detection.numbers[2], detection.numbers[3]) > 0) {
+      detection.numbers = Turned(detection.numbers, degrees);
+    }
     entry.detections.push_back(std::move(detection));
     return absl::OkStatus();
   }
@@ -79,61 +116,109 @@ absl::Status AddAnnotation(const Json& annotation, const std::string& place, Ent
   return absl::OkStatus();
 }
 
-absl::StatusOr<BoxFile> Join(const Json& annotations, const std::string& annotations_place,
-                             const Json& tables, const std::string& tables_path) {
-  const Json& images = Member(tables, "images");
-  if (!images.is_array()) return Invalid(tables_path, ": has no list of \"images\"");
-  BoxFile file;
-  absl::flat_hash_map<std::string, size_t> entry_of_id;
-  for (size_t i = 0; i < images.size(); ++i) {
-    const std::string id = Id(Member(images[i], "id"));
-    const std::string name = Text(Member(images[i], "file_name"));
-    if (id.empty() || name.empty()) {
-      return Invalid(tables_path, ": images[", i, "] needs an id and a file_name");
+class Reader {
+ public:
+  absl::Status ReadTables(const Json& tables, const std::string& path) {
+    const Json& images = Member(tables, "images");
+    if (!images.is_array()) return Invalid(path, ": has no list of \"images\"");
+    file_.lists_images = true;
+    for (size_t i = 0; i < images.size(); ++i) {
+      const std::string id = Id(Member(images[i], "id"));
+      const std::string name = Text(Member(images[i], "file_name"));
+      if (id.empty() || name.empty()) {
+        return Invalid(path, ": images[", i, "] needs an id and a file_name");
+      }
+      if (!entry_of_id_.emplace(id, i).second) {
+        return Invalid(path, ": two images have the id '", id, "'");
+      }
+      entry_of_name_.emplace(name, i);
+      file_.entries.push_back({name, StatedSize(ParseNumber(Text(Member(images[i], "width"))),
+                                                ParseNumber(Text(Member(images[i], "height"))))});
     }
-    if (!entry_of_id.emplace(id, i).second) {
-      return Invalid(tables_path, ": two images have the id '", id, "'");
-    }
-    file.entries.push_back({name, StatedSize(ParseNumber(Text(Member(images[i], "width"))),
-                                             ParseNumber(Text(Member(images[i], "height"))))});
-  }
-  if (const Json& categories = Member(tables, "categories"); categories.is_array()) {
+    const Json& categories = Member(tables, "categories");
+    if (!categories.is_array()) return absl::OkStatus();
     for (const Json& category : categories) {
       const std::string id = Id(Member(category, "id"));
       const std::string name = Text(Member(category, "name"));
-      if (file.class_names.emplace(id, name).first->second != name) {
-        return Invalid(tables_path, ": two categories have the id '", id, "'");
+      if (file_.class_names.emplace(id, name).first->second != name) {
+        return Invalid(path, ": two categories have the id '", id, "'");
       }
     }
+    return absl::OkStatus();
   }
-  for (size_t i = 0; i < annotations.size(); ++i) {
-    const std::string place = absl::StrCat(annotations_place, "[", i, "]");
-    const std::string id = Id(Member(annotations[i], "image_id"));
-    const auto found = entry_of_id.find(id);
-    if (found == entry_of_id.end()) {
-      return Invalid(place, " has the image_id '", id, "', which is not among the \"images\"");
+
+  absl::StatusOr<BoxFile> ReadAnnotations(const Json& list, const std::string& path,
+                                          bool are_results) && {
+    std::set<std::string> classes;
+    for (size_t i = 0; i < list.size(); ++i) {
+      const std::string place =
+          absl::StrCat(path, are_results ? ": results[" : ": annotations[", i, "]");
+      // Ultralytics makes up a result's image_id from its name, and it may be another image's id.
+      const std::string name = are_results ? Text(Member(list[i], "file_name")) : "";
+      ASSIGN_OR_RETURN(const size_t entry,
+                       name.empty() ? EntryOfId(list[i], place) : EntryOfName(name));
+      RETURN_IF_ERROR(AddAnnotation(list[i], place, file_.entries[entry]));
+      classes.insert(Id(Member(list[i], "category_id")));
     }
-    RETURN_IF_ERROR(AddAnnotation(annotations[i], place, file.entries[found->second]));
+    classes.erase("");
+    if (are_results && MayBeShifted(classes)) {
+      file_.class_names.clear();
+      file_.doubts_class_names = true;
+    }
+    return std::move(file_);
   }
-  return file;
+
+ private:
+  absl::StatusOr<size_t> EntryOfId(const Json& annotation, const std::string& place) const {
+    if (!file_.lists_images) return Invalid(place, " has no file_name", kNeedsImages);
+    const std::string id = Id(Member(annotation, "image_id"));
+    if (const auto found = entry_of_id_.find(id); found != entry_of_id_.end()) return found->second;
+    return Invalid(place, " has the image_id '", id, "', which is not among the \"images\"");
+  }
+
+  size_t EntryOfName(const std::string& name) {
+    const auto [found, added] = entry_of_name_.emplace(name, file_.entries.size());
+    if (added) file_.entries.push_back({name});
+    return found->second;
+  }
+
+  // Whether the results may count their classes from 1 and the table from 0, or the reverse.
+  bool MayBeShifted(const std::set<std::string>& classes) const {
+    const auto is_listed = [&](const std::string& id) { return file_.class_names.contains(id); };
+    if (file_.class_names.empty()) return false;
+    return !std::ranges::all_of(classes, is_listed) || (is_listed("0") && !classes.contains("0"));
+  }
+
+  BoxFile file_;
+  absl::flat_hash_map<std::string, size_t> entry_of_id_;
+  absl::flat_hash_map<std::string, size_t> entry_of_name_;
+};
+
+bool IsCoco(const Json& annotations) {
+  return annotations.is_array() && (annotations.empty() || annotations[0].contains("image_id") ||
+                                    annotations[0].contains("file_name"));
 }
 
 }  // namespace
 
 absl::StatusOr<BoxFile> ReadCoco(const fs::path& path, const fs::path& images_path) {
-  ASSIGN_OR_RETURN(const Json root, ReadJson(path));
-  const Json& annotations = root.is_array() ? root : Member(root, "annotations");
+  ASSIGN_OR_RETURN(const std::string text, ReadText(path));
+  ASSIGN_OR_RETURN(const Json root, ParseJson(path, text));
+  const bool is_results = root.is_array();
+  const Json& annotations = is_results ? root : Member(root, "annotations");
+  if (!IsCoco(annotations)) RETURN_IF_ERROR(RefuseOtherFormats(path, text));
   if (!annotations.is_array()) return Invalid(path.string(), ": has no list of \"annotations\"");
-  const std::string place = path.string() + (root.is_array() ? ": results" : ": annotations");
+  Reader reader;
   if (!images_path.empty()) {
-    ASSIGN_OR_RETURN(const Json tables, ReadJson(images_path));
-    return Join(annotations, place, tables, images_path.string());
+    ASSIGN_OR_RETURN(const std::string tables_text, ReadText(images_path));
+    ASSIGN_OR_RETURN(const Json tables, ParseJson(images_path, tables_text));
+    RETURN_IF_ERROR(reader.ReadTables(tables, images_path.string()));
+  } else if (!is_results) {
+    RETURN_IF_ERROR(reader.ReadTables(root, path.string()));
+  } else if (root.empty()) {
+    return Invalid(path.string(), ": names no image", kNeedsImages);
   }
-  if (root.is_array()) {
-    return Invalid(path.string(), ": is a COCO results list, which names no files. Also give the ",
-                   "annotation file that lists the images");
-  }
-  return Join(annotations, place, root, path.string());
+  return std::move(reader).ReadAnnotations(annotations, path.string(), is_results);
 }
 
 }  // namespace gridfill::boxes

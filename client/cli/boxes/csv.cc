@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "client/cli/boxes/box_file.h"
@@ -16,8 +17,22 @@
 namespace gridfill::boxes {
 namespace {
 
-// Those before kScore are required, and those from kX to before kClass hold numbers.
-enum Column { kFile, kX, kY, kWidth, kHeight, kScore, kImageWidth, kImageHeight, kClass, kColumns };
+// Those before kScore are required, and those from kX to before kClass hold numbers. With corners,
+// kWidth and kHeight hold the right and the bottom.
+enum Column {
+  kFile,
+  kX,
+  kY,
+  kWidth,
+  kHeight,
+  kScore,
+  kImageWidth,
+  kImageHeight,
+  kRotation,
+  kClass,
+  kUnit,
+  kColumns
+};
 
 // What a header may call each column, with the preferred name first.
 const std::array<std::vector<std::string>, kColumns> kColumnNames = {{
@@ -29,8 +44,14 @@ const std::array<std::vector<std::string>, kColumns> kColumnNames = {{
     {"score", "confidence", "conf"},
     {"image_width"},
     {"image_height"},
+    {"rotation", "angle"},
     {"class", "label", "category"},
+    {"unit", "units"},
 }};
+
+// Not x1 or x2, which also name a face's landmarks.
+const std::array<std::vector<std::string>, 4> kCornerNames = {
+    {{"xmin", "x_min"}, {"ymin", "y_min"}, {"xmax", "x_max"}, {"ymax", "y_max"}}};
 
 using Cells = std::vector<std::string>;
 
@@ -39,6 +60,16 @@ struct Header {
   char separator = ',';
   Cells names;
   std::array<std::optional<size_t>, kColumns> positions;
+  bool has_corners = false;
+
+  bool Has(std::string_view name) const { return std::ranges::count(names, name) > 0; }
+
+  std::optional<size_t> PositionOf(const std::vector<std::string>& choices) const {
+    for (const std::string& name : choices) {
+      if (Has(name)) return std::ranges::find(names, name) - names.begin();
+    }
+    return std::nullopt;
+  }
 };
 
 struct Row {
@@ -67,12 +98,14 @@ Cells AsNames(Cells cells) {
 Header AsHeader(size_t line, std::string_view text, char separator) {
   Header header = {line, separator, AsNames(Split(text, separator))};
   for (int column = 0; column < kColumns; ++column) {
-    for (const std::string& name : kColumnNames[column]) {
-      const auto found = std::ranges::find(header.names, name);
-      if (found == header.names.end()) continue;
-      header.positions[column] = found - header.names.begin();
-      break;
-    }
+    header.positions[column] = header.PositionOf(kColumnNames[column]);
+  }
+  header.has_corners = std::ranges::all_of(
+      kCornerNames, [&](const auto& names) { return header.PositionOf(names).has_value(); });
+  // A width beside the corners is the image's in some files and the box's in others, so it is
+  // unused.
+  for (int i = 0; header.has_corners && i < 4; ++i) {
+    header.positions[kX + i] = header.PositionOf(kCornerNames[i]);
   }
   return header;
 }
@@ -92,7 +125,9 @@ absl::StatusOr<Header> FindHeader(std::string_view path,
       if (!fewest_missing || missing.size() < fewest_missing->size()) fewest_missing = missing;
     }
   }
-  return Invalid(path, ": has no CSV header with file, x, y, width and height: it lacks ",
+  return Invalid(path,
+                 ": has no CSV header with file, x, y, width and height, or with file, xmin, ymin, "
+                 "xmax and ymax: it lacks ",
                  Listed(*fewest_missing));
 }
 
@@ -160,7 +195,8 @@ std::set<char> DecimalMarks(const std::vector<Row>& rows, char separator) {
   return marks;
 }
 
-absl::StatusOr<Entry> ReadEntry(const Row& row, const std::set<char>& decimal_marks) {
+absl::StatusOr<Entry> ReadEntry(const Row& row, const Header& header,
+                                const std::set<char>& decimal_marks) {
   if (row.cells[kFile].empty()) return Invalid(row.place, " names no file");
   Entry entry = {.image_name = row.cells[kFile]};
   // A row with no box at all lists an image in which nothing was found.
@@ -171,13 +207,25 @@ absl::StatusOr<Entry> ReadEntry(const Row& row, const std::set<char>& decimal_ma
     const std::string& cell = row.cells[column];
     if (cell.empty() && column >= kScore) continue;
     const auto mistake = [&](std::string_view why) {
-      return Invalid(row.place, " has '", cell, "' for ", kColumnNames[column][0], ", which ", why);
+      return Invalid(row.place, " has '", cell, "' for ", header.names[*header.positions[column]],
+                     ", which ", why);
     };
     numbers[column] = WithEitherMark(cell);
     if (!numbers[column]) return mistake("is not a number");
     if (CouldBeThousands(cell) && decimal_marks != std::set{cell[cell.size() - 4]}) {
       return mistake("could be decimals or thousands. Use commas between cells, and plain numbers");
     }
+  }
+  if (numbers[kRotation].value_or(0) != 0) {
+    return Invalid(row.place, " has a turned box. Give it as a polygon, in COCO or YOLO");
+  }
+  if (const std::string unit = Folded(row.cells[kUnit]);
+      !unit.empty() && unit != "px" && unit != "pixel" && unit != "pixels") {
+    return Invalid(row.place, " has the unit '", row.cells[kUnit], "', but must be in pixels");
+  }
+  if (header.has_corners) {
+    *numbers[kWidth] -= *numbers[kX];
+    *numbers[kHeight] -= *numbers[kY];
   }
   entry.stated_size = StatedSize(numbers[kImageWidth], numbers[kImageHeight]);
   entry.detections.push_back({row.place,
@@ -192,12 +240,19 @@ absl::StatusOr<Entry> ReadEntry(const Row& row, const std::set<char>& decimal_ma
 absl::StatusOr<BoxFile> ReadCsv(const std::filesystem::path& path) {
   ASSIGN_OR_RETURN(const std::string text, ReadText(path));
   const std::vector<std::string_view> lines = absl::StrSplit(text, '\n');
-  ASSIGN_OR_RETURN(const Header header, FindHeader(path.string(), lines));
+  absl::StatusOr<Header> found = FindHeader(path.string(), lines);
+  if (!found.ok()) RETURN_IF_ERROR(RefuseOtherFormats(path, text));
+  ASSIGN_OR_RETURN(const Header header, std::move(found));
+  // These columns show that x and y are not a corner in pixels.
+  if (header.Has("original_width") ||
+      (!header.has_corners && header.Has("detection_id") && header.Has("class_id"))) {
+    RETURN_IF_ERROR(RefuseOtherFormats(path, absl::StrJoin(header.names, ",")));
+  }
   ASSIGN_OR_RETURN(const std::vector<Row> rows, ReadRows(path.string(), lines, header));
   const std::set<char> decimal_marks = DecimalMarks(rows, header.separator);
   BoxFile file;
   for (const Row& row : rows) {
-    ASSIGN_OR_RETURN(file.entries.emplace_back(), ReadEntry(row, decimal_marks));
+    ASSIGN_OR_RETURN(file.entries.emplace_back(), ReadEntry(row, header, decimal_marks));
   }
   return file;
 }

@@ -89,16 +89,20 @@ class ImageIndex {
   PathTable path_ends_;
 };
 
-void AddShape(const std::vector<double>& numbers, bool is_yolo, ImageBoxes& to) {
+void AddShape(const Detection& detection, bool is_yolo, ImageBoxes& to) {
+  const std::vector<double>& numbers = detection.numbers;
   to.in_fractions = is_yolo;
   if (numbers.size() > 4) {
-    std::vector<Point>& points = to.polygons.emplace_back();
+    std::vector<Point> points;
     for (size_t i = 0; i < numbers.size(); i += 2) points.push_back({numbers[i], numbers[i + 1]});
+    to.polygons.push_back({std::move(points), detection.place});
     return;
   }
   const double x = numbers[0], y = numbers[1], width = numbers[2], height = numbers[3];
-  to.boxes.push_back(is_yolo ? Box{{x - width / 2, y - height / 2}, {x + width / 2, y + height / 2}}
-                             : Box{{x, y}, {x + width, y + height}});
+  Box box = is_yolo ? Box{{x - width / 2, y - height / 2}, {x + width / 2, y + height / 2}}
+                    : Box{{x, y}, {x + width, y + height}};
+  box.place = detection.place;
+  to.boxes.push_back(std::move(box));
 }
 
 }  // namespace
@@ -106,13 +110,14 @@ void AddShape(const std::vector<double>& numbers, bool is_yolo, ImageBoxes& to) 
 absl::StatusOr<std::vector<ImageBoxes>> Match(const BoxFile& file,
                                               std::span<const fs::path> images) {
   const ImageIndex index(images);
-  std::vector<ImageBoxes> matched(images.size());
+  std::vector<ImageBoxes> matched(images.size(), {.is_unlisted = file.lists_images});
   std::vector<std::string> matched_names(images.size());
   std::set<std::string> missing;
   for (const Entry& entry : file.entries) {
-    if (entry.detections.empty()) continue;
     const Parts parts = PartsOf(entry.image_name);
     const std::set<size_t>* found = index.Find(parts);
+    if (found != nullptr && found->size() == 1) matched[*found->begin()].is_unlisted = false;
+    if (entry.detections.empty()) continue;
     if (found == nullptr) {
       missing.insert(entry.image_name);
       continue;
@@ -138,7 +143,7 @@ absl::StatusOr<std::vector<ImageBoxes>> Match(const BoxFile& file,
       boxes.stated_size = entry.stated_size;
     }
     for (const Detection& detection : entry.detections) {
-      AddShape(detection.numbers, file.is_yolo, boxes);
+      AddShape(detection, file.is_yolo, boxes);
     }
   }
   if (!missing.empty()) {

@@ -46,7 +46,11 @@ absl::StatusOr<std::set<std::string>> UnwantedLabels(const std::vector<std::stri
     // A misspelt class would otherwise hide nothing, and say nothing.
     if (found == known.end()) {
       return Invalid("the boxes have no class '", wanted, "'. Their classes are ",
-                     Listed(all_names));
+                     Listed(all_names),
+                     file.doubts_class_names
+                         ? ". The results do not seem to number them as \"categories\" does, so "
+                           "give the results' number. Ultralytics counts from 1"
+                         : "");
     }
     unwanted_names.erase(found->second);
   }
@@ -64,7 +68,7 @@ absl::Status CheckShape(const Detection& detection, bool is_yolo) {
     return Invalid(detection.place, " is not in 0..1, as YOLO's boxes and polygons are");
   }
   const auto is_whole = [](double number) { return number == std::floor(number); };
-  if (!is_yolo && most <= 1 && !std::ranges::all_of(numbers, is_whole)) {
+  if (!is_yolo && most <= kMostFraction && !std::ranges::all_of(numbers, is_whole)) {
     return Invalid(detection.place, " looks like fractions of the image, but must be in pixels");
   }
   if (numbers.size() == 4 && (numbers[2] <= 0 || numbers[3] <= 0)) {
@@ -75,7 +79,7 @@ absl::Status CheckShape(const Detection& detection, bool is_yolo) {
 
 }  // namespace
 
-absl::Status Select(const Options& options, BoxFile& file) {
+absl::StatusOr<Dropped> Select(const Options& options, BoxFile& file) {
   const std::optional<double> min_score = options.min_score;
   if (min_score && !(*min_score >= 0 && *min_score <= 1)) {
     return Invalid("the least score must be from 0 to 1, but is ", *min_score);
@@ -85,16 +89,19 @@ absl::Status Select(const Options& options, BoxFile& file) {
   if (!options.classes.empty() && std::ranges::any_of(file.entries, has_detections)) {
     ASSIGN_OR_RETURN(unwanted, UnwantedLabels(options.classes, file));
   }
+  Dropped dropped;
   for (Entry& entry : file.entries) {
-    std::erase_if(entry.detections, [&](const Detection& detection) {
-      return (min_score && detection.score && *detection.score < *min_score) ||
-             unwanted.contains(LabelKey(detection.label));
+    dropped.by_class += std::erase_if(entry.detections, [&](const Detection& detection) {
+      return unwanted.contains(LabelKey(detection.label));
+    });
+    dropped.by_score += std::erase_if(entry.detections, [&](const Detection& detection) {
+      return min_score && detection.score && *detection.score < *min_score;
     });
     for (const Detection& detection : entry.detections) {
       RETURN_IF_ERROR(CheckShape(detection, file.is_yolo));
     }
   }
-  return absl::OkStatus();
+  return dropped;
 }
 
 }  // namespace gridfill::boxes

@@ -25,7 +25,8 @@ std::optional<double> Number(std::string_view word) {
   return ParseNumber(absl::StrReplaceAll(word, {{",", "."}}));
 }
 
-absl::StatusOr<Detection> ReadLine(const std::vector<std::string_view>& words, std::string place) {
+absl::StatusOr<Detection> ReadLine(const std::vector<std::string_view>& words, YoloShapes shapes,
+                                   std::string place) {
   const double label = Number(words[0]).value_or(0);
   if (words.size() < 5 || label != std::floor(label)) {
     return Invalid(place, " must be a class and at least four numbers, with spaces between");
@@ -36,14 +37,23 @@ absl::StatusOr<Detection> ReadLine(const std::vector<std::string_view>& words, s
     if (!number) return Invalid(detection.place, " has '", word, "', which is not a number");
     detection.numbers.push_back(*number);
   }
-  // Coordinates come in pairs, so an odd one out is the score.
-  if (detection.numbers.size() % 2 == 1) {
-    detection.score = detection.numbers.back();
-    detection.numbers.pop_back();
-    if (*detection.score < 0 || *detection.score > 1) {
-      return Invalid(detection.place, " ends in '", words.back(), "', which is no score in 0..1");
-    }
+  std::vector<double>& numbers = detection.numbers;
+  if (numbers.size() > 5 && shapes == YoloShapes::kUnknown) {
+    return Invalid(detection.place, " has more than a box and a score. Pass --yolo boxes if ",
+                   "keypoints or a track id follow its box, or --yolo polygons if it is a polygon");
   }
+  const bool ends_in_fraction = numbers.back() >= 0 && numbers.back() <= 1;
+  // Nothing tells a score from what else may follow a box. With no score, a box is always hidden.
+  if (shapes == YoloShapes::kBoxes && (numbers.size() > 5 || !ends_in_fraction)) numbers.resize(4);
+  // Coordinates come in pairs, so an odd one out is the score.
+  if (numbers.size() % 2 == 0) return detection;
+  if (!ends_in_fraction) {
+    return Invalid(detection.place, " ends in '", words.back(), "', which is no score in 0..1",
+                   numbers.size() == 5 ? ". If it is a track id, pass --yolo boxes" : "");
+  }
+  // No detector reports a box that scores 0, so that is a track id.
+  if (numbers.back() > 0) detection.score = numbers.back();
+  numbers.pop_back();
   return detection;
 }
 
@@ -56,7 +66,8 @@ bool IsClassList(const fs::path& name, const std::vector<std::string_view>& line
          });
 }
 
-absl::Status ReadLabels(const fs::path& path, const fs::path& name, BoxFile& file) {
+absl::Status ReadLabels(const fs::path& path, const fs::path& name, YoloShapes shapes,
+                        BoxFile& file) {
   ASSIGN_OR_RETURN(const std::string text, ReadText(path));
   const std::vector<std::string_view> lines = absl::StrSplit(text, '\n');
   const bool is_class_list = IsClassList(name, lines);
@@ -70,13 +81,13 @@ absl::Status ReadLabels(const fs::path& path, const fs::path& name, BoxFile& fil
       return Invalid(path.string(), ": differs from another classes.txt in line ", i + 1);
     }
     ASSIGN_OR_RETURN(entry.detections.emplace_back(),
-                     ReadLine(words, absl::StrCat(path.string(), ": line ", i + 1)));
+                     ReadLine(words, shapes, absl::StrCat(path.string(), ": line ", i + 1)));
   }
   if (!is_class_list) file.entries.push_back(std::move(entry));
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<fs::path>> TextFilesIn(const fs::path& folder) {
+absl::StatusOr<std::vector<fs::path>> FilesIn(const fs::path& folder, std::string_view extension) {
   std::vector<fs::path> paths;
   try {
     for (fs::recursive_directory_iterator item(folder); item != end(item); ++item) {
@@ -85,7 +96,7 @@ absl::StatusOr<std::vector<fs::path>> TextFilesIn(const fs::path& folder) {
         item.disable_recursion_pending();
       } else if (item->is_symlink() && item->is_directory()) {
         return Invalid(path.string(), ": is a link to a folder, which is not followed");
-      } else if (Folded(path.extension().string()) == ".txt") {
+      } else if (Folded(path.extension().string()) == extension) {
         // Reading a pipe would wait for ever.
         if (!item->is_regular_file()) return Invalid(path.string(), ": is not a regular file");
         paths.push_back(path);
@@ -98,17 +109,28 @@ absl::StatusOr<std::vector<fs::path>> TextFilesIn(const fs::path& folder) {
   return paths;
 }
 
+// Other tools also write a file for each image.
+absl::Status RefuseFolderOfOtherFormat(const fs::path& folder) {
+  for (const std::string_view extension : {".xml", ".json"}) {
+    ASSIGN_OR_RETURN(const std::vector<fs::path> paths, FilesIn(folder, extension));
+    if (paths.empty()) continue;
+    RETURN_IF_ERROR(RefuseOtherFormats(paths.front(), ReadText(paths.front()).value_or("")));
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
-absl::StatusOr<BoxFile> ReadYolo(const fs::path& path) {
+absl::StatusOr<BoxFile> ReadYolo(const fs::path& path, YoloShapes shapes) {
   BoxFile file = {.is_yolo = true};
   if (std::error_code ignored; !fs::is_directory(path, ignored)) {
-    RETURN_IF_ERROR(ReadLabels(path, path.filename(), file));
+    RETURN_IF_ERROR(ReadLabels(path, path.filename(), shapes, file));
   } else {
-    ASSIGN_OR_RETURN(const std::vector<fs::path> paths, TextFilesIn(path));
+    ASSIGN_OR_RETURN(const std::vector<fs::path> paths, FilesIn(path, ".txt"));
     for (const fs::path& labels : paths) {
-      RETURN_IF_ERROR(ReadLabels(labels, labels.lexically_relative(path), file));
+      RETURN_IF_ERROR(ReadLabels(labels, labels.lexically_relative(path), shapes, file));
     }
+    if (file.entries.empty()) RETURN_IF_ERROR(RefuseFolderOfOtherFormat(path));
   }
   if (file.entries.empty()) return Invalid(path.string(), ": holds no YOLO .txt file for an image");
   return file;

@@ -80,4 +80,20 @@ absl::StatusOr<v1::ProcessRequest> ProcessRequestFor(const std::vector<NamedValu
   return request;
 }
 
+absl::StatusOr<v1::InspectRequest> InspectRequestFor(const std::vector<NamedValue>& query,
+                                                     std::vector<NamedValue> parts) {
+  v1::InspectRequest request;
+  const auto& first_frame = *v1::InspectRequest::descriptor()->FindFieldByName("first_frame");
+  for (const auto& [name, value] : query) {
+    if (!IsSameName(name, first_frame.name()))
+      return Invalid(name, ": /inspect takes only first-frame");
+    const absl::Status status = SetFromText(request, first_frame, value);
+    if (!status.ok()) return Invalid(name, ": ", status.message());
+  }
+  absl::StatusOr<std::string> image = TakeImage(std::move(parts));
+  if (!image.ok()) return image.status();
+  request.mutable_image()->set_encoded(absl::Cord(*std::move(image)));
+  return request;
+}
+
 }  // namespace gridfill

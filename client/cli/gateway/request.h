@@ -1,4 +1,4 @@
-// Turns an HTTP request's query and body into a Process request.
+// Turns an HTTP request's query and body into a request for the server.
 #pragma once
 
 #include <cstdint>
@@ -16,5 +16,9 @@ namespace gridfill {
 absl::StatusOr<v1::ProcessRequest> ProcessRequestFor(const std::vector<NamedValue>& query,
                                                      std::vector<NamedValue> parts,
                                                      int64_t max_mask_bytes);
+
+// The query may have only `first-frame`.
+absl::StatusOr<v1::InspectRequest> InspectRequestFor(const std::vector<NamedValue>& query,
+                                                     std::vector<NamedValue> parts);
 
 }  // namespace gridfill

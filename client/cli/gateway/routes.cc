@@ -99,6 +99,14 @@ HttpReply Process(const Session& session, int64_t max_body_bytes, HttpRequest ht
            {"Gridfill-Height", absl::StrCat(result.height())}}};
 }
 
+HttpReply Inspect(const Session& session, HttpRequest http) {
+  const auto request = InspectRequestFor(http.query, std::move(http.parts));
+  if (!request.ok()) return FailureReply(session, request.status(), http.id);
+  const auto response = session.client.Inspect(*request, CallFor(session, http));
+  if (!response.ok()) return FailureReply(session, response.status(), http.id);
+  return {200, "application/json", JsonLine(ToJson(response->source()))};
+}
+
 HttpReply Info(const Session& session, const HttpRequest& http) {
   const auto info = session.client.GetServerInfo(CallFor(session, http));
   if (!info.ok()) return FailureReply(session, info.status(), http.id);
@@ -119,6 +127,8 @@ std::vector<HttpRoute> GatewayRoutes(const Session& session, const HttpLimits& l
        [&session, limits](HttpRequest http) {
          return Process(session, limits.body_bytes, std::move(http));
        }},
+      {"POST", "/inspect",
+       [&session](HttpRequest http) { return Inspect(session, std::move(http)); }},
       {"GET", "/info", [&session](const HttpRequest& http) { return Info(session, http); }},
       {"GET", "/health", [&session](const HttpRequest& http) { return Health(session, http); }}};
 }

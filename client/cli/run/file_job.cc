@@ -1,5 +1,7 @@
 #include "client/cli/run/file_job.h"
 
+#include <algorithm>
+
 namespace gridfill {
 
 absl::StatusOr<v1::ProcessResponse> FileJob::Call(const ImageFile& file, const absl::Cord& image,
@@ -26,6 +28,14 @@ Json FileJob::Boxes(const ImageFile&, int output) const {
     for (const v1::Step& step : *steps) AppendBoxes(step.regions(), boxes);
   }
   return boxes;
+}
+
+bool FileJob::HidesParts() const {
+  const auto has_parts = [](const auto& chain) {
+    return std::ranges::any_of(
+        chain.steps(), [](const v1::Step& step) { return step.has_regions() || step.has_mask(); });
+  };
+  return has_parts(request_) || std::ranges::any_of(request_.outputs(), has_parts);
 }
 
 v1::ProcessRequest FileJob::RequestFor(const ImageFile& file) const {

@@ -3,9 +3,11 @@
 
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "client/cli/json.h"
 #include "client/cli/run/file_list.h"
+#include "client/cli/run/outcome.h"
 #include "client/cli/session.h"
 
 namespace gridfill {
@@ -32,8 +34,11 @@ class FileJob {
   // For --json: an array of the regions that are filtered in one of the file's outputs.
   virtual Json Boxes(const ImageFile& file, int output) const;
 
-  // A line to add to the summary, or nothing.
-  virtual std::string Remark() const { return ""; }
+  // Lines to add to the summary. There is an outcome for each image of the list.
+  virtual std::string Remark(const std::vector<Outcome>&) const { return ""; }
+
+  // Whether it filters regions or masks. An earlier result may then show what is now to be hidden.
+  bool HidesParts() const;
 
  protected:
   // The request with the formats of the file's outputs.

@@ -35,8 +35,10 @@ absl::StatusOr<std::string_view> Sniff(const fs::path& path) {
 OutputFile InFolder(const Target& target, const fs::path& name, std::string_view content) {
   const std::string extension = Extension(name);
   const bool named_as_image = IsImageExtension(extension);
+  // Phones export JPEGs under the name .heic, and those must not become PNGs.
   const bool content_decides =
-      !named_as_image || (target.preserve && OutputFormat(content) != v1::IMAGE_FORMAT_UNSPECIFIED);
+      OutputFormat(extension) == v1::IMAGE_FORMAT_UNSPECIFIED ||
+      (target.preserve && OutputFormat(content) != v1::IMAGE_FORMAT_UNSPECIFIED);
   const v1::ImageFormat own = OutputFormat(content_decides ? content : extension);
   fs::path path = target.path / name;
   const bool stays = target.format.empty() || OutputFormat(target.format) == own;

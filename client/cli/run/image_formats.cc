@@ -39,7 +39,7 @@ std::string Extension(const std::filesystem::path& path) {
 }
 
 v1::ImageFormat OutputFormat(std::string_view extension) {
-  if (IsOneOf(extension, {"jpeg", "jpe", "jfif"})) return v1::IMAGE_FORMAT_JPEG;
+  if (IsOneOf(extension, {"jpeg", "jpe", "jfif", "mpo"})) return v1::IMAGE_FORMAT_JPEG;
   for (const v1::ImageFormat format : kOutputFormats) {
     if (extension == ExtensionOf(format)) return format;
   }
@@ -54,7 +54,7 @@ std::string ExtensionOf(v1::ImageFormat format) {
 
 bool IsImageExtension(std::string_view extension) {
   return OutputFormat(extension) != v1::IMAGE_FORMAT_UNSPECIFIED ||
-         IsOneOf(extension, {"tif", "tiff", "bmp", "mpo", "heic", "heif"});
+         IsOneOf(extension, {"tif", "tiff", "bmp", "heic", "heif"});
 }
 
 bool IsCameraRawExtension(std::string_view extension) {

@@ -66,15 +66,20 @@ std::string SourceDigest(const fs::path& input) {
                                         info.st_ctim.tv_nsec)));
 }
 
-absl::StatusOr<std::optional<Origin>> Journal::Find(const fs::path& path,
-                                                    const absl::Cord& content) {
+bool Journal::IsBeside(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(Place(path).journal, ignored);
+}
+
+absl::StatusOr<std::optional<JournalRecord>> Journal::Find(const fs::path& path,
+                                                           const absl::Cord& content) {
   const Place place(path);
   const std::pair key(place.name, Digest(content));
   const absl::MutexLock lock(mutex_);
   Folder& folder = folders_[place.journal];
   if (absl::Status status = folder.ReadNewRecords(place.journal); !status.ok()) return status;
-  const auto found = folder.origins.find(key);
-  return found == folder.origins.end() ? std::nullopt : std::optional(found->second);
+  const auto found = folder.records.find(key);
+  return found == folder.records.end() ? std::nullopt : std::optional(found->second);
 }
 
 absl::Status Journal::Folder::ReadNewRecords(const fs::path& journal) {
@@ -90,8 +95,13 @@ absl::Status Journal::Folder::ReadNewRecords(const fs::path& journal) {
         return absl::FailedPreconditionError(journal.string() +
                                              " was written by a newer gridfill; use that one");
       }
-      origins[{record.at("name").get<std::string>(), record.at("result").get<std::string>()}] = {
-          record.at("options").get<std::string>(), record.at("source").get<std::string>()};
+      JournalRecord known = {
+          {record.at("options").get<std::string>(), record.at("source").get<std::string>()}};
+      known.picture.set_width(record.value("width", 0U));
+      known.picture.set_height(record.value("height", 0U));
+      known.picture.set_orientation(record.value("orientation", 0U));
+      records[{record.at("name").get<std::string>(), record.at("result").get<std::string>()}] =
+          known;
     } catch (const Json::exception&) {
       continue;  // a full disk cut this record short, so its result was not written either
     }
@@ -99,8 +109,8 @@ absl::Status Journal::Folder::ReadNewRecords(const fs::path& journal) {
   return absl::OkStatus();
 }
 
-absl::Status Journal::Record(const fs::path& path, const absl::Cord& content, const Origin& origin,
-                             bool durable) {
+absl::Status Journal::Record(const fs::path& path, const absl::Cord& content,
+                             const JournalRecord& record, bool durable) {
   const Place place(path);
   const auto failure = [&](int error) {
     return absl::ErrnoToStatus(error, "cannot write " + place.journal.string());
@@ -108,8 +118,11 @@ absl::Status Journal::Record(const fs::path& path, const absl::Cord& content, co
   std::string line = JsonLine({{"version", kVersion},
                                {"name", place.name},
                                {"result", Digest(content)},
-                               {"options", origin.options},
-                               {"source", origin.source}});
+                               {"options", record.origin.options},
+                               {"source", record.origin.source},
+                               {"width", record.picture.width()},
+                               {"height", record.picture.height()},
+                               {"orientation", record.picture.orientation()}});
   constexpr int kFlags = O_RDWR | O_APPEND | O_NOFOLLOW | O_NONBLOCK;
   int descriptor = open(place.journal.c_str(), kFlags | O_CREAT | O_EXCL, 0600);
   if (descriptor >= 0) GiveToFoldersOwner(place.journal, descriptor);

@@ -15,6 +15,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/cord.h"
 #include "absl/synchronization/mutex.h"
+#include "gridfill/v1/gridfill.pb.h"
 
 namespace gridfill {
 
@@ -28,6 +29,12 @@ struct Origin {
   bool operator==(const Origin&) const = default;
 };
 
+struct JournalRecord {
+  Origin origin;
+  // The input's upright size and its orientation. They are 0 if the record lacks them.
+  v1::Source picture;
+};
+
 // SHA-256, in hexadecimal.
 std::string Digest(const absl::Cord& bytes);
 
@@ -38,20 +45,23 @@ std::string SourceDigest(const std::filesystem::path& input);
 // Thread-safe. Several runs may share a folder, as each sees what the others have added.
 class Journal {
  public:
+  // Whether the folder of a result at `path` has a journal.
+  static bool IsBeside(const std::filesystem::path& path);
+
   // Nothing, unless `content` was recorded as the result at `path`.
-  absl::StatusOr<std::optional<Origin>> Find(const std::filesystem::path& path,
-                                             const absl::Cord& content);
+  absl::StatusOr<std::optional<JournalRecord>> Find(const std::filesystem::path& path,
+                                                    const absl::Cord& content);
 
   // If `durable`, returns only when the record is on the disk.
   static absl::Status Record(const std::filesystem::path& path, const absl::Cord& content,
-                             const Origin& origin, bool durable);
+                             const JournalRecord& record, bool durable);
 
  private:
   struct Folder {
     absl::Status ReadNewRecords(const std::filesystem::path& journal);
 
     int64_t read_bytes = 0;
-    std::map<std::pair<std::string, std::string>, Origin> origins;  // by name and content
+    std::map<std::pair<std::string, std::string>, JournalRecord> records;  // by name and content
   };
 
   absl::Mutex mutex_;

@@ -1,5 +1,6 @@
 #include "client/cli/run/run.h"
 
+#include <algorithm>
 #include <mutex>
 #include <optional>
 #include <thread>
@@ -10,6 +11,7 @@
 #include "client/cli/interrupt.h"
 #include "client/cli/report.h"
 #include "client/cli/run/call_window.h"
+#include "client/cli/run/file_lock.h"
 #include "client/cli/run/results.h"
 #include "client/cli/run/run_report.h"
 
@@ -43,7 +45,7 @@ class Run {
         window_(arguments.jobs, session.call.timeout),
         report_(list, job, session.json) {}
 
-  absl::Status All() {
+  RunResult All() {
     const OnInterrupt on_interrupt([this] {
       if (!list_.into_folders) return;
       report_.Finish().IgnoreError();
@@ -62,7 +64,7 @@ class Run {
       }).detach();
     }
     window_.WaitUntilEmpty();
-    return report_.Finish();
+    return {report_.Finish(), report_.TakeOutcomes()};
   }
 
  private:
@@ -71,29 +73,41 @@ class Run {
     const auto end = [&](Outcome outcome) { report_.Add(index, std::move(outcome)); };
     if (!file.refusal.ok()) return end(Failed(About(file.input, file.refusal)));
 
-    const Results results(file, job_.Options(file), arguments_,
-                          list_.into_folders ? &journal_ : nullptr);
+    // Another run in place would start from the same bytes, and undo this one's work.
+    FileLock lock;
+    if (std::ranges::any_of(file.outputs, &OutputFile::replaces_input)) {
+      if (absl::Status status = lock.Acquire(file.input); !status.ok()) return end(Failed(status));
+    }
+    const Results results(file, job_.Options(file), arguments_, list_.into_folders, journal_);
+    const auto fail = [&](const absl::Status& status) {
+      const DelayInterrupts delay;  // a removal must be reported
+      end(Failed(job_.HidesParts() ? results.RemoveStale(status) : status));
+    };
     absl::StatusOr<std::string> bytes = ReadFile(file.input);
-    if (!bytes.ok()) return end(Failed(bytes.status()));
+    if (!bytes.ok()) return fail(bytes.status());
     const absl::Cord image(*std::move(bytes));
-    const absl::StatusOr<bool> done = results.AreDone(image);
+    const absl::StatusOr<std::optional<v1::Source>> done = results.FindDone(image);
     if (!done.ok()) return end(Failed(About(file.input, done.status())));
-    if (*done) return end({Outcome::kAlreadyDone});
+    if (*done) {
+      Outcome outcome = {Outcome::kAlreadyDone};
+      *outcome.response.mutable_source() = **done;
+      return end(std::move(outcome));
+    }
     if (absl::Status status = results.Prepare(); !status.ok()) return end(Failed(status));
 
     absl::StatusOr<v1::ProcessResponse> response = Call(file, image);
     if (!response.ok()) {
       const absl::Status status = Explain(response.status(), session_.server);
-      const bool stops_run = WouldFailEveryFile(response.status());
-      return end(Failed(stops_run ? status : About(file.input, status), stops_run));
+      if (WouldFailEveryFile(response.status())) return end(Failed(status, /*stops_run=*/true));
+      return fail(About(file.input, status));
     }
 
     // The summary must count every file that was written. A lone output may be a pipe that blocks.
     std::optional<DelayInterrupts> delay;
     if (list_.into_folders) delay.emplace();
-    if (absl::Status status = results.Write(*response); !status.ok()) {
+    if (absl::Status status = results.Write(image, *response); !status.ok()) {
       const bool disk_is_full = absl::IsResourceExhausted(status);
-      return end(Failed(status, disk_is_full));
+      return disk_is_full ? end(Failed(status, /*stops_run=*/true)) : fail(status);
     }
     for (v1::Result& result : *response->mutable_results()) result.clear_image();
     end({.kind = Outcome::kWritten, .response = *std::move(response)});
@@ -119,10 +133,7 @@ class Run {
   }
 
   bool WouldFailEveryFile(const absl::Status& status) {
-    if (absl::IsUnavailable(status) || absl::IsUnauthenticated(status) ||
-        absl::IsUnimplemented(status)) {
-      return true;
-    }
+    if (IsAboutTheServer(status)) return true;
     if (!absl::IsInvalidArgument(status) || list_.images.size() == 1) return false;
     // An error that is the same for pictures of two sizes is about the options. Asking the server
     // spares the command a copy of its rules.
@@ -149,8 +160,9 @@ class Run {
 
 }  // namespace
 
-absl::Status RunFiles(const Session& session, const RunArguments& arguments, const FileList& list,
-                      const FileJob& job) {
+RunResult RunFiles(const Session& session, const RunArguments& arguments, const FileList& list,
+                   const FileJob& job) {
+  AllowManyLocks();
   return Run(session, arguments, list, job).All();
 }
 

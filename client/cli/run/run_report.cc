@@ -67,8 +67,8 @@ void RunReport::Add(size_t image, Outcome outcome) {
   if (outcome.kind == Outcome::kFailed && !list_.into_folders) outcome.stops_run = true;
   if (outcome.stops_run) stop_.Update(outcome.failure);
   early_.emplace(image, std::move(outcome));
-  while (const auto node = early_.extract(next_)) {
-    PrintNext(node.mapped());
+  while (const auto node = early_.extract(printed_.size())) {
+    PrintNext(std::move(node.mapped()));
     if (bar_) bar_->tick();
   }
 }
@@ -81,9 +81,9 @@ bool RunReport::stopped() const {
 absl::Status RunReport::Finish() {
   const absl::MutexLock lock(mutex_);
   if (!std::exchange(finished_, true)) {
-    while (next_ < list_.images.size()) {
-      const auto node = early_.extract(next_);
-      PrintNext(node ? node.mapped() : Outcome());
+    while (printed_.size() < list_.images.size()) {
+      const auto node = early_.extract(printed_.size());
+      PrintNext(node ? std::move(node.mapped()) : Outcome());
     }
     if (list_.into_folders) PrintSummary();
   }
@@ -97,8 +97,14 @@ absl::Status RunReport::Finish() {
              : absl::OkStatus();
 }
 
-void RunReport::PrintNext(const Outcome& outcome) {
-  const ImageFile& file = list_.images[next_++];
+std::vector<Outcome> RunReport::TakeOutcomes() {
+  const absl::MutexLock lock(mutex_);
+  return std::move(printed_);
+}
+
+void RunReport::PrintNext(Outcome next) {
+  const ImageFile& file = list_.images[printed_.size()];
+  Outcome& outcome = printed_.emplace_back(std::move(next));
   ++counts_[outcome.kind];
   if (outcome.kind == Outcome::kFailed && !outcome.stops_run) {
     if (bar_) std::cerr << "\r\033[K";
@@ -113,8 +119,11 @@ void RunReport::PrintNext(const Outcome& outcome) {
       *out_ << "Wrote " << Printable(file.outputs[i].path.string()) << ": " << result.width() << "x"
             << result.height() << "\n";
     }
-    *out_ << Describe(outcome.response.metrics()) << job_.Remark();
+    *out_ << Describe(outcome.response.metrics()) << job_.Remark(printed_);
+  } else if (outcome.kind == Outcome::kAlreadyDone && !list_.into_folders) {
+    *out_ << "Already done: " << Printable(file.input.string()) << "\n";
   }
+  outcome.response.clear_metrics();  // they are most of its size
 }
 
 Json RunReport::Record(const ImageFile& file, int output, const Outcome& outcome) const {
@@ -123,9 +132,11 @@ Json RunReport::Record(const ImageFile& file, int output, const Outcome& outcome
                  {"status", kStatusNames[outcome.kind]}};
   if (outcome.kind == Outcome::kFailed) record["reason"] = outcome.failure.message();
   record["boxes"] = job_.Boxes(file, output);
+  if (const uint32_t orientation = outcome.response.source().orientation(); orientation != 0) {
+    record["orientation_applied"] = orientation;
+  }
   if (outcome.kind != Outcome::kWritten) return record;
   record.update(ToJson(outcome.response.results(output)));
-  record["orientation_applied"] = outcome.response.orientation_applied();
   record["metrics"] = ToJson(outcome.response.metrics());
   return record;
 }
@@ -145,7 +156,8 @@ void RunReport::PrintSummary() {
   if (const size_t count = counts_[Outcome::kNotReached]; count > 0) {
     absl::StrAppendFormat(&text, "Not reached: %d\n", count);
   }
-  (json_ ? std::cerr : std::cout) << text << job_.Remark() << PassedOver(list_) << std::flush;
+  (json_ ? std::cerr : std::cout) << text << job_.Remark(printed_) << PassedOver(list_)
+                                  << std::flush;
 }
 
 }  // namespace gridfill

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <ostream>
+#include <vector>
 
 #include "absl/synchronization/mutex.h"
 #include "absl/time/clock.h"
@@ -14,16 +15,6 @@ class ProgressBar;
 }
 
 namespace gridfill {
-
-// What became of one image.
-struct Outcome {
-  enum Kind { kNotReached, kWritten, kAlreadyDone, kFailed };
-
-  Kind kind = kNotReached;
-  absl::Status failure;
-  bool stops_run = false;        // every later image would fail in the same way
-  v1::ProcessResponse response;  // without its images
-};
 
 // Reports the images in the order of the list, whatever order they finish in. Thread-safe.
 class RunReport {
@@ -38,8 +29,11 @@ class RunReport {
   // prints. A second call prints nothing.
   absl::Status Finish();
 
+  // One for each image. Call it after Finish.
+  std::vector<Outcome> TakeOutcomes();
+
  private:
-  void PrintNext(const Outcome& outcome);
+  void PrintNext(Outcome next);
   Json Record(const ImageFile& file, int output, const Outcome& outcome) const;
   void PrintSummary();
 
@@ -51,7 +45,7 @@ class RunReport {
   std::unique_ptr<indicators::ProgressBar> bar_;
 
   mutable absl::Mutex mutex_;
-  size_t next_ = 0;                  // the first image that has not been printed
+  std::vector<Outcome> printed_;     // of the list's first images
   std::map<size_t, Outcome> early_;  // of later images
   std::map<Outcome::Kind, size_t> counts_;
   absl::Status stop_;

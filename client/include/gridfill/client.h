@@ -67,6 +67,8 @@ class Client {
                                         const CallOptions& options = {}) const;
   absl::StatusOr<v1::MatMulResponse> MatMul(const v1::MatMulRequest& request,
                                             const CallOptions& options = {}) const;
+  absl::StatusOr<v1::InspectResponse> Inspect(const v1::InspectRequest& request,
+                                              const CallOptions& options = {}) const;
   absl::StatusOr<v1::GetServerInfoResponse> GetServerInfo(const CallOptions& options = {}) const;
   // OK if a server is SERVING.
   absl::Status CheckHealth(const CallOptions& options = {}) const;

@@ -14,11 +14,11 @@ from gridfill._client import Client
 from gridfill._connection import SERVING, Connection, Response
 from gridfill._fields import Alpha, Border, Colour, Coordinates, Format, Metadata
 from gridfill._files import Destination
-from gridfill._inputs import ImageLike, MatrixLike, read_once
+from gridfill._inputs import ImageLike, MatrixLike, image_message
 from gridfill._map import MapOutput, Source
 from gridfill._matmul import Products
 from gridfill._process import ProcessCall
-from gridfill._redact import SIZE_PROBE, Redaction
+from gridfill._redact import Redaction
 from gridfill._regions import Boxes, Regions
 from gridfill._results import BlurResult, ImageResult, MapItem, MatMulResult, ProcessResult
 from gridfill._steps import Output, Steps
@@ -91,6 +91,8 @@ class AsyncClient(Connection):
         fill: Colour | None = None,
         coordinates: Coordinates | None = None,
         keep: Iterable[Metadata] = (),
+        all_frames: bool = False,
+        first_frame: bool = False,
         bgr: bool = False,
         timeout: float | None = None,
         request_id: str | None = None,
@@ -99,12 +101,39 @@ class AsyncClient(Connection):
     ) -> ImageResult:
         """See `Client.redact`."""
         options = call_options(locals())
-        redaction = Redaction(regions, output, fill, coordinates, keep)
-        image = await asyncio.to_thread(read_once, image, "image")
-        if redaction.needs_size:
-            redaction.take_size(await self.process(image, *SIZE_PROBE, **options))
-        result = await self.process(image, redaction.chain(), bgr=bgr, **options)
-        return await asyncio.to_thread(redaction.finish, result)
+        redaction = await asyncio.to_thread(
+            Redaction,
+            image,
+            regions,
+            output,
+            fill=fill,
+            coordinates=coordinates,
+            keep=keep,
+            all_frames=all_frames,
+            first_frame=first_frame,
+            bgr=bgr,
+            variant=variant,
+        )
+        try:
+            response = await self._call(redaction.request, pb.ProcessResponse, options)
+        except GridfillError as error:
+            raise redaction.with_name(error) from None
+        return await asyncio.to_thread(redaction.finish, response)
+
+    async def inspect(
+        self,
+        image: ImageLike,
+        *,
+        first_frame: bool = False,
+        timeout: float | None = None,
+        request_id: str | None = None,
+        bulk: bool = False,
+    ) -> pb.Source:
+        """See `Client.inspect`."""
+        options = call_options(locals())
+        message = await asyncio.to_thread(image_message, image, "image")
+        request = pb.InspectRequest(image=message, first_frame=first_frame)
+        return (await self._call(request, pb.InspectResponse, options)).source
 
     async def blur(
         self,
@@ -122,6 +151,7 @@ class AsyncClient(Connection):
         coordinates: Coordinates | None = None,
         max_width: int | None = None,
         max_height: int | None = None,
+        first_frame: bool = False,
         bgr: bool = False,
         format: Format | None = None,
         quality: int | None = None,
@@ -134,7 +164,11 @@ class AsyncClient(Connection):
         """See `Client.blur`."""
         arguments = locals()
         chain = await asyncio.to_thread(blur_chain, arguments)
-        return blur_result(await self.process(image, chain, bgr=bgr, **call_options(arguments)))
+        return blur_result(
+            await self.process(
+                image, chain, bgr=bgr, first_frame=first_frame, **call_options(arguments)
+            )
+        )
 
     async def matmul(
         self,

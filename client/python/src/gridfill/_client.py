@@ -14,11 +14,11 @@ from gridfill._calls import CallOptions, GridfillError, call_options
 from gridfill._connection import METHODS, SERVING, Connection, Response
 from gridfill._fields import Alpha, Border, Colour, Coordinates, Format, Metadata
 from gridfill._files import Destination
-from gridfill._inputs import ImageLike, MatrixLike, read_once
+from gridfill._inputs import ImageLike, MatrixLike, image_message
 from gridfill._map import MapCall, MapOutput, Source, check_map_arguments, outputs_for
 from gridfill._matmul import Index, Products
 from gridfill._process import ProcessCall
-from gridfill._redact import SIZE_PROBE, Redaction
+from gridfill._redact import Redaction
 from gridfill._regions import Boxes, Regions
 from gridfill._results import BlurResult, ImageResult, MapItem, MatMulResult, ProcessResult
 from gridfill._steps import Output, Steps
@@ -127,6 +127,8 @@ class Client(Connection):
         fill: Colour | None = None,
         coordinates: Coordinates | None = None,
         keep: Iterable[Metadata] = (),
+        all_frames: bool = False,
+        first_frame: bool = False,
         bgr: bool = False,
         timeout: float | None = None,
         request_id: str | None = None,
@@ -135,30 +137,68 @@ class Client(Connection):
     ) -> ImageResult:
         """Hides faces of any size, and changes the rest of the file as little as it can.
 
-        Each region is pixelated into 4 cells along its longer side. Boxes first grow by 0.3, unless
-        the regions say otherwise or have polygons. For another filter, use `process`.
+        Each region is pixelated into 4 cells along its longer side. Shapes first grow by 0.3,
+        unless the regions say otherwise. For another filter, use `process`.
 
         image: A path, a file's bytes, a binary file object, a Pillow image, or a uint8 or uint16
             array.
         regions: A `Regions`, such as `read_boxes` gives, or a list of (left, top, width, height).
-            If they are in fractions and have no `image_size`, one more call finds it out.
         output: A path or a binary file to write the result to. Its extension picks the format.
         fill: Paints this colour instead, such as "black". It is the only safe way to hide text.
         coordinates: "stored" if the regions refer to the image before its EXIF orientation is
             applied. The default is "upright".
         keep: The metadata to copy: "capture", "location" or "panorama". The rest is dropped.
+        all_frames: The regions cover what is to be hidden in every frame of an animation. Without
+            this or first_frame, an animation that has regions raises BoxFileError.
+        first_frame: Takes an animation or a multi-page file as a still.
         bgr: Arrays, given and returned, have their channels in OpenCV's order.
-        timeout: Seconds for each call, in place of the client's.
+        timeout: Seconds for this call, in place of the client's.
         request_id: A name for the call in the server's log.
         bulk: Lets the server's other calls go first. It is for work that nobody is waiting for.
         variant: Forces one of the GPU kernels that `info` lists.
         """
         options = call_options(locals())
-        redaction = Redaction(regions, output, fill, coordinates, keep)
-        image = read_once(image, "image")
-        if redaction.needs_size:
-            redaction.take_size(self.process(image, *SIZE_PROBE, **options))
-        return redaction.finish(self.process(image, redaction.chain(), bgr=bgr, **options))
+        redaction = Redaction(
+            image,
+            regions,
+            output,
+            fill=fill,
+            coordinates=coordinates,
+            keep=keep,
+            all_frames=all_frames,
+            first_frame=first_frame,
+            bgr=bgr,
+            variant=variant,
+        )
+        try:
+            response = self._call(redaction.request, pb.ProcessResponse, options)
+        except GridfillError as error:
+            raise redaction.with_name(error) from None
+        return redaction.finish(response)
+
+    def inspect(
+        self,
+        image: ImageLike,
+        *,
+        first_frame: bool = False,
+        timeout: float | None = None,
+        request_id: str | None = None,
+        bulk: bool = False,
+    ) -> pb.Source:
+        """Says what an image is, from its headers alone.
+
+        The answer has its format, upright width and height, orientation, frames and has_alpha.
+
+        image: As in `process`.
+        first_frame: Describes only the first frame or page.
+        timeout: Seconds for this call, in place of the client's.
+        request_id: A name for the call in the server's log.
+        bulk: Lets the server's other calls go first. It is for work that nobody is waiting for.
+        """
+        options = call_options(locals())
+        message = image_message(image, "image")
+        request = pb.InspectRequest(image=message, first_frame=first_frame)
+        return (self._call(request, pb.InspectResponse, options)).source
 
     def blur(
         self,
@@ -176,6 +216,7 @@ class Client(Connection):
         coordinates: Coordinates | None = None,
         max_width: int | None = None,
         max_height: int | None = None,
+        first_frame: bool = False,
         bgr: bool = False,
         format: Format | None = None,
         quality: int | None = None,
@@ -207,6 +248,7 @@ class Client(Connection):
             applied. The default is "upright".
         max_width: Shrinks the image to at most this width, before the filter.
         max_height: Shrinks the image to at most this height, before the filter.
+        first_frame: Takes an animation or a multi-page file as a still.
         bgr: Arrays, given and returned, have their channels in OpenCV's order.
         format: "jpeg", "png", "webp", "gif", "avif", or "raw" for an array. By default a file
             gives a file, and an array or a Pillow image gives an array.
@@ -219,7 +261,9 @@ class Client(Connection):
         """
         arguments = locals()
         chain = blur_chain(arguments)
-        return blur_result(self.process(image, chain, bgr=bgr, **call_options(arguments)))
+        return blur_result(
+            self.process(image, chain, bgr=bgr, first_frame=first_frame, **call_options(arguments))
+        )
 
     def matmul(
         self,

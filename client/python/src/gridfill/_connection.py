@@ -13,6 +13,7 @@ Response = TypeVar("Response", bound=Message)
 METHODS: dict[type[Message], str] = {
     pb.ProcessResponse: "/gridfill.v1.ComputeService/Process",
     pb.ProcessStreamResponse: "/gridfill.v1.ComputeService/ProcessStream",
+    pb.InspectResponse: "/gridfill.v1.ComputeService/Inspect",
     pb.MatMulResponse: "/gridfill.v1.ComputeService/MatMul",
     pb.GetServerInfoResponse: "/gridfill.v1.ComputeService/GetServerInfo",
     Int32Value: "/grpc.health.v1.Health/Check",  # the wrappers have the health messages' wire form

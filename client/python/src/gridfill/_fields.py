@@ -19,7 +19,7 @@ Format = Literal["raw", "jpeg", "jpg", "png", "webp", "gif", "avif"]
 Metadata = Literal["capture", "location", "panorama"]
 
 _COLOURS = {"black": (0, 0, 0), "white": (255, 255, 255)}
-_EXTENSIONS = dict.fromkeys([".jpg", ".jpe", ".jfif"], "jpeg") | {
+_EXTENSIONS = dict.fromkeys([".jpg", ".jpe", ".jfif", ".mpo"], "jpeg") | {
     f".{name}": name for name in ["jpeg", "png", "webp", "gif", "avif"]
 }
 

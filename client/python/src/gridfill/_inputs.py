@@ -41,13 +41,9 @@ def _contents(file: Any, name: str) -> bytes:
     return bytes(file.read())
 
 
-def read_once(image: ImageLike, name: str) -> ImageLike:
-    """The image in a form that can be used again, which a pipe or a download cannot."""
-    return _contents(image, name) if hasattr(image, "read") else image
-
-
 def image_message(image: ImageLike, name: str, bgr: bool = False) -> pb.Image:
-    image = read_once(image, name)
+    if hasattr(image, "read"):
+        return pb.Image(encoded=_contents(image, name))
     if isinstance(image, str | os.PathLike):
         return pb.Image(encoded=Path(image).read_bytes())
     if isinstance(image, bytes | bytearray | memoryview):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gridfill._files import Writable
+from gridfill._files import Writable, write_atomically
 from gridfill._inputs import ImageLike, default_to_pixels, image_message
 from gridfill._results import ImageResult, ProcessResult
 from gridfill._steps import Output, Steps
@@ -29,6 +29,7 @@ class ProcessCall:
         paths = [repr(p) if isinstance(p, Writable) else os.path.realpath(p) for p in places]
         if len(set(paths)) < len(paths):
             raise ValueError(f"two outputs would be written to {max(paths, key=paths.count)}")
+        self._own_path = os.path.realpath(image) if isinstance(image, str | os.PathLike) else None
         self._keeps_channel_axis = isinstance(image, np.ndarray) and image.ndim == 3
         self._bgr = bgr
         self.request = pb.ProcessRequest(
@@ -46,8 +47,11 @@ class ProcessCall:
             ImageResult(result, self._keeps_channel_axis, self._bgr) for result in response.results
         )
         for image, output in zip(images, self._outputs, strict=True):
-            if output.path is not None:
-                image.save(output.path)
+            path = output.path
+            if isinstance(path, str | os.PathLike) and os.path.realpath(path) == self._own_path:
+                write_atomically(path, image.data, old_data=self.request.image.encoded)
+            elif path is not None:
+                image.save(path)
         return ProcessResult(images, response)
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal, get_args
 
 from gridfill._enums import choose
@@ -25,10 +25,13 @@ class Regions:
         "cxcywh"  the centre's x and y, width and height
         With "n" appended, boxes and polygons are in fractions of the image, from 0 to 1.
         YOLO's are "cxcywhn".
-    image_size: The (width, height) that the shapes refer to, which fractions need. `Client.redact`
-        finds it out if it is missing, and refuses an image of another size if it is given.
-    grow: 0 to 4. Scales each shape by 1 + grow about its centre.
+    image_size: The (width, height) of the picture on which the shapes were found. A step scales
+        them from it to its own input, and refuses an input of another aspect ratio.
+        `Client.redact` refuses an image of any other size.
+    grow: 0 to 4. Scales a box by 1 + grow about its centre, and moves a polygon's outline outward
+        by grow / 2 of its longer side.
     feather: 0 to 1. Fades the filter out around each shape, over this part of its longer side.
+    names: What the errors of `Client.redact` call the boxes, then the ellipses, then the polygons.
     """
 
     boxes: Boxes = ()
@@ -39,6 +42,7 @@ class Regions:
     image_size: tuple[int, int] | None = None
     grow: float | None = None
     feather: float | None = None
+    names: Sequence[str] = field(default=(), repr=False, compare=False)
 
     def __post_init__(self) -> None:
         box_format = choose(self.box_format, get_args(BoxFormat), "box_format")
@@ -56,13 +60,25 @@ class Regions:
         return self.box_format.endswith("n")
 
     def message(self) -> pb.Regions:
-        """The shapes in pixels, as the server takes them."""
-        rects = [self._rect(box, pb.SHAPE_UNSPECIFIED) for box in self.boxes]
-        rects += [self._rect(box, pb.SHAPE_ELLIPSE) for box in self.ellipses]
-        polygons = [self._polygon(list(points)) for points in self.polygons]
-        return pb.Regions(rects=rects, polygons=polygons, grow=self.grow, feather=self.feather)
+        """The shapes as the server takes them."""
+        message = pb.Regions(grow=self.grow, feather=self.feather)
+        if self.image_size is not None:
+            width, height = map(int, self.image_size)
+            if min(width, height) < 1:
+                raise ValueError(f"image_size must be a width and a height, not {self.image_size}")
+            message.found_on.width, message.found_on.height = width, height
+        for boxes, shape in (self.boxes, pb.SHAPE_UNSPECIFIED), (self.ellipses, pb.SHAPE_ELLIPSE):
+            for box in boxes:
+                self._add_rect(box, shape, message)
+        for polygon in self.polygons:
+            points = list(polygon)
+            self._check_units([value for point in points for value in point])
+            message.polygons.add(
+                points=[pb.Point(x=x, y=y) for x, y in points], relative=self.in_fractions
+            )
+        return message
 
-    def _rect(self, box: Sequence[float], shape: pb.Shape) -> pb.Rect:
+    def _add_rect(self, box: Sequence[float], shape: pb.Shape, message: pb.Regions) -> None:
         x, y, width, height = box
         if self.box_format.startswith("xyxy"):
             left, top, right, bottom = box
@@ -73,16 +89,14 @@ class Regions:
         if right <= left or bottom <= top:
             raise ValueError(f"the region {box} has no area as {self.box_format}")
         self._check_units(box)
-        left, top = map(math.floor, self._in_pixels(left, top))
-        right, bottom = map(math.ceil, self._in_pixels(right, bottom))
-        return pb.Rect(
-            x=left, y=top, width=max(right - left, 1), height=max(bottom - top, 1), shape=shape
-        )
-
-    def _polygon(self, points: Sequence[Sequence[float]]) -> pb.Polygon:
-        self._check_units([value for point in points for value in point])
-        in_pixels = (self._in_pixels(*point) for point in points)
-        return pb.Polygon(points=[pb.Point(x=x, y=y) for x, y in in_pixels])
+        if self.in_fractions:
+            message.relative_rects.add(
+                x=left, y=top, width=right - left, height=bottom - top, shape=shape
+            )
+        else:
+            x, y = math.floor(left), math.floor(top)
+            width, height = math.ceil(right) - x, math.ceil(bottom) - y
+            message.rects.add(x=x, y=y, width=width, height=height, shape=shape)
 
     def _check_units(self, values: Sequence[float]) -> None:
         if self.in_fractions:
@@ -95,14 +109,6 @@ class Regions:
                 ' Regions(boxes, box_format="cxcywhn") to redact or process'
             )
 
-    def _in_pixels(self, x: float, y: float) -> tuple[float, float]:
-        if not self.in_fractions:
-            return x, y
-        if self.image_size is None:
-            raise ValueError(f"box_format {self.box_format} needs image_size=(width, height)")
-        # Without the rounding, 0.07 * 100 would reach into an eighth pixel.
-        return round(x * self.image_size[0], 6), round(y * self.image_size[1], 6)
-
 
 def are_fractions(values: Sequence[float]) -> bool:
     """Allows for a detector's box that reaches past the image's edge."""
@@ -111,7 +117,7 @@ def are_fractions(values: Sequence[float]) -> bool:
 
 def looks_like_fractions(values: Sequence[float]) -> bool:
     """Whether values that should be in pixels must be a mistake."""
-    return all(value <= 1 for value in values) and not all(value % 1 == 0 for value in values)
+    return all(value <= 1.5 for value in values) and not all(value % 1 == 0 for value in values)
 
 
 def as_regions(regions: Regions | Boxes) -> Regions:

@@ -89,6 +89,11 @@ class ProcessResult:
     def metrics(self) -> pb.LaunchMetrics:
         return self.response.metrics
 
+    @property
+    def source(self) -> pb.Source:
+        """The image that was sent, as `Client.inspect` describes it."""
+        return self.response.source
+
     def __iter__(self) -> Iterator[ImageResult]:
         return iter(self.images)
 

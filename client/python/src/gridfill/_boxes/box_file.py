@@ -35,3 +35,7 @@ class BoxFile:
     class_names: dict[str, str] = field(default_factory=dict)
     # YOLO gives centre and size in 0..1. The others give corner and size in pixels.
     is_yolo: bool = False
+    # Every image that was searched has an entry, whether or not anything was found in it.
+    lists_images: bool = False
+    # The file has a table of classes, but its detections seem to be numbered in another way.
+    doubts_class_names: bool = False

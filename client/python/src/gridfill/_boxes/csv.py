@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gridfill._boxes.box_file import BoxFile, BoxFileError, Detection, Entry
+from gridfill._boxes.other_formats import refuse_other_formats
 from gridfill._boxes.text import folded, listed, read_text, stated_size, with_either_mark
 
 # What else a header may call each column, in order of preference.
@@ -20,10 +21,20 @@ _OTHER_NAMES = {
     "score": ["confidence", "conf"],
     "image_width": [],
     "image_height": [],
+    "rotation": ["angle"],
     "class": ["label", "category"],
+    "unit": ["units"],
+}
+# Not x1 or x2, which also name a face's landmarks. With these, "width" and "height" stand for the
+# right and the bottom.
+_CORNERS = {
+    "x": ["xmin", "x_min"],
+    "y": ["ymin", "y_min"],
+    "width": ["xmax", "x_max"],
+    "height": ["ymax", "y_max"],
 }
 _BOX = ["x", "y", "width", "height"]
-_NUMBERS = [*_BOX, "score", "image_width", "image_height"]
+_NUMBERS = [*_BOX, "score", "image_width", "image_height", "rotation"]
 # A number whose point or comma could also set off thousands, as in 1,234.
 _COULD_BE_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
@@ -34,6 +45,14 @@ class _Header:
     separator: str
     names: list[str]
     positions: dict[str, int]
+    has_corners: bool = False
+
+    def positions_of(self, columns: dict[str, list[str]]) -> dict[str, int]:
+        found = {
+            column: [self.names.index(name) for name in names if name in self.names]
+            for column, names in columns.items()
+        }
+        return {column: positions[0] for column, positions in found.items() if positions}
 
 
 @dataclass
@@ -46,11 +65,16 @@ def read_csv(path: Path) -> BoxFile:
     lines = read_text(path).split("\n")
     try:
         header = _find_header(path, lines)
+        # These columns show that x and y are not a corner in pixels.
+        gives_centres = not header.has_corners and {"detection_id", "class_id"} <= set(header.names)
+        if gives_centres or "original_width" in header.names:
+            refuse_other_formats(path, ",".join(header.names))
         rows = list(_read_rows(path, lines, header))
     except csv.Error as error:
+        refuse_other_formats(path, "\n".join(lines))
         raise BoxFileError(f"{path}: has no CSV table: {error}") from None
     decimal_marks = _decimal_marks(rows, header.separator)
-    return BoxFile([_read_entry(row, decimal_marks) for row in rows])
+    return BoxFile([_read_entry(row, header, decimal_marks) for row in rows])
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -68,9 +92,12 @@ def _as_names(cells: list[str]) -> list[str]:
 
 def _as_header(line: int, text: str, separator: str) -> _Header:
     header = _Header(line, separator, _as_names(_split(text, separator)), {})
-    for column, others in _OTHER_NAMES.items():
-        if found := [name for name in [column, *others] if name in header.names]:
-            header.positions[column] = header.names.index(found[0])
+    names = {column: [column, *others] for column, others in _OTHER_NAMES.items()}
+    header.positions = header.positions_of(names)
+    # A width beside the corners is the image's in some files and the box's in others: it is unused.
+    if len(corners := header.positions_of(_CORNERS)) == 4:
+        header.positions |= corners
+        header.has_corners = True
     return header
 
 
@@ -84,9 +111,10 @@ def _find_header(path: Path, lines: list[str]) -> _Header:
             if not missing:
                 return header
             fewest_missing = min(fewest_missing, missing, key=len)
+    refuse_other_formats(path, "\n".join(lines))
     raise BoxFileError(
-        f"{path}: has no CSV header with file, x, y, width and height:"
-        f" it lacks {listed(fewest_missing)}"
+        f"{path}: has no CSV header with file, x, y, width and height,"
+        f" or with file, xmin, ymin, xmax and ymax: it lacks {listed(fewest_missing)}"
     )
 
 
@@ -124,18 +152,24 @@ def _decimal_marks(rows: list[_Row], separator: str) -> set[str]:
     return marks
 
 
-def _read_entry(row: _Row, decimal_marks: set[str]) -> Entry:
+def _read_entry(row: _Row, header: _Header, decimal_marks: set[str]) -> Entry:
     if not row.cells["file"]:
         raise BoxFileError(f"{row.place} names no file")
     # A row with no box at all lists an image in which nothing was found.
     if not any(row.cells[column] for column in _BOX):
         return Entry(row.cells["file"])
     numbers = {
-        column: _read_number(row, column, decimal_marks)
+        column: _read_number(row, header, column, decimal_marks)
         for column in _NUMBERS
         if row.cells[column] or column in _BOX
     }
+    if numbers.get("rotation"):
+        raise BoxFileError(f"{row.place} has a turned box. Give it as a polygon, in COCO or YOLO")
+    if folded(unit := row.cells["unit"]) not in ("", "px", "pixel", "pixels"):
+        raise BoxFileError(f"{row.place} has the unit '{unit}', but must be in pixels")
     box = [numbers[column] for column in _BOX]
+    if header.has_corners:
+        box[2:] = box[2] - box[0], box[3] - box[1]
     return Entry(
         row.cells["file"],
         stated_size(numbers.get("image_width"), numbers.get("image_height")),
@@ -143,7 +177,7 @@ def _read_entry(row: _Row, decimal_marks: set[str]) -> Entry:
     )
 
 
-def _read_number(row: _Row, column: str, decimal_marks: set[str]) -> float:
+def _read_number(row: _Row, header: _Header, column: str, decimal_marks: set[str]) -> float:
     cell = row.cells[column]
     if (number := with_either_mark(cell)) is None:
         why = "is not a number"
@@ -151,4 +185,6 @@ def _read_number(row: _Row, column: str, decimal_marks: set[str]) -> float:
         why = "could be decimals or thousands. Use commas between cells, and plain numbers"
     else:
         return number
-    raise BoxFileError(f"{row.place} has '{cell}' for {column}, which {why}")
+    raise BoxFileError(
+        f"{row.place} has '{cell}' for {header.names[header.positions[column]]}, which {why}"
+    )

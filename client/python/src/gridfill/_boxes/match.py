@@ -14,10 +14,13 @@ def match(file: BoxFile, images: list[str]) -> list[Regions]:
     index = _ImageIndex(images)
     matched: list[list[Entry]] = [[] for _ in images]
     missing = set()
+    unlisted = set(range(len(images))) if file.lists_images else set()
     for entry in file.entries:
+        found = sorted(index.find(_parts_of(entry.image_name)))
+        if len(found) == 1:
+            unlisted.discard(found[0])
         if not entry.detections:
             continue
-        found = sorted(index.find(_parts_of(entry.image_name)))
         if len(found) > 1:
             paths = listed([images[image] for image in found])
             raise BoxFileError(f"the boxes for '{entry.image_name}' could belong to any of {paths}")
@@ -27,6 +30,12 @@ def match(file: BoxFile, images: list[str]) -> list[Regions]:
             missing.add(entry.image_name)
     if missing:
         raise BoxFileError(f"no image matches the boxes for {listed(sorted(missing))}")
+    if unlisted:
+        raise BoxFileError(
+            f"{listed([images[image] for image in sorted(unlisted)])}:"
+            ' the COCO file\'s "images" do not list it, so it may never have been searched.'
+            " If it has nothing to hide, add it there"
+        )
     return [_merged(entries, images[i], file.is_yolo) for i, entries in enumerate(matched)]
 
 
@@ -39,12 +48,15 @@ def _merged(entries: list[Entry], image: str, is_yolo: bool) -> Regions:
     sizes = {entry.stated_size for entry in entries if entry.stated_size}
     if len(sizes) > 1:
         raise BoxFileError(f"the boxes state two sizes for '{entries[-1].image_name}'")
-    shapes = [detection.numbers for entry in entries for detection in entry.detections]
+    detections = [detection for entry in entries for detection in entry.detections]
+    detections.sort(key=lambda detection: len(detection.numbers) > 4)  # boxes first, as names are
+    shapes = [detection.numbers for detection in detections]
     return Regions(
         [shape for shape in shapes if len(shape) == 4],
         polygons=[zip(shape[::2], shape[1::2], strict=True) for shape in shapes if len(shape) > 4],
         box_format="cxcywhn" if is_yolo and shapes else "ltwh",
         image_size=next(iter(sizes), None),
+        names=[detection.place for detection in detections],
     )
 
 

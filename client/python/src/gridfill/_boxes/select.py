@@ -4,6 +4,11 @@ from gridfill._boxes.box_file import BoxFile, BoxFileError, Detection
 from gridfill._boxes.text import label_key, listed
 from gridfill._regions import are_fractions, looks_like_fractions
 
+_SHIFTED = (
+    '. The results do not seem to number them as "categories" does, so give the results\' number.'
+    " Ultralytics counts from 1"
+)
+
 
 def select(file: BoxFile, classes: list[str], min_score: float | None) -> None:
     """Drops the detections that are ruled out, and checks the shapes of the rest.
@@ -43,7 +48,10 @@ def _unwanted_labels(classes: list[str], file: BoxFile) -> set[str]:
         # A misspelt class would otherwise hide nothing, and say nothing.
         if label_key(wanted) not in known:
             names = listed(sorted(set(known.values())))
-            raise BoxFileError(f"the boxes have no class '{wanted}'. Their classes are {names}")
+            why = _SHIFTED if file.doubts_class_names else ""
+            raise BoxFileError(
+                f"the boxes have no class '{wanted}'. Their classes are {names}{why}"
+            )
     wanted_names = {known[label_key(wanted)] for wanted in classes}
     return {label for label, name in known.items() if name not in wanted_names}
 
