@@ -1,6 +1,8 @@
 // Chooses a block's levels. A cost is `squared error + lambda * bits`.
 #pragma once
 
+#include <cstdlib>
+
 #include "kernels/vp8/syntax.h"
 #include "kernels/vp8/transform.h"
 
@@ -128,9 +130,7 @@ class BlockCoder {
     int rounded_up;
   };
 
-  GRIDFILL_HD static int Size(const Square& s, int i) {
-    return std::max(s[Zigzag(i)], -s[Zigzag(i)]);
-  }
+  GRIDFILL_HD static int Size(const Square& s, int i) { return std::abs(s[Zigzag(i)]); }
   GRIDFILL_HD static int Largest(const Square& s, int from) {
     int largest = 0;
     GRIDFILL_UNROLL
