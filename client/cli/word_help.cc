@@ -25,7 +25,7 @@ constexpr std::pair<std::string_view, const char*> kHelp[] = {
     {"convolve", "Apply whole-number weights, row by row, such as 3x1,-1,0,1,offset=128"},
 
     {"region", "Filter only this shape. Repeat it for more"},
-    {"relative-region", "The same in fractions of the picture, from 0 to 1"},
+    {"relative-region", "Filter only this shape, in fractions of the picture from 0 to 1"},
     {"polygon",
      "Filter only this polygon, such as \"10,10 90,10 50,80\". Add ,relative if the points are "
      "fractions. Repeat it for more"},
@@ -41,7 +41,7 @@ constexpr std::pair<std::string_view, const char*> kHelp[] = {
     {"coordinates", "Use stored if the shapes or the mask ignore the file's EXIF orientation"},
 
     {"format", "The file format. By default the output's extension decides"},
-    {"quality", "From 1 to 100, for JPEG, WebP and AVIF. The default is 90"},
+    {"quality", "From 1 to 100, for JPEG, WebP and AVIF. The default is 80 for WebP, else 90"},
     {"subsampling", "The colour detail of a JPEG or AVIF. The default is yuv420; yuv444 keeps all"},
     {"effort", "small spends more time to make a smaller file of the same quality"},
     {"preserve", "Save with the source's own settings, and change as little of it as possible"},

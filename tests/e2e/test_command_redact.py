@@ -281,3 +281,12 @@ def test_converted_files_are_named_as_the_format_is_spelt(run, picture, tmp_path
     for spelling in "jpg", "JPEG":
         run("redact", "in.png", "out/", *flags, "--format", spelling)
     assert sorted(contents(tmp_path / "out")) == ["in.jpeg", "in.jpg"]
+
+
+@pytest.mark.parametrize("boxes", [[], [[1, 1, 4, 4]]])
+def test_a_cut_out_loses_what_was_erased(run, rng, tmp_path, boxes):
+    pixels = noise(rng, 40, 40, 4)
+    pixels[9:, :, 3] = 0
+    save(tmp_path / "in.png", pixels)
+    run("redact", "in.png", "out.png", *write_boxes("csv", tmp_path, {"in.png": (None, boxes)}))
+    assert not viewed(tmp_path / "out.png")[9:].any()

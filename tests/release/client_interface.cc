@@ -28,7 +28,7 @@ absl::Status UseTheReleasedInterface() {
   const v1::MatMulRequest product;
 
   const absl::StatusOr<v1::ProcessResponse> processed = client.Process(chain, options);
-  const std::string request_id = RequestIdOf(processed.status());
+  [[maybe_unused]] const std::string request_id = RequestIdOf(processed.status());
   [[maybe_unused]] const std::optional<absl::Duration> delay = RetryDelayOf(processed.status());
   client.ProcessAsync(chain, Client::Callback<v1::ProcessResponse>([](const auto&) {}), options);
   const absl::StatusOr<v1::BlurResponse> blurred = client.Blur(blur, options);

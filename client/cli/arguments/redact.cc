@@ -115,7 +115,7 @@ void AddBoxOptions(CLI::App& redact, RedactArguments& arguments, v1::Step& filte
       .add_option("--coco-images", arguments.choice.coco_images,
                   "For a COCO results list, the annotation file that lists the images")
       ->type_name("FILE");
-  Add<std::string>(redact, "--yolo", "",
+  Add<std::string>(redact, "--yolo", "TEXT",
                    "What a YOLO line of more than five numbers is: a box and then keypoints or a "
                    "track id, or a polygon",
                    [&](const std::string& name) {

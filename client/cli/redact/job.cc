@@ -84,8 +84,8 @@ std::string RedactJob::Options(const ImageFile& file) const {
   const auto may_move_or_be_clear = [](const OutputFile& output) {
     return !output.replaces_input && output.format != v1::IMAGE_FORMAT_JPEG;
   };
-  const bool marked = !own.polygons.empty() ||
-                      (own.count() > 0 && std::ranges::any_of(file.outputs, may_move_or_be_clear));
+  const bool marked =
+      !own.polygons.empty() || std::ranges::any_of(file.outputs, may_move_or_be_clear);
   return absl::StrCat(AsJson(own).dump(), stated.width, "x", stated.height, " ", arguments_.shape,
                       " ", arguments_.grow_is_given, FileJob::Options(file), marked ? " 2" : "",
                       own.is_unlisted ? " unlisted" : "");
