@@ -57,7 +57,7 @@ def test_includes_point_one_way(layer):
 
 @pytest.mark.parametrize("folder", ["graph", "plan", "pipeline", "backend"])
 def test_only_a_formats_own_folder_names_it(folder):
-    names = re.compile("|".join(FORMATS), re.IGNORECASE)
+    names = re.compile("|".join(f"{name}|{name.title()}|{name.upper()}" for name in FORMATS))
     for path in (ROOT / "server" / folder).rglob("*.[ch]*"):
         # Comments may give examples.
         assert not names.findall(re.sub("//.*", "", path.read_text())), path

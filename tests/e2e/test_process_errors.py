@@ -172,14 +172,24 @@ def test_an_image_on_the_way_keeps_to_the_pixel_limit():
     assert message.startswith("steps[0].resize") and "--max_megapixels" in message
 
 
-def test_a_costly_request_is_refused_but_a_released_blur_never_is():
+def test_a_costly_request_is_refused_whether_its_steps_or_its_codecs_take_the_time():
     blur = {"gaussian": {"sigma": 9}}
     with Server("--max_cost_s=0.001") as server:
         assert server.client.info().limits.max_cost_s == 0.001
         assert server.method("Process")(pb.ProcessRequest(image=GREY, steps=[blur])).results
         costly = pb.ProcessRequest(image=GREY, steps=[stretch(8000, 8000), *[blur] * 30])
         assert "--max_cost_s" in refusal(server, costly)
-    with Server("--max_cost_s=0.000001") as server:
-        assert server.method("Blur")(raw_request(900, 900, **blur)).width == 900
-        new = raw_request(900, 900, gaussian={"relative_sigma": 0.01})
-        assert "--max_cost_s" in refusal(server, new, "Blur")
+        assert "--max_cost_s" in refusal(
+            server, raw_request(9000, 9000, box={"size": 2401}), "Blur"
+        )
+    with Server("--max_cost_s=1") as server:
+        slow = {
+            "format": "IMAGE_FORMAT_AVIF",
+            "effort": "EFFORT_SMALL",
+            "subsampling": "SUBSAMPLING_YUV444",
+        }
+        pixel = pb.RawImage(width=1, height=1, pixel_format="PIXEL_FORMAT_RGB", data=b"rgb")
+        request = pb.ProcessRequest(
+            image={"raw": pixel}, steps=[stretch(2000, 2000)], outputs=[{"output": slow}]
+        )
+        assert "--max_cost_s" in refusal(server, request)

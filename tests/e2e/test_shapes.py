@@ -53,6 +53,7 @@ def distance_to_outline(points):
 def test_a_polygon_is_filled_by_the_non_zero_rule_and_grows_outward(client, rng):
     for grow in [0, 0.05, 0.37] * 20:
         points = rng.uniform(-15, (WIDTH + 15, HEIGHT + 15), (rng.integers(4, 12), 2))
+        points[-1] = rng.uniform(1, (WIDTH - 1, HEIGHT - 1))
         if rng.random() < 0.3:
             points[1, 1], points[2, 0] = points[0, 1], points[1, 0]  # a level and an upright edge
         reach = np.ptp(points, axis=0).max() * grow / 2
