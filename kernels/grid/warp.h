@@ -105,40 +105,47 @@ GRIDFILL_HD Value OfLane(const Lanes<Value>& values, int lane) {
 #endif
 }
 
-// Gives each lane the combination of its group of kGroup neighbouring lanes.
-template <int kGroup, typename Value, typename Combine>
-GRIDFILL_HD Lanes<Value> CombineGroups(Lanes<Value> values, Combine combine) {
+// Gives each lane the combination of its group of `size` neighbouring lanes, a power of two.
+template <typename Value, typename Combine>
+GRIDFILL_HD Lanes<Value> CombineGroups(int size, Lanes<Value> values, Combine combine) {
 #ifdef __CUDA_ARCH__
   GRIDFILL_UNROLL
-  for (int apart = 1; apart < kGroup; apart *= 2)
-    values.value = combine(values.value, __shfl_xor_sync(kAllLanes, values.value, apart));
+  for (int apart = 1; apart < kLanes; apart *= 2) {
+    if (apart < size)
+      values.value = combine(values.value, __shfl_xor_sync(kAllLanes, values.value, apart));
+  }
 #else
-  for (Value* group = values.values; group != values.values + kLanes; group += kGroup) {
-    for (int i = 1; i < kGroup; ++i) group[0] = combine(group[0], group[i]);
-    for (int i = 1; i < kGroup; ++i) group[i] = group[0];
+  for (Value* group = values.values; group != values.values + kLanes; group += size) {
+    for (int i = 1; i < size; ++i) group[0] = combine(group[0], group[i]);
+    for (int i = 1; i < size; ++i) group[i] = group[0];
   }
 #endif
   return values;
 }
 
-template <int kGroup, typename Value>
-GRIDFILL_HD Lanes<Value> GroupSums(const Lanes<Value>& values) {
-  return CombineGroups<kGroup>(values, [](Value a, Value b) { return a + b; });
+template <typename Value>
+GRIDFILL_HD Lanes<Value> GroupSums(int size, const Lanes<Value>& values) {
+  return CombineGroups(size, values, [](Value a, Value b) { return a + b; });
 }
 
-template <int kGroup, typename Value>
-GRIDFILL_HD Lanes<Value> GroupMinima(const Lanes<Value>& values) {
-  return CombineGroups<kGroup>(values, [](Value a, Value b) { return a < b ? a : b; });
+template <typename Value>
+GRIDFILL_HD Lanes<Value> GroupMinima(int size, const Lanes<Value>& values) {
+  return CombineGroups(size, values, [](Value a, Value b) { return a < b ? a : b; });
+}
+
+template <typename Value>
+GRIDFILL_HD Lanes<Value> GroupMaxima(int size, const Lanes<Value>& values) {
+  return CombineGroups(size, values, [](Value a, Value b) { return a > b ? a : b; });
 }
 
 template <typename Of>
 GRIDFILL_HD auto WarpSum(Of of) {
-  return OfLane(GroupSums<kLanes>(ByLane(of)), 0);
+  return OfLane(GroupSums(kLanes, ByLane(of)), 0);
 }
 
 template <typename Of>
 GRIDFILL_HD auto WarpMinimum(Of of) {
-  return OfLane(GroupMinima<kLanes>(ByLane(of)), 0);
+  return OfLane(GroupMinima(kLanes, ByLane(of)), 0);
 }
 
 // Lays the lanes' `sizes` end to end from `end`, which it moves on. Returns where each starts.
@@ -183,6 +190,15 @@ GRIDFILL_HD void AtomicMax(int& to, int value) {
 #else
   to = std::max(to, value);
 #endif
+}
+
+// Thread `thread` of `threads` does its share of a copy.
+template <typename Value>
+GRIDFILL_HD void CopyShare(const Value& from, Value& to, int thread, int threads) {
+  static_assert(alignof(Value) >= 16);
+  for (int at = 16 * thread; at < static_cast<int>(sizeof to); at += 16 * threads)
+    Bytes<16>::At(reinterpret_cast<const uint8_t*>(&from) + at)
+        .StoreAt(reinterpret_cast<uint8_t*>(&to) + at);
 }
 
 // What a step of warps has unless it says otherwise. A step also has:

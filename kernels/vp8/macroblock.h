@@ -65,11 +65,13 @@ class MacroblockCoder {
   // What kDc predicts. For chroma, the first 16 lanes have U's and the others have V's.
   template <int kSide>
   GRIDFILL_HD Lanes<int> EdgeMeans() const {
-    const Lanes<int> sums = GroupSums<2 * kSide>(ByLane([&](int lane) -> int {
-      const uint8_t* plane = work_.canvas.Plane(kSide == 16 ? 0 : 1 + lane / 16);
-      if (lane / kSide % 2 == 0) return place_.y > 0 ? plane[lane % kSide - Canvas::kPitch] : 0;
-      return place_.x > 0 ? plane[lane % kSide * Canvas::kPitch - 1] : 0;
-    }));
+    const Lanes<int> sums =
+        GroupSums(2 * kSide, ByLane([&](int lane) -> int {
+                    const uint8_t* plane = work_.canvas.Plane(kSide == 16 ? 0 : 1 + lane / 16);
+                    if (lane / kSide % 2 == 0)
+                      return place_.y > 0 ? plane[lane % kSide - Canvas::kPitch] : 0;
+                    return place_.x > 0 ? plane[lane % kSide * Canvas::kPitch - 1] : 0;
+                  }));
     const int sides = int{place_.x > 0} + int{place_.y > 0};
     return ByLane([&](int lane) {
       return sides == 0 ? 128 : (sums[lane] + sides * kSide / 2) / kSide >> (sides - 1);
@@ -97,13 +99,15 @@ class MacroblockCoder {
                    work_.canvas.PredictWhole(lane % 16, first_mode + lane / 16, mean));
       });
       const uint32_t likely = LanesWhere([&](int lane) { return coder.LikelyCoded(blocks[lane]); });
-      const Lanes<int> costs = GroupSums<16>(ByLane([&](int lane) {
-        const int mode = first_mode + lane / 16, block = lane % 16;
-        const NonZeros guess = {likely >> (lane - block), non_zeros_.above, non_zeros_.left};
-        work_.dcs[mode][block] = blocks[lane][0];
-        return (work_.whole_choices[mode][block] = coder.Choose(blocks[lane], guess.Context(block)))
-            .cost;
-      }));
+      const Lanes<int> costs = GroupSums(
+          16, ByLane([&](int lane) {
+            const int mode = first_mode + lane / 16, block = lane % 16;
+            const NonZeros guess = {likely >> (lane - block), non_zeros_.above, non_zeros_.left};
+            work_.dcs[mode][block] = blocks[lane][0];
+            return (work_.whole_choices[mode][block] =
+                        coder.Choose(blocks[lane], guess.Context(block)))
+                .cost;
+          }));
       EachLane([&](int lane) {
         if (lane % 16 == 0) work_.whole_costs[first_mode + lane / 16] = costs[lane];
       });
@@ -116,7 +120,7 @@ class MacroblockCoder {
       PutLumaMode(true, mode, bits);
       return ((work_.whole_costs[mode] + y2.cost + coder.BitsCost(bits.sixteenths())) & ~3) | mode;
     });
-    return OfLane(GroupMinima<4>(costs), 0);
+    return OfLane(GroupMinima(4, costs), 0);
   }
 
   GRIDFILL_HD void CommitWholeLuma(int mode, int mean) {
@@ -170,17 +174,18 @@ class MacroblockCoder {
       Lanes<Square> predictions, blocks;
       Lanes<Choice> choices;
       Lanes<int> mode_bits;
-      const Lanes<int> best = GroupMinima<16>(ByLane([&](int lane) {
-        const int block = block_of(lane), mode = std::min(lane % 16, kSubblockModes - 1);
-        const int above = block >= 4 ? work_.chosen.modes[block - 4] : work_.modes_above[block];
-        const int left =
-            block % 4 > 0 ? work_.chosen.modes[block - 1] : work_.modes_left[block / 4];
-        mode_bits[lane] = prices_.subblock_bits[above][left][mode];
-        predictions[lane] = work_.palettes[lane / 16].Predict(prices_.picks[mode]);
-        blocks[lane] = Dct(work_.source.blocks[block], predictions[lane]);
-        choices[lane] = coder.Choose(blocks[lane], non_zeros_.Context(block));
-        return (choices[lane].cost + coder.BitsCost(mode_bits[lane] - kLeastBits)) * 16 + mode;
-      }));
+      const Lanes<int> best = GroupMinima(
+          16, ByLane([&](int lane) {
+            const int block = block_of(lane), mode = std::min(lane % 16, kSubblockModes - 1);
+            const int above = block >= 4 ? work_.chosen.modes[block - 4] : work_.modes_above[block];
+            const int left =
+                block % 4 > 0 ? work_.chosen.modes[block - 1] : work_.modes_left[block / 4];
+            mode_bits[lane] = prices_.subblock_bits[above][left][mode];
+            predictions[lane] = work_.palettes[lane / 16].Predict(prices_.picks[mode]);
+            blocks[lane] = Dct(work_.source.blocks[block], predictions[lane]);
+            choices[lane] = coder.Choose(blocks[lane], non_zeros_.Context(block));
+            return (choices[lane].cost + coder.BitsCost(mode_bits[lane] - kLeastBits)) * 16 + mode;
+          }));
       EachLane([&](int lane) {
         if (lane % 16 != (best[lane] & 15) || (lane >= 16 && !two)) return;
         const int block = block_of(lane);
@@ -210,12 +215,13 @@ class MacroblockCoder {
         [&](int lane) { return Dct(work_.source.blocks[block_of(lane)], predictions[lane]); });
     const uint32_t likely = LanesWhere([&](int lane) { return coder.LikelyCoded(blocks[lane]); });
     Lanes<Choice> choices;
-    const Lanes<int> costs = GroupSums<8>(ByLane([&](int lane) {
-      const NonZeros guess = {likely >> lane / 8 * 8 << kFirstChroma, non_zeros_.above,
-                              non_zeros_.left};
-      choices[lane] = coder.Choose(blocks[lane], guess.Context(block_of(lane)));
-      return choices[lane].cost;
-    }));
+    const Lanes<int> costs =
+        GroupSums(8, ByLane([&](int lane) {
+                    const NonZeros guess = {likely >> lane / 8 * 8 << kFirstChroma,
+                                            non_zeros_.above, non_zeros_.left};
+                    choices[lane] = coder.Choose(blocks[lane], guess.Context(block_of(lane)));
+                    return choices[lane].cost;
+                  }));
     const int mode = 3 & WarpMinimum([&](int lane) {
                        BitCounter bits;
                        PutChromaMode(lane / 8, bits);

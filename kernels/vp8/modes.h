@@ -17,9 +17,7 @@ struct ChooseModes : Step {
   static int Warps(const Params& params) { return CeilDiv(params.input.height, 16); }
 
   GRIDFILL_HD static void Open(const Params& params, Prices& prices, int thread, int threads) {
-    const auto* from = reinterpret_cast<const uint8_t*>(&Memory(params).summary().prices);
-    for (int at = 16 * thread; at < static_cast<int>(sizeof prices); at += 16 * threads)
-      Bytes<16>::At(from + at).StoreAt(reinterpret_cast<uint8_t*>(&prices) + at);
+    CopyShare(Memory(params).summary().prices, prices, thread, threads);
   }
 
   GRIDFILL_HD static void Run(const Params& params, int /*warp*/, const Prices& prices,
@@ -64,9 +62,7 @@ struct ChooseModes : Step {
                    .Code(spare > 0);
       EachLane([&](int lane) {
         if (lane < kEdgeWords) edge[lane].Give(tag, EdgeWord(lane, work));
-        if (lane >= static_cast<int>(sizeof(Macroblock) / 16)) return;
-        Bytes<16>::At(reinterpret_cast<uint8_t*>(&work.chosen) + 16 * lane)
-            .StoreAt(reinterpret_cast<uint8_t*>(memory.macroblocks() + index) + 16 * lane);
+        CopyShare(work.chosen, memory.macroblocks()[index], lane, kLanes);
       });
       coded();
     }

@@ -1,8 +1,8 @@
 // The last step, which lays out the output.
 #pragma once
 
-#include "kernels/grid/yuv.h"
 #include "kernels/vp8/memory.h"
+#include "kernels/yuv/yuv.h"
 
 namespace gridfill::vp8 {
 

@@ -2,9 +2,9 @@
 // convert it to macroblocks of YUV.
 #pragma once
 
-#include "kernels/grid/yuv.h"
 #include "kernels/vp8/predict.h"
 #include "kernels/vp8/quantize.h"
+#include "kernels/yuv/pixel_square.h"
 
 namespace gridfill::vp8 {
 
@@ -81,123 +81,39 @@ struct FindChanges : Step {
   }
 };
 
-// A warp converts a macroblock and chooses its segment. A lane takes 4x2 pixels, and eight lanes
-// take a quarter.
+// A warp converts a macroblock and chooses its segment.
 struct Convert : Step {
   static constexpr const char* kName = "vp8_convert";
+  static constexpr int kWarpsPerSm = 24;
 
   static int Warps(const Params& params) { return Memory(params).macroblock_count(); }
 
   GRIDFILL_HD static void Run(const Params& params, int index, Common&, Own&) {
     const Memory memory(params);
     Summary& summary = memory.summary();
-    const Rect rect = summary.rect();
     const int columns = summary.columns();
     if (index >= columns * summary.rows()) return;
-    Lanes<Patch> patches = ByLane([&](int lane) {
-      const Point at = {rect.x + index % columns * 16 + CornerOf(lane).x,
-                        rect.y + index / columns * 16 + CornerOf(lane).y};
-      Patch patch;
-      GRIDFILL_UNROLL
-      for (int i = 0; i < 8; ++i) {
-        patch.at[i] =
-            ReadRgba(params.input, params.blue_first, std::min(at.x + i % 4, rect.right() - 1),
-                     std::min(at.y + i / 4, rect.bottom() - 1));
-      }
-      return patch;
-    });
+    PixelSquare square(params.input, params.blue_first, summary.rect(),
+                       {index % columns * 16, index / columns * 16});
     bool hidden = false;
-    if (params.input.channels % 2 == 0 &&
-        CountPixels(patches, [](Rgba p) { return p.alpha < 255; }) > 0) {
+    if (params.input.channels % 2 == 0 && square.IsTranslucent()) {
       OneLane([&] { summary.translucent = 1; });
-      hidden = !PaintOverHidden(patches);
+      hidden = !square.PaintOverHidden();
     }
     // A decoder clamps. So white that is coded as more than white stays exact under small errors.
-    const bool overshoots = CountPixels(patches, [](Rgba p) { return p.Extreme() != 0; }) >= 128;
-    const int overshoot = overshoots ? params.settings.overshoot_levels : 0;
-
-    Lanes<int> sums, squares;
-    EachLane([&](int lane) {
-      const Rgba* patch = patches[lane].at;
-      const Point corner = CornerOf(lane);
-      auto* to = reinterpret_cast<uint8_t*>(memory.pixels() + index);
-      Bytes<8> luma = {};
-      sums[lane] = squares[lane] = 0;
-      GRIDFILL_UNROLL
-      for (int i = 0; i < 8; ++i) {
-        const int value = StudioYuv::Luma(patch[i]) + overshoot * patch[i].Extreme();
-        luma.Set(i, value);
-        sums[lane] += value;
-        squares[lane] += value * value;
-      }
-      luma.StoreAt(to + 16 * (corner.y / 4 * 4 + corner.x / 4) + corner.y % 4 * 4);
-      GRIDFILL_UNROLL
-      for (int i = 0; i < 2; ++i) {
-        const Rgba four = patch[2 * i] + patch[2 * i + 1] + patch[2 * i + 4] + patch[2 * i + 5];
-        uint8_t* u = to + 16 * (kFirstChroma + lane / 8) + corner.y % 8 * 2 + corner.x % 8 / 2 + i;
-        u[0] = StudioYuv::UOfFour(four);
-        u[64] = StudioYuv::VOfFour(four);
-      }
-    });
-    const int segment =
-        params.settings.segmented ? SegmentOf(GroupSums<8>(sums), GroupSums<8>(squares)) : 0;
+    const bool overshoots = square.Sum([](Rgba p) { return p.Extreme() != 0; }) >= 128;
+    auto* blocks = reinterpret_cast<uint8_t*>(memory.pixels() + index);
+    const int activity = square.Convert<StudioYuv>(
+        overshoots ? params.settings.overshoot_levels : 0, [&](int plane, int x, int y) {
+          const int block = plane == 0 ? y / 4 * 4 + x / 4 : 12 + 4 * plane + y / 4 * 2 + x / 4;
+          return blocks + 16 * block + y % 4 * 4 + x % 4;
+        });
+    constexpr int kLeastActivity = 717, kSegmentWidth = 512;
+    const int segment = std::clamp((activity - kLeastActivity) / kSegmentWidth, 0, kSegments - 1);
     OneLane([&] {
-      memory.macroblocks()[index].segment = segment;
+      memory.macroblocks()[index].segment = params.settings.segmented ? segment : 0;
       memory.macroblocks()[index].hidden = hidden;
     });
-  }
-
- private:
-  struct Patch {
-    Rgba at[8];
-  };
-
-  GRIDFILL_HD static Point CornerOf(int lane) {
-    return {lane / 8 % 2 * 8 + lane % 2 * 4, lane / 16 * 8 + lane / 2 % 4 * 2};
-  }
-
-  template <typename Of>
-  GRIDFILL_HD static int CountPixels(const Lanes<Patch>& patches, Of of) {
-    return WarpSum([&](int lane) {
-      int sum = 0;
-      GRIDFILL_UNROLL
-      for (const Rgba& pixel : patches[lane].at) sum += of(pixel);
-      return sum;
-    });
-  }
-
-  // Fully transparent pixels take the mean colour of the others, which is cheap to code and gives
-  // nothing away. Returns false if there are no others.
-  GRIDFILL_HD static bool PaintOverHidden(Lanes<Patch>& patches) {
-    const int shown = CountPixels(patches, [](Rgba p) { return p.alpha > 0; });
-    const Rgba mean = {
-        RoundedQuotient(CountPixels(patches, [](Rgba p) { return p.alpha > 0 ? p.red : 0; }),
-                        shown),
-        RoundedQuotient(CountPixels(patches, [](Rgba p) { return p.alpha > 0 ? p.green : 0; }),
-                        shown),
-        RoundedQuotient(CountPixels(patches, [](Rgba p) { return p.alpha > 0 ? p.blue : 0; }),
-                        shown),
-        0};
-    EachLane([&](int lane) {
-      GRIDFILL_UNROLL
-      for (Rgba& pixel : patches[lane].at) {
-        if (pixel.alpha == 0) pixel = mean;
-      }
-    });
-    return shown > 0;
-  }
-
-  // By the mean log2 of the quarters' variances. Errors show least where every quarter is busy.
-  GRIDFILL_HD static int SegmentOf(const Lanes<int>& sums, const Lanes<int>& squares) {
-    // In 256ths of a doubling. The floor keeps a flat quarter from deciding alone.
-    constexpr int kFloor = 4, kStart = 717, kSegmentWidth = 512;
-    const int activity =
-        WarpSum([&](int lane) {
-          return Log2In256ths(64 * squares[lane] - sums[lane] * sums[lane] + 4096 * kFloor) -
-                 12 * 256;
-        }) /
-        kLanes;
-    return std::clamp((activity - kStart) / kSegmentWidth, 0, kSegments - 1);
   }
 };
 

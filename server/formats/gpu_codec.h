@@ -75,6 +75,7 @@ struct GpuCodec {
 const GpuCodec& GpuCodecOf(FileFormat format);
 
 // Each of these is defined in its format's gpu/ folder.
+GpuCodec AvifOnGpu();
 GpuCodec JpegOnGpu();
 GpuCodec PngOnGpu();
 GpuCodec WebpOnGpu();

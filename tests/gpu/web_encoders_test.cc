@@ -58,7 +58,8 @@ TEST_P(WebEncoder, EveryVariantEncodesEveryLayout) {
     for (const Variant* variant : of->candidates) {
       for (int i = 0; i < 12; ++i) {
         const ImageLayout layout = {Between(1, 200), Between(1, 150),
-                                    static_cast<PixelFormat>(i % 6), 1 + i / 6};
+                                    static_cast<PixelFormat>(i % 6),
+                                    GetParam() == FileFormat::kWebp ? 1 + i / 6 : 1};
         Add(RandomPicture(layout, random), Between(1, 100), /*small=*/false, 1, variant->name);
       }
     }
@@ -83,19 +84,19 @@ TEST_P(WebEncoder, FramesShareEachLaunch) {
   EXPECT_LE(ExpectTheModelsBytes(), 30);
 }
 
-// Thin pictures, one that overflows, and one whose wavefront is cut into many items.
+// Thin pictures, noise, a flat one, and one that has many work items or several tiles.
 TEST_P(WebEncoder, LargeLaunchesGiveTheSameBytes) {
   Add(Ramps({16383, 3, PixelFormat::kRgb}), 70);
   Add(Ramps({2, 16383}), 70);
   Add(Noise({600, 400, PixelFormat::kRgb}), 100);
   Add(Paint({2000, 1500}, [](int, int, int) { return 77; }), 50);
-  Add(Paint({4200, 2400, PixelFormat::kRgb},
+  Add(Paint({4200, GetParam() == FileFormat::kWebp ? 2400 : 400, PixelFormat::kRgb},
             [](int x, int y, int c) { return (x * x / 900 + y * (c + 1) / 7) % 256; }),
       60);
   ExpectTheModelsBytes();
 }
 
-INSTANTIATE_TEST_SUITE_P(, WebEncoder, testing::Values(FileFormat::kWebp),
+INSTANTIATE_TEST_SUITE_P(, WebEncoder, testing::Values(FileFormat::kWebp, FileFormat::kAvif),
                          [](const auto& test) { return std::string(Name(test.param)); });
 
 }  // namespace

@@ -191,12 +191,15 @@ Needs EncodingNeeds(const ImageLayout& layout, const EncodeOptions& options) {
   return {.host_bytes = 16 * kMiB + 2 * frames * layout.size_bytes() +
                         padded_pixels * (frames == 1 ? 40 : 120) * (dense + layout.has_alpha()),
           .cost_ns = layout.pixels() * frames * (dense + layout.has_alpha()) *
-                     (options.small ? 1500 : 150)};
+                     (options.small ? 1500 : 300)};
 }
 
 // Viewers refuse a longer side.
-constexpr Encoder kEncoder = {
-    .max_side = 16384, .needs = EncodingNeeds, .encode = EncodeAvif, .holds_hdr = true};
+constexpr Encoder kEncoder = {.max_side = 16384,
+                              .needs = EncodingNeeds,
+                              .encode = EncodeAvif,
+                              .default_quality = 60,
+                              .holds_hdr = true};
 
 }  // namespace
 

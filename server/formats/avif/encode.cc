@@ -27,11 +27,8 @@ avifPixelFormat Planes(const ImageLayout& layout, Extent sampling) {
 }
 
 absl::Status Describe(const EncodeOptions& options, avifImage& image) {
-  constexpr Cicp kSrgb = {AVIF_COLOR_PRIMARIES_SRGB, AVIF_TRANSFER_CHARACTERISTICS_SRGB};
-  constexpr Cicp kUnspecified = {AVIF_COLOR_PRIMARIES_UNSPECIFIED,
-                                 AVIF_TRANSFER_CHARACTERISTICS_UNSPECIFIED};
   const std::string_view profile = options.icc_profile;
-  const Cicp cicp = options.hdr.value_or(profile.empty() ? kSrgb : kUnspecified);
+  const Cicp cicp = AvifColors(options);
   image.colorPrimaries = cicp.primaries;
   image.transferCharacteristics = cicp.transfer;
   image.matrixCoefficients = AVIF_MATRIX_COEFFICIENTS_BT601;
@@ -43,6 +40,13 @@ absl::Status Describe(const EncodeOptions& options, avifImage& image) {
 }
 
 }  // namespace
+
+Cicp AvifColors(const EncodeOptions& options) {
+  constexpr Cicp kSrgb = {AVIF_COLOR_PRIMARIES_SRGB, AVIF_TRANSFER_CHARACTERISTICS_SRGB};
+  constexpr Cicp kUnspecified = {AVIF_COLOR_PRIMARIES_UNSPECIFIED,
+                                 AVIF_TRANSFER_CHARACTERISTICS_UNSPECIFIED};
+  return options.hdr.value_or(options.icc_profile.empty() ? kSrgb : kUnspecified);
+}
 
 absl::StatusOr<absl::Cord> EncodeAvif(const ImageLayout& layout, const uint8_t* pixels,
                                       const EncodeOptions& options, ShouldStop should_stop) {
@@ -66,7 +70,7 @@ absl::StatusOr<absl::Cord> EncodeAvif(const ImageLayout& layout, const uint8_t* 
   encoder->quality = options.quality;
   encoder->qualityAlpha = AVIF_QUALITY_LOSSLESS;
   // Below speed 7 the encoder looks ahead, and so holds dozens of frames.
-  encoder->speed = !options.small ? 9 : still ? 6 : 7;
+  encoder->speed = !options.small ? 8 : still ? 6 : 7;
   encoder->timescale = 1000;
   encoder->repetitionCount =
       animation.plays == 0 ? AVIF_REPETITION_COUNT_INFINITE : animation.plays - 1;

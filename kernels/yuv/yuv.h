@@ -64,5 +64,6 @@ class Yuv {
 };
 
 using StudioYuv = Yuv<16, 219, 224>;
+using FullYuv = Yuv<0, 255, 255>;
 
 }  // namespace gridfill
