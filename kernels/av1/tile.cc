@@ -59,7 +59,7 @@ class TileWriter {
       out_.Put(kPartitionNone, modes_.partition_8[context]);
       return PutBlock(at, block);
     }
-    Cdf<10>& cdf = modes_.partition[SizeClass(side) - 2][context];
+    Cdf<10>& cdf = modes_.partition[side / 32][context];
     const bool has_rows = at.y + half < padded_.height, has_columns = at.x + half < padded_.width;
     if (has_rows && has_columns) {
       out_.Put(block.side == side ? kPartitionNone : kPartitionSplit, cdf);
