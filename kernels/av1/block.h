@@ -2,7 +2,7 @@
 // them, and rebuilds the block as a decoder will.
 #pragma once
 
-#include "kernels/av1/search.h"
+#include "kernels/av1/memory.h"
 
 namespace gridfill::av1 {
 
@@ -83,9 +83,7 @@ class BlockCoder {
   // Codes luma, or both planes of chroma. A way to code chroma takes two slots.
   GRIDFILL_HD void CodePlanes(const CellPlan& plan, bool chroma) {
     const int planes = chroma ? 2 : 1, side = side_ / planes, first_plane = planes - 1;
-    const int index =
-        chroma ? ClampToByte(block_.index + params_.settings.chroma_delta) : block_.index;
-    const Trials trials(prices_, own_.work, side, index, chroma, own_.luma);
+    const Trials trials(prices_, own_.work, side, block_.index, chroma, own_.luma);
     const Point at = Within(kSuperblockPixels, chroma);
     trials.SetEdges(
         planes, [&](int) { return chroma ? reach_.ForChroma() : reach_; },
@@ -96,7 +94,7 @@ class BlockCoder {
       return chroma ? ChromaTrial(way, trials.SlotOf(lane) % 2) : LumaTrial(plan, way, flat);
     };
 
-    const int count = chroma ? kChromaModes : flat ? 1 : LumaWays();
+    const int count = chroma ? kChromaModes : flat ? 1 : LumaWays(plan);
     int best_cost = kNever, best_way = 0;
     Lanes<int> best_ends = {};
     GRIDFILL_NO_UNROLL
@@ -159,17 +157,18 @@ class BlockCoder {
            });
   }
 
-  // Each candidate is tried with the DCT, then with its mode's own transform, and so on.
-  GRIDFILL_HD int LumaWays() const {
-    const int candidates = CandidateCount(params_.settings);
-    return side_ == kAreaPixels        ? candidates
-           : params_.settings.thorough ? candidates * kTransformTypes
-                                       : 2 * candidates + 2;
+  // Each candidate is tried with the DCT, then with an ADST, with no transform, and with the rest.
+  GRIDFILL_HD int LumaWays(const CellPlan& plan) const {
+    return CandidateCount(params_.settings) * (side_ == kAreaPixels        ? 1
+                                               : params_.settings.thorough ? kTransformTypes
+                                               : plan.drawn                ? 3
+                                                                           : 2);
   }
 
   GRIDFILL_HD Trial LumaTrial(const CellPlan& plan, int way, bool flat) const {
-    const int candidates = CandidateCount(params_.settings), round = way / candidates;
-    const int candidate = flat ? Candidate(kDc) : plan.candidates[way % candidates],
+    const int round = way / CandidateCount(params_.settings);
+    const int candidate =
+                  flat ? Candidate(kDc) : plan.candidates[way % CandidateCount(params_.settings)],
               mode = ModeOf(candidate);
     // The three types with an ADST come in turn, from the mode's own.
     const int adst = std::max(OwnTransform(mode) - kAdstAdst, 0) + (round == 1 ? 0 : round - 2);
@@ -189,11 +188,11 @@ class BlockCoder {
 
   GRIDFILL_HD Trial ChromaTrial(int way, int edge) const {
     const bool fits = block_.alphas[0] != 0 || block_.alphas[1] != 0;
-    const int mode = way == 0                   ? int{kDc}
-                     : way == 1                 ? (fits ? kChromaFromLuma : kDc)
-                     : way == 2                 ? block_.y_mode
-                     : block_.y_mode == kSmooth ? kPaeth
-                                                : kSmooth;
+    const int other = way == 1 && fits           ? kChromaFromLuma
+                      : way < 2                  ? kDc
+                      : block_.y_mode == kSmooth ? kPaeth
+                                                 : kSmooth;
+    const int mode = way == 2 ? block_.y_mode : other;
     return {mode,
             mode == block_.y_mode ? block_.angle_delta : 0,
             OwnTransform(mode),

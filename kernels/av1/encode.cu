@@ -1,5 +1,6 @@
 #include "kernels/av1/commit.h"
 #include "kernels/av1/prepare.h"
+#include "kernels/av1/search.h"
 #include "kernels/grid/rows.h"
 #include "kernels/grid/warp.cuh"
 

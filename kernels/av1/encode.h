@@ -12,7 +12,7 @@
 
 namespace gridfill::av1 {
 
-inline constexpr int kActivityClasses = 12;
+inline constexpr int kActivityClasses = 8;
 inline constexpr int kIndexDeltaBits =
     2;  // a superblock's index is the frame's, plus a multiple of 4
 
@@ -20,7 +20,6 @@ inline constexpr int kIndexDeltaBits =
 struct Settings {
   uint8_t index;                      // the frame's quantiser
   uint8_t indices[kActivityClasses];  // a superblock's, by the log2 of its variance
-  int8_t chroma_delta;                // added to those
   uint8_t filter_level;
   uint8_t cdef_strength;
   bool thorough;

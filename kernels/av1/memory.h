@@ -7,6 +7,9 @@
 namespace gridfill::av1 {
 
 inline constexpr int kMostCandidates = 5;
+GRIDFILL_HD int CandidateCount(const Settings& settings) {
+  return settings.thorough ? int{kMostCandidates} : 3;
+}
 
 // A mode and its angle's delta, in seven bits.
 GRIDFILL_HD int Candidate(int mode, int angle_delta = 0) {
@@ -25,6 +28,7 @@ GRIDFILL_HD int AnglePrice(const Prices& prices, int candidate) {
 // What the search chose for the block that starts at a cell.
 struct alignas(8) CellPlan {
   uint8_t side;
+  bool drawn;  // it looks like text or a drawing, which may be best with no transform
   uint8_t candidates[kMostCandidates];  // the most promising first
 };
 
@@ -125,9 +129,7 @@ struct TrialStep : Step {
       return lane < 16 ? memory.Activities(memory.SuperblockAt(pixel))[lane] : -1;
     });
     const int count = CountSetBits(LanesWhere([&](int lane) { return own[lane] >= 0; }));
-    const int mean = WarpSum([&](int lane) { return std::max(own[lane], 0); }) / count;
-    const int least = WarpMinimum([&](int lane) { return own[lane] < 0 ? mean : own[lane]; });
-    const int activity = (mean * (8 - 2) + least * 2) / 8;
+    const int activity = WarpSum([&](int lane) { return std::max(own[lane], 0); }) / count;
     int index = 0;
     GRIDFILL_UNROLL
     for (int i = 0; i < kActivityClasses; ++i)

@@ -3,6 +3,7 @@
 
 #include "kernels/av1/commit.h"
 #include "kernels/av1/prepare.h"
+#include "kernels/av1/search.h"
 
 namespace gridfill::av1 {
 

@@ -6,10 +6,6 @@
 
 namespace gridfill::av1 {
 
-GRIDFILL_HD int CandidateCount(const Settings& settings) {
-  return settings.thorough ? kMostCandidates : 3;
-}
-
 struct Search : TrialStep {
   static constexpr const char* kName = "av1_search";
   static constexpr int kWarpsPerSm = 20;
@@ -53,10 +49,12 @@ struct Search : TrialStep {
               return *memory.Sample(0, area.x + slot * side - 1 + std::max(i, 0),
                                     area.y + y - 1 - std::min(i, 0));
             });
-        const Lanes<Ranking> best = BestModes(prices, trials, side, y, params.settings);
+        Lanes<bool> drawn = {};
+        const Lanes<Ranking> best =
+            BestModes(prices, trials, side, y, CandidateCount(params.settings), drawn);
         EachLane([&](int lane) {
           if (trials.RowOf(lane) == 0 && inside(trials.SlotOf(lane)))
-            Offer(best[lane], {lane / 8, y / 8}, side, own);
+            Offer(best[lane], drawn[lane], {lane / 8, y / 8}, side, own);
         });
       }
     }
@@ -92,18 +90,17 @@ struct Search : TrialStep {
   };
 
   // Ranks all modes by an estimate, then the angles about the best slanted one, and then costs the
-  // first few in earnest.
+  // first few in earnest. Last come three modes with no transform, which suit text.
   GRIDFILL_HD static Lanes<Ranking> BestModes(const Prices& prices, const Trials& trials, int side,
-                                              int y, const Settings& settings) {
+                                              int y, int count, Lanes<bool>& drawn) {
     constexpr int kEstimates = kLumaModes + 2 * kMaxAngleDelta;
-    const int count = CandidateCount(settings);
+    const int first_plain = kEstimates + count;
     Lanes<Ranking> estimated, slanted, costed;
     GRIDFILL_NO_UNROLL
-    for (int turn = 0; turn < kEstimates + count + (side < kAreaPixels ? 1 : 0); ++turn) {
+    for (int turn = 0; turn < first_plain + (side < kAreaPixels ? kHorizontal + 1 : 0); ++turn) {
       const Lanes<int> candidates = ByLane([&](int lane) {
         if (turn < kLumaModes) return Candidate(turn);
-        if (turn >= kEstimates + count)
-          return turn == kEstimates + count ? Candidate(kDc) : costed[lane].Candidate(0);
+        if (turn >= first_plain) return Candidate(turn - first_plain);
         if (turn >= kEstimates) return estimated[lane].Candidate(turn - kEstimates);
         const int delta = turn - kLumaModes - kMaxAngleDelta;
         return slanted[lane].Candidate(0) + (delta < 0 ? delta : delta + 1);
@@ -112,7 +109,7 @@ struct Search : TrialStep {
         const int slot = trials.SlotOf(lane);
         return Trial{ModeOf(candidates[lane]),
                      DeltaOf(candidates[lane]),
-                     turn < kEstimates + count ? kDctDct : kIdentity,
+                     turn < first_plain ? kDctDct : kIdentity,
                      0,
                      slot,
                      Workspace::PlaceOf(0, slot * side, y)};
@@ -131,24 +128,28 @@ struct Search : TrialStep {
       } else {
         const Lanes<av1::Outcome> outcomes = trials.Quantize(ways);
         EachLane([&](int lane) {
-          costed[lane].Enter(outcomes[lane].cost + price(lane), candidates[lane]);
+          const int cost = outcomes[lane].cost + price(lane);
+          drawn[lane] |= turn >= first_plain && outcomes[lane].end > 0 &&
+                         cost - cost / 4 < costed[lane].best_cost();
+          costed[lane].Enter(cost, candidates[lane]);
         });
       }
     }
     return costed;
   }
 
-  GRIDFILL_HD static void Offer(const Ranking& best, Point cell, int side, Own& own) {
+  GRIDFILL_HD static void Offer(const Ranking& best, bool drawn, Point cell, int side, Own& own) {
     // What a block's partition, skip flag and chroma add.
-    const int cost = best.best_cost() + 6 * kBit, half = side / 16;
+    const int cost = best.best_cost() + 3 * kBit, half = side / 16;
     int& held = own.costs[cell.y][cell.x];
     if (side > 8)
       held += own.costs[cell.y][cell.x + half] + own.costs[cell.y + half][cell.x] +
-              own.costs[cell.y + half][cell.x + half] - 0 * (held >> 6);
+              own.costs[cell.y + half][cell.x + half];
     if (side > 8 && held < cost) return;
     held = cost;
     CellPlan& plan = own.plans[cell.y][cell.x];
     plan.side = side;
+    plan.drawn = drawn;
     GRIDFILL_UNROLL
     for (int i = 0; i < kMostCandidates; ++i) plan.candidates[i] = best.Candidate(i);
   }

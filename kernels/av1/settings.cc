@@ -7,9 +7,15 @@
 namespace gridfill::av1 {
 namespace {
 
+constexpr double kOctavesPerClass = 0.12;
+constexpr double kFilterLevelPerStep = 0.06;
+constexpr int kCdefStrength = 1 << 2 | 2;  // primary, and secondary
+
 // The quantiser's step that people expect of a quality, from how libavif's files look.
+// The quantiser matrices soften fine detail, so the best qualities get a little more.
 double StepFor(int quality) {
-  return kTables.ac_steps[std::max((100 - quality) * 255 / 100, 1)] * 70 / 100.0;
+  return kTables.ac_steps[std::max((100 - quality) * 255 / 100, 1)] *
+         (0.78 - 0.012 * std::max(quality - 75, 0));
 }
 
 // The index from `first` on, in strides of `stride`, whose step is nearest.
@@ -31,12 +37,11 @@ Settings ChooseSettings(int quality, bool thorough) {
   const int index = IndexOf(step), stride = 1 << kIndexDeltaBits;
   Settings settings = {
       .index = static_cast<uint8_t>(index),
-      .chroma_delta = static_cast<int8_t>(std::clamp(IndexOf(step * 100 / 100) - index, -63, 63)),
-      .filter_level = static_cast<uint8_t>(std::min(step * 60 / 1000, 63.0)),
-      .cdef_strength = static_cast<uint8_t>(5),
+      .filter_level = static_cast<uint8_t>(std::min(kFilterLevelPerStep * step, 63.0)),
+      .cdef_strength = kCdefStrength,
       .thorough = thorough};
   for (int i = 0; i < kActivityClasses; ++i)
-    settings.indices[i] = IndexOf(step * std::exp2(15 / 100.0 * (std::min(i, 11) - 4)),
+    settings.indices[i] = IndexOf(step * std::exp2(kOctavesPerClass * (i - kActivityClasses / 2.0)),
                                   (index - 1) % stride + 1, stride);
   return settings;
 }

@@ -73,13 +73,9 @@ std::string FrameHeader(const Params& params) {
   out.Put(0, 3);  // distributions adapt; no tools for screens; no other size to show it at
   PutTiling(params.geometry, out);
   out.Put(settings.index, 8);
-  out.Put(0);  // no delta for luma's DC
-  for (int i = 0; i < (gray ? 0 : 2); ++i) {
-    out.Put(settings.chroma_delta != 0);
-    if (settings.chroma_delta != 0) out.Put(settings.chroma_delta, 7);
-  }
+  out.Put(0, gray ? 1 : 3);  // the same index for every kind of coefficient
   out.Put(1);
-  for (int i = 0; i < 2; ++i) out.Put(i == 0 ? kMatrixLevel : kMatrixLevel, 4);
+  for (int i = 0; i < 2; ++i) out.Put(kMatrixLevel, 4);
   out.Put(0b0'1, 2);  // no segments, but a quantiser for each superblock
   out.Put(kIndexDeltaBits, 2);
   out.Put(0);  // and no loop filter level for each

@@ -102,7 +102,7 @@ class Trials {
                                                  std::abs(row[x + 2]) + std::abs(row[x + 3]);
                                         return sum;
                                       }));
-    return ByLane([&](int lane) { return sums[lane] * 48 / ac_step_ * 16; });
+    return ByLane([&](int lane) { return sums[lane] * 36 / ac_step_ * 16; });  // 2.25 bits a step
   }
 
   // After Transform: chooses each slot's levels, and where they end. With `flat`, the source is all
@@ -176,6 +176,8 @@ class Trials {
 
  private:
   static constexpr int kStepUnits = 64;  // a divided coefficient's units for one step
+  // What an error of one step is worth, in quarters of a bit.
+  static constexpr int kLumaWorth = 50, kIdentityWorth = 40, kChromaWorth = 70;
 
   GRIDFILL_HD const LevelPrices& levels() const { return prices_.levels[log2_ - 2][chroma_]; }
   GRIDFILL_HD const ScanPlace* scan() const { return prices_.scans + SquaresBefore(side_); }
@@ -199,11 +201,14 @@ class Trials {
     return RoundedShift((i == 0 ? dc_step_ : ac_step_) * weight, 5);
   }
 
-  // An error of one step is worth about a dozen bits. Larger ones are capped, as no block keeps
-  // them.
+  // Large errors are capped, as no block keeps them.
   GRIDFILL_HD int ErrorCost(int type, int error) const {
     const int capped = std::min(std::abs(error), 8 * kStepUnits);
-    return capped * capped * (chroma_ ? 50 : type == kIdentity ? 40 : 50) >> 6;
+    return capped * capped *
+               (chroma_             ? kChromaWorth
+                : type == kIdentity ? kIdentityWorth
+                                    : kLumaWorth) >>
+           6;
   }
 
   template <typename Take>
@@ -244,7 +249,7 @@ class Trials {
                                   static_cast<uint32_t>(Step(type, i)));
       if (flat && i == 0 && coefficient != 0) size += 3 * kStepUnits;
       coefficient = 2 * size + int{coefficient < 0};
-      *Size(slot, at.row, at.column) = std::min((size + 24) / kStepUnits, 15);
+      *Size(slot, at.row, at.column) = std::min((size + kStepUnits * 3 / 8) / kStepUnits, 15);
       dropped += ErrorCost(type, size);
       if (2 * size >= kStepUnits) reach = i + 1;
     }
@@ -281,7 +286,7 @@ class Trials {
         };
         const int nearest = without_base(level), below = without_base(level - 1);
         const bool lower =
-            below + base[std::min(level - 1, 3)] < nearest + base[std::min(level, 3)] + 0;
+            below + base[std::min(level - 1, 3)] < nearest + base[std::min(level, 3)];
         const int last = lower && level > 1 ? level - 1 : level;
         const int ended = total + (last == level ? nearest : below) +
                           levels().last_base[LastContext(i, side_ * side_)][std::min(last, 3) - 1] +
