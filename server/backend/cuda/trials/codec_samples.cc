@@ -62,9 +62,10 @@ absl::StatusOr<std::unique_ptr<CodecSamples>> CodecSamples::Create(const Gpu& gp
       ASSIGN_OR_RETURN(sample.addresses.emplace_back(),
                        work->memory_.Allocate(gpu, buffer.size_bytes));
     }
-    const Graph::Feed& feed = graph.feeds()[0];
-    work->memory_.AddUpload(feed.Get(),
-                            RowsOf(graph.buffers()[feed.buffer], sample.addresses[feed.buffer]));
+    for (const Graph::Feed& feed : graph.feeds()) {
+      work->memory_.AddUpload(feed.Get(),
+                              RowsOf(graph.buffers()[feed.buffer], sample.addresses[feed.buffer]));
+    }
   }
   RETURN_IF_ERROR(RunPrograms(runner, {&work->memory_, 1}).status());
   return work;
