@@ -12,7 +12,13 @@ struct Workspace {
   MacroblockPixels source;
   Macroblock chosen;
   Canvas canvas;
+  // For each half of the warp, while it codes a sub-block.
   Palette palettes[2];
+  struct Winner {
+    Square coefficients;
+    Choice choice;
+    int mode, mode_bits;
+  } winners[2];
   alignas(4) uint8_t modes_above[4];
   uint8_t modes_left[4];
   // For each mode of the whole macroblock's luma.
@@ -171,38 +177,66 @@ class MacroblockCoder {
         work_.palettes[lane / 16].Fill(work_.canvas, block_of(lane), lane % 16);
       });
 
-      Lanes<Square> predictions, blocks;
-      Lanes<Choice> choices;
-      Lanes<int> mode_bits;
+      Lanes<Workspace::Winner> tried;
       const Lanes<int> best = GroupMinima(
           16, ByLane([&](int lane) {
             const int block = block_of(lane), mode = std::min(lane % 16, kSubblockModes - 1);
             const int above = block >= 4 ? work_.chosen.modes[block - 4] : work_.modes_above[block];
             const int left =
                 block % 4 > 0 ? work_.chosen.modes[block - 1] : work_.modes_left[block / 4];
-            mode_bits[lane] = prices_.subblock_bits[above][left][mode];
-            predictions[lane] = work_.palettes[lane / 16].Predict(prices_.picks[mode]);
-            blocks[lane] = Dct(work_.source.blocks[block], predictions[lane]);
-            choices[lane] = coder.Choose(blocks[lane], non_zeros_.Context(block));
-            return (choices[lane].cost + coder.BitsCost(mode_bits[lane] - kLeastBits)) * 16 + mode;
+            const Square s = Dct(work_.source.blocks[block],
+                                 work_.palettes[lane / 16].Predict(prices_.picks[mode]));
+            tried[lane] = {s, coder.Choose(s, non_zeros_.Context(block)), mode,
+                           prices_.subblock_bits[above][left][mode]};
+            return (tried[lane].choice.cost + coder.BitsCost(tried[lane].mode_bits)) * 16 + mode;
           }));
       EachLane([&](int lane) {
-        if (lane % 16 != (best[lane] & 15) || (lane >= 16 && !two)) return;
-        const int block = block_of(lane);
-        work_.canvas.Draw(block,
-                          InverseDct(coder.Commit(blocks[lane], choices[lane], levels_[block]),
-                                     predictions[lane]));
-        work_.chosen.ends[block] = choices[lane].end;
-        work_.chosen.modes[block] = lane % 16;
+        if (lane % 16 != (best[lane] & 15)) return;
+        work_.winners[lane / 16] = tried[lane];
       });
-      for (int first = 0; first <= (two ? 16 : 0); first += 16) {
-        const int winner = OfLane(best, first), block = block_of(first);
-        cost += winner >> 4;
-        bits += OfLane(mode_bits, first + (winner & 15));
-        non_zeros_.own |= uint32_t{work_.chosen.ends[block] > 0} << block;
+      CommitSubblocks(two ? 2 : 1, block_of);
+      for (int half = 0; half < (two ? 2 : 1); ++half) {
+        const Workspace::Winner& winner = work_.winners[half];
+        cost += winner.choice.cost + coder.BitsCost(winner.mode_bits - kLeastBits);
+        bits += winner.mode_bits;
+        non_zeros_.own |= uint32_t{winner.choice.end > 0} << block_of(16 * half);
       }
     }
     return cost < limit ? bits : 0;
+  }
+
+  // Rebuilds the first `count` winners. A lane takes one coefficient, and then one pixel.
+  template <typename BlockOf>
+  GRIDFILL_HD void CommitSubblocks(int count, BlockOf block_of) {
+    const auto coder = Coder<kLumaWithDc>();
+    EachLane([&](int lane) {
+      Workspace::Winner& winner = work_.winners[lane / 16];
+      const int i = lane % 16;
+      int& coefficient = winner.coefficients[Zigzag(i)];
+      const int level = coder.ChosenLevel(coefficient, i, winner.choice);
+      coefficient = coder.Decoded(level, i);
+      if (lane / 16 < count) levels_[block_of(lane)].at[i] = static_cast<int16_t>(level);
+    });
+    const Lanes<int> columns = ByLane([&](int lane) {
+      const int* column = work_.winners[lane / 16].coefficients.at + lane % 4;
+      return InverseDctPass().Output(lane / 4 % 4, column[0], column[4], column[8], column[12]);
+    });
+    const auto in_row = [&](int x) {
+      return Shuffled(columns, [&](int lane) { return lane - lane % 4 + x; });
+    };
+    const Lanes<int> row[] = {in_row(0), in_row(1), in_row(2), in_row(3)};
+    EachLane([&](int lane) {
+      if (lane / 16 >= count) return;
+      const Workspace::Winner& winner = work_.winners[lane / 16];
+      const int block = block_of(lane), i = lane % 16;
+      const int pick = reinterpret_cast<const uint8_t*>(prices_.picks + winner.mode)[i];
+      work_.canvas.LumaAt(block)[i / 4 * Canvas::kPitch + i % 4] = RebuiltPixel(
+          work_.palettes[lane / 16][pick],
+          InverseDctPass().Output(i % 4, row[0][lane], row[1][lane], row[2][lane], row[3][lane]));
+      if (i > 0) return;
+      work_.chosen.ends[block] = winner.choice.end;
+      work_.chosen.modes[block] = winner.mode;
+    });
   }
 
   GRIDFILL_HD void CodeChroma() {

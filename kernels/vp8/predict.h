@@ -50,11 +50,16 @@ class alignas(16) Canvas {
     return s;
   }
 
+  // RowOf(block, 0), but quicker.
+  GRIDFILL_HD uint8_t* LumaAt(int block) {
+    return Plane(0) + (block & 12) * kPitch + (block & 3) * 4;
+  }
+
   // The `i`th of the 13 pixels around a luma block: up its left side, and then along its top.
   GRIDFILL_HD int Around(int block, int i) {
     // Those beyond the macroblock's right side all come from the row above it.
-    if (i > 8 && block % 4 == 3) return Plane(0)[-kPitch + 7 + i];
-    return RowOf(block, 0)[i < 4 ? (3 - i) * kPitch - 1 : i - 5 - kPitch];
+    const int above = i > 8 && (block & 3) == 3 ? (block & 12) + 1 : 1;
+    return LumaAt(block)[i < 4 ? (3 - i) * kPitch - 1 : i - 5 - above * kPitch];
   }
 
  private:
@@ -70,7 +75,7 @@ class Palette {
     const int before = around(i - 1), here = around(i);
     values_[kOfThree + i] = (before + 2 * here + around(i + 1) + 2) >> 2;
     values_[kOfTwo + i] = (before + here + 1) >> 1;
-    const uint8_t* corner = canvas.RowOf(block, 0);
+    const uint8_t* corner = canvas.LumaAt(block);
     constexpr int kUp = -Canvas::kPitch;
     values_[kGradient + i] =
         ClampToByte(corner[i / 4 * Canvas::kPitch - 1] + corner[kUp + i % 4] - corner[kUp - 1]);
@@ -88,6 +93,7 @@ class Palette {
     return picks;
   }
 
+  GRIDFILL_HD int operator[](int pick) const { return values_[pick]; }
   GRIDFILL_HD Square Predict(const Bytes<16>& picks) const {
     Square s;
     GRIDFILL_UNROLL

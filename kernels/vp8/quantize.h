@@ -102,19 +102,26 @@ class BlockCoder {
     return best;
   }
 
+  // For the coefficient that is coded `i`th.
+  GRIDFILL_HD int ChosenLevel(int coefficient, int i, Choice choice) const {
+    const int size = i < choice.end ? LevelOf(std::abs(coefficient), i) +
+                                          (kThorough ? choice.rounded_up >> i & 1 : 0)
+                                    : 0;
+    return coefficient < 0 ? -size : size;
+  }
+  GRIDFILL_HD int Decoded(int level, int i) const {
+    return level * ((i > 0 ? quantizer_.steps[1] : quantizer_.steps[0]) /
+                    (kType == kY2Type ? kWhtUnits : kDctUnits));
+  }
+
   // Stores the chosen levels, and returns the coefficients that a decoder makes of them.
   GRIDFILL_HD Square Commit(const Square& s, Choice choice, BlockLevels& stored) const {
     Square decoded = {};
     BlockLevels levels = {};
     GRIDFILL_UNROLL
     for (int i = kFirst; i < 16; ++i) {
-      const int size = i < choice.end
-                           ? LevelOf(Size(s, i), i) + (kThorough ? choice.rounded_up >> i & 1 : 0)
-                           : 0;
-      const int level = s[Zigzag(i)] < 0 ? -size : size;
-      levels.at[i] = static_cast<int16_t>(level);
-      decoded[Zigzag(i)] =
-          level * (quantizer_.steps[i > 0] / (kType == kY2Type ? kWhtUnits : kDctUnits));
+      levels.at[i] = static_cast<int16_t>(ChosenLevel(s[Zigzag(i)], i, choice));
+      decoded[Zigzag(i)] = Decoded(levels.at[i], i);
     }
     if (choice.end > 0) stored = levels;
     return decoded;
@@ -140,8 +147,8 @@ class BlockCoder {
 
   // A thorough search starts from the level below.
   GRIDFILL_HD int LevelOf(int size, int i) const {
-    return (size * quantizer_.reciprocals[i > 0] + (kThorough ? 0 : 1 << (kReciprocalBits - 1))) >>
-           kReciprocalBits;
+    const int reciprocal = i > 0 ? quantizer_.reciprocals[1] : quantizer_.reciprocals[0];
+    return (size * reciprocal + (kThorough ? 0 : 1 << (kReciprocalBits - 1))) >> kReciprocalBits;
   }
 
   GRIDFILL_HD Path Extended(const Path& path, int i, int size, int level) const {

@@ -7,7 +7,7 @@
 namespace gridfill::vp8 {
 
 // Samples or coefficients, row by row.
-struct Square {
+struct alignas(16) Square {
   GRIDFILL_HD int& operator[](int i) { return at[i]; }
   GRIDFILL_HD int operator[](int i) const { return at[i]; }
 
@@ -51,9 +51,8 @@ GRIDFILL_HD Square Dct(const Bytes<16>& source, const Square& prediction) {
   return s;
 }
 
-// Adds the inverse of `s`, which is in the format's units, to `prediction`.
-GRIDFILL_HD Bytes<16> InverseDct(Square s, const Square& prediction) {
-  const auto pass = [](int& a, int& b, int& c, int& d) {
+struct InverseDctPass {
+  GRIDFILL_HD void operator()(int& a, int& b, int& c, int& d) const {
     const auto cos = [](int value) { return value + (value * 20091 >> 16); };
     const auto sin = [](int value) { return value * 35468 >> 16; };
     const int sum = a + c, difference = a - c, outer = cos(b) + sin(d), inner = sin(b) - cos(d);
@@ -61,12 +60,27 @@ GRIDFILL_HD Bytes<16> InverseDct(Square s, const Square& prediction) {
     b = difference + inner;
     c = difference - inner;
     d = sum - outer;
-  };
-  EachColumn(s, pass);
-  EachRow(s, pass);
+  }
+
+  // Just the `i`th output.
+  GRIDFILL_HD int Output(int i, int a, int b, int c, int d) const {
+    (*this)(a, b, c, d);
+    return i < 2 ? (i == 0 ? a : b) : (i == 2 ? c : d);
+  }
+};
+
+// From the result of both passes.
+GRIDFILL_HD int RebuiltPixel(int prediction, int inverse) {
+  return ClampToByte(prediction + ((inverse + 4) >> 3));
+}
+
+// Adds the inverse of `s`, which is in the format's units, to `prediction`.
+GRIDFILL_HD Bytes<16> InverseDct(Square s, const Square& prediction) {
+  EachColumn(s, InverseDctPass());
+  EachRow(s, InverseDctPass());
   Bytes<16> pixels = {};
   GRIDFILL_UNROLL
-  for (int i = 0; i < 16; ++i) pixels.Set(i, ClampToByte(prediction[i] + ((s[i] + 4) >> 3)));
+  for (int i = 0; i < 16; ++i) pixels.Set(i, RebuiltPixel(prediction[i], s[i]));
   return pixels;
 }
 
