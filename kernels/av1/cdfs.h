@@ -11,18 +11,13 @@ inline constexpr int kCertain = 1 << 15;
 
 template <int kSymbols>
 struct Cdf {
-  // The probability of a symbol up to this one, out of kCertain.
+  // Out of kCertain.
   int UpTo(int symbol) const {
     return symbol < 0 ? 0 : symbol < kSymbols - 1 ? sums[symbol] : kCertain;
   }
   int Of(int symbol) const { return UpTo(symbol) - UpTo(symbol - 1); }
-
-  void Adapt(int symbol) {
-    const int rate = 3 + uses / 16 + (kSymbols < 4 ? 1 : 2);
-    for (int i = 0; i < kSymbols - 1; ++i)
-      sums[i] += i < symbol ? -(sums[i] >> rate) : (kCertain - sums[i]) >> rate;
-    uses += uses < 32 ? 1 : 0;
-  }
+  // Each symbol moves the sums by a share of 2^-rate.
+  int rate() const { return 3 + uses / 16 + (kSymbols < 4 ? 1 : 2); }
 
   uint16_t sums[kSymbols - 1];
   uint16_t uses = 0;

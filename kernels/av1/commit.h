@@ -1,4 +1,5 @@
-// The wavefront: a warp codes a tile's row of superblocks, two behind the row above.
+// The wavefront: a warp codes a tile's row of superblocks, a superblock and a half behind the row
+// above.
 #pragma once
 
 #include "kernels/av1/block.h"
@@ -36,23 +37,23 @@ struct Commit : TrialStep {
           memory.edges() +
           (row / geometry.tile.height * geometry.superblocks.width + column) * kEdgeWords;
       if (column > first) MoveRight(own);
-      if (row % geometry.tile.height > 0) {
-        TakeEdge(edge, column + 1 < end, row, own);
-      } else {
-        Spread(8, [&](int i) { own.contexts_above[i] = 0; });
-      }
       const Point corner = {column * kSuperblockPixels, row * kSuperblockPixels};
-      CodeSuperblock(params, prices, corner, own, coded);
-      EachLane([&](int lane) {
-        const Point at = WordPlace(lane);
-        uint32_t word = 0;
-        for (int i = 0; i < 4; ++i)
-          word |= uint32_t{own.frontiers[at.y].At(at.x + i, SideOf(at.y) - 1)} << 8 * i;
-        edge[lane].Give(row + 1, word);
-        if (lane < 2)
-          edge[kEdgePixelWords + lane].Give(row + 1,
-                                            Bytes<4>::At(own.contexts_above + 4 * lane).words[0]);
-      });
+      const int index = IndexAt(params, corner);
+      own.work.SetQuantizer(prices.tables, index);
+      const bool has_above = row % geometry.tile.height > 0;
+      if (!has_above) Spread(8, [&](int i) { own.contexts_above[i] = 0; });
+      GRIDFILL_NO_UNROLL
+      for (int area = 0; area < 4; ++area) {
+        // The second area looks half a superblock further to the right.
+        if (has_above && (area == 0 || (area == 1 && column + 1 < end)))
+          TakeEdge(edge, area, row, own);
+        const Point at = {corner.x + area % 2 * kAreaPixels, corner.y + area / 2 * kAreaPixels};
+        if (at.x < geometry.padded.width && at.y < geometry.padded.height) {
+          CodeArea(params, prices, at, index, own);
+          coded(at);
+        }
+        if (area >= 2) GiveEdge(edge, area % 2, row + 1, own);
+      }
     }
   }
 
@@ -74,46 +75,46 @@ struct Commit : TrialStep {
     }
   }
 
-  // A block may look half a superblock further to the right.
-  GRIDFILL_HD static void TakeEdge(const Handover* edge, bool goes_on, uint32_t tag, Own& own) {
+  // From the superblock above, or with `next` 1, the left half of the one after that.
+  GRIDFILL_HD static void TakeEdge(const Handover* edge, int next, uint32_t tag, Own& own) {
     EachLane([&](int lane) {
       const Point at = WordPlace(lane);
-      const int side = SideOf(at.y);
-      for (int next = 0; next < (goes_on && at.x < side / 2 ? 2 : 1); ++next) {
-        const uint32_t word = edge[next * kEdgeWords + lane].Await(tag);
-        for (int i = 0; i < 4; ++i)
-          own.frontiers[at.y].At(next * side + at.x + i, -1) = word >> 8 * i;
-      }
-      if (lane < 2)
+      if (next == 1 && at.x >= SideOf(at.y) / 2) return;
+      const uint32_t word = edge[next * kEdgeWords + lane].Await(tag);
+      for (int i = 0; i < 4; ++i)
+        own.frontiers[at.y].At(next * SideOf(at.y) + at.x + i, -1) = word >> 8 * i;
+      if (next == 0 && lane < 2)
         Bytes<4>{{edge[kEdgePixelWords + lane].Await(tag)}}.StoreAt(own.contexts_above + 4 * lane);
     });
   }
 
-  template <typename Coded>
-  GRIDFILL_HD static void CodeSuperblock(const Params& params, const Prices& prices, Point corner,
-                                         Own& own, Coded coded) {
+  GRIDFILL_HD static void GiveEdge(Handover* edge, int half, uint32_t tag, Own& own) {
+    EachLane([&](int lane) {
+      if (lane == 0)
+        edge[kEdgePixelWords + half].Give(tag,
+                                          Bytes<4>::At(own.contexts_above + 4 * half).words[0]);
+      const Point at = WordPlace(lane);
+      if (2 * at.x / SideOf(at.y) != half) return;
+      Bytes<4> word = {};
+      for (int i = 0; i < 4; ++i) word.Set(i, own.frontiers[at.y].At(at.x + i, SideOf(at.y) - 1));
+      edge[lane].Give(tag, word.words[0]);
+    });
+  }
+
+  GRIDFILL_HD static void CodeArea(const Params& params, const Prices& prices, Point corner,
+                                   int index, Own& own) {
     const Memory memory(params);
-    const int index = IndexAt(params, corner);
-    const auto place = [&](int cell) {
-      return Point{corner.x + CellCorner(cell).x, corner.y + CellCorner(cell).y};
-    };
-    const auto inside = [&](int cell) {
-      return place(cell).x < params.geometry.padded.width &&
-             place(cell).y < params.geometry.padded.height;
-    };
+    const CellPlan* plans =
+        memory.Plans(memory.SuperblockAt(corner)) + CellOrder(corner.x, corner.y);
+    Spread(16, [&](int i) { own.plans[i] = plans[i]; });
+    LoadArea(memory, corner, own.work);
     GRIDFILL_NO_UNROLL
-    for (int first = 0; first < 64; first += 16) {
-      if (!inside(first)) continue;
-      Spread(16,
-             [&](int i) { own.plans[i] = memory.Plans(memory.SuperblockAt(corner))[first + i]; });
-      LoadArea(memory, place(first), own.work);
-      GRIDFILL_NO_UNROLL
-      for (int cell = 0, side = 0; cell < 16; cell += side * side / 64) {
-        side = inside(first + cell) ? own.plans[cell].side : 8;
-        if (inside(first + cell))
-          BlockCoder(params, prices, own, place(first + cell), side, index).Code(own.plans[cell]);
-      }
-      coded(place(first));
+    for (int cell = 0, side = 0; cell < 16; cell += side * side / 64) {
+      const Point at = {corner.x + CellCorner(cell).x, corner.y + CellCorner(cell).y};
+      const bool inside =
+          at.x < params.geometry.padded.width && at.y < params.geometry.padded.height;
+      side = inside ? own.plans[cell].side : 8;
+      if (inside) BlockCoder(params, prices, own, at, side, index).Code(own.plans[cell]);
     }
   }
 };

@@ -29,24 +29,17 @@ int64_t CostNs(const Params& params) {
 // A warp takes a good part of a millisecond over one superblock.
 bool RunsLong(const Params& params) { return Memory(params).superblock_count() > 2; }
 
-std::span<const Variant> SearchVariants() {
-  static const auto* const variants = new std::vector{WarpVariant<Search, 2>(Variant::kEncode),
-                                                      WarpVariant<Search, 4>(Variant::kEncode)};
-  return *variants;
-}
-
 std::span<const Variant> CommitVariants() {
   static const auto* const variants =
       new std::vector{WarpVariant<Commit, 2>(Variant::kEncode, true),
-                      WarpVariant<Commit, 3>(Variant::kEncode, true)};
+                      WarpVariant<Commit, 1>(Variant::kEncode, true)};
   return *variants;
 }
 
-Rounds EncodeRounds(const Params& params, const Variant& search, const Variant& commit,
-                    uint64_t* report) {
+Rounds EncodeRounds(const Params& params, const Variant& commit, uint64_t* report) {
   const int rows = Commit::Warps(params);
   return {RoundOf<Start>(params, 0), RoundOf<Convert>(params, kConvertNs * Effort(params)),
-          RowsRound(search, params, Search::Warps(params), kSearchNs * Effort(params)),
+          RoundOf<Search>(params, kSearchNs * Effort(params)),
           WavefrontRound(commit, params, rows, kCommitNs * Effort(params) / rows, RunsLong(params)),
           Reporting(RoundOf<Finish>(params, 0), report)};
 }

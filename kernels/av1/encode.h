@@ -75,11 +75,10 @@ int64_t OutputBytes(const Params& params);
 int64_t CostNs(const Params& params);
 bool RunsLong(const Params& params);
 
-std::span<const Variant> SearchVariants();
+// For the wavefront, which takes most of the time.
 std::span<const Variant> CommitVariants();
 // Reports the output's length in bytes, or 0 if any pixel is not opaque.
-Rounds EncodeRounds(const Params& params, const Variant& search, const Variant& commit,
-                    uint64_t* report);
+Rounds EncodeRounds(const Params& params, const Variant& commit, uint64_t* report);
 
 // Gives the same blocks and report as the kernels, from the same code. The pointers are to the
 // host's memory. `rebuilt`, if not null, gets what a decoder sees before its filters: planes of

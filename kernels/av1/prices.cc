@@ -26,7 +26,9 @@ void ListScan(int side, ScanPlace* places) {
   for (int sum = 0; sum < 2 * side - 1; ++sum) {
     for (int i = std::max(sum - side + 1, 0); i <= std::min(sum, side - 1); ++i) {
       const int row = sum % 2 == 1 ? i : sum - i;
-      *places++ = {static_cast<uint8_t>(row), static_cast<uint8_t>(sum - row)};
+      const int at = SquaresBefore(side) + row * side + sum - row;
+      *places++ = {static_cast<uint8_t>(row), static_cast<uint8_t>(sum - row), kMatrices.luma[at],
+                   side < 32 ? kMatrices.chroma[at] : uint8_t{32}};
     }
   }
 }

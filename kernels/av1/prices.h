@@ -18,8 +18,9 @@ struct LevelPrices {
   uint16_t range[21][4];
 };
 
-struct ScanPlace {
+struct alignas(4) ScanPlace {
   uint8_t row, column;
+  uint8_t luma_weight, chroma_weight;  // from the quantiser matrices
 };
 
 struct alignas(16) Prices {

@@ -29,6 +29,7 @@ struct Search : TrialStep {
     if (room.width <= 0 || room.height <= 0 || memory.summary().translucent != 0) return;
     LoadArea(memory, area, own.work);
     const int index = IndexAt(params, area);
+    own.work.SetQuantizer(prices.tables, index);
     Spread(16, [&](int i) { own.costs[i / 4][i % 4] = 0; });
 
     // From the bottom up, a block replaces its quarters if it costs less. A slot has a block of a

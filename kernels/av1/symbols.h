@@ -1,6 +1,7 @@
 // AV1's arithmetic coder: the other side of section 8.2.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <string>
 #include <utility>
@@ -13,15 +14,33 @@ class SymbolWriter {
  public:
   template <int kSymbols>
   void Put(int symbol, Cdf<kSymbols>& cdf) {
-    Narrow(symbol > 0 ? Above(cdf.UpTo(symbol - 1), kSymbols - symbol) : range_,
-           Above(cdf.UpTo(symbol), kSymbols - symbol - 1));
-    cdf.Adapt(symbol);
+    Narrow(symbol > 0 ? Above(kCertain - cdf.UpTo(symbol - 1), kSymbols - symbol) : range_,
+           Above(kCertain - cdf.UpTo(symbol), kSymbols - symbol - 1));
+    const int rate = cdf.rate();
+    for (int i = 0; i < kSymbols - 1; ++i)
+      cdf.sums[i] += i < symbol ? -(cdf.sums[i] >> rate) : (kCertain - cdf.sums[i]) >> rate;
+    cdf.uses += int{cdf.uses < 32};
+  }
+
+  // Most symbols are levels, which have four values. This does the same on one word, with no
+  // branch.
+  void Put(int symbol, Cdf<4>& cdf) {
+    constexpr uint64_t kEachSum = 0x0001'0001'0001;
+    const auto word = std::bit_cast<uint64_t>(cdf);
+    const uint64_t rests = (kCertain * kEachSum - word) & 0xFFFF * kEachSum;
+    const uint32_t first = -uint32_t{symbol == 0};
+    Narrow((range_ & first) | (Above(rests << 16 >> 16 * symbol & 0xFFFF, 4 - symbol) & ~first),
+           Above(rests >> 16 * symbol & 0xFFFF, 3 - symbol));
+    const int rate = cdf.rate();
+    const uint64_t kept = (0xFFFF >> rate) * kEachSum, before = (uint64_t{1} << 16 * symbol) - 1;
+    cdf = std::bit_cast<Cdf<4>>(word + (rests >> rate & kept & ~before) -
+                                (word >> rate & kept & before) + (uint64_t{cdf.uses < 32} << 48));
   }
 
   // With a fixed probability of a 0.
   void PutBit(bool bit, int zero = kCertain / 2) {
-    const uint32_t split = Above(zero, 1);
-    Narrow(bit ? split : range_, bit ? 0 : split);
+    const uint32_t split = Above(kCertain - zero, 1), one = -uint32_t{bit};
+    Narrow((split & one) | (range_ & ~one), split & ~one);
   }
 
   void PutNumber(int value, int bits) {
@@ -39,9 +58,9 @@ class SymbolWriter {
   }
 
  private:
-  // The part of the range that lies past a sum of probabilities. Each later symbol gets a little.
-  uint32_t Above(int sum, int later_symbols) const {
-    return ((range_ >> 8) * ((kCertain - sum) >> 6) >> 1) + 4 * later_symbols;
+  // The part of the range that a probability takes, from its end. Each later symbol gets a little.
+  uint32_t Above(uint32_t probability, int later_symbols) const {
+    return ((range_ >> 8) * (probability >> 6) >> 1) + 4 * later_symbols;
   }
 
   void Narrow(uint32_t from, uint32_t to) {
@@ -51,7 +70,7 @@ class SymbolWriter {
     if ((pending_bits_ += shift) >= 32) Flush();
   }
 
-  void Flush() {
+  [[gnu::noinline]] void Flush() {
     uint64_t carry = low_ >> (15 + pending_bits_);
     for (size_t i = bytes_.size(); carry != 0; carry >>= 8) {
       carry += static_cast<uint8_t>(bytes_[--i]);

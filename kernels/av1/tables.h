@@ -8,7 +8,8 @@
 namespace gridfill::av1 {
 
 inline constexpr int kSuperblockPixels = 64;
-inline constexpr int kMatrixLevel = 8;  // of the quantiser matrices in FormatTables
+inline constexpr int kMatrixLevel = 8;                  // of kMatrices
+inline constexpr int kLeastWeight = 28, kWeights = 96;  // their values lie in this range
 
 enum Mode {
   kDc,
@@ -47,12 +48,17 @@ struct FormatTables {
   uint16_t slopes[90];  // by angle, in 64ths of a pixel for each row
   uint8_t angles[kLumaModes];
   uint8_t mode_contexts[kLumaModes];
-  uint8_t smooth_weights[60];                // those of a side start at side - 4
-  uint8_t luma_matrices[SquaresBefore(64)];  // each coefficient's step, in 32nds
-  uint8_t chroma_matrices[SquaresBefore(32)];
+  uint8_t smooth_weights[60];  // those of a side start at side - 4
+};
+
+// Each coefficient's step, in 32nds of its block's.
+struct Matrices {
+  uint8_t luma[SquaresBefore(64)];
+  uint8_t chroma[SquaresBefore(32)];
 };
 
 extern const FormatTables kTables;
+extern const Matrices kMatrices;
 
 // The contexts of a level (section 8.3.2). `sizes` points at its place among the sizes of its
 // block's levels, which are capped at 15 and have two more rows and columns of zeros.
@@ -70,7 +76,7 @@ GRIDFILL_HD int RangeContext(const uint8_t* sizes, int pitch, int row, int colum
 
 // For a block's last level, which is the `index`th of `area` in its scan.
 GRIDFILL_HD int LastContext(int index, int area) {
-  return index == 0 ? 0 : index <= area / 8 ? 1 : index <= area / 4 ? 2 : 3;
+  return index == 0 ? 0 : 8 * index <= area ? 1 : 4 * index <= area ? 2 : 3;
 }
 
 // The symbol that gives the rough place of a block's end.

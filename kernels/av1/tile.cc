@@ -146,12 +146,12 @@ class TileWriter {
   }
 
   // Up to 15, from the last level to the first.
-  void PutSizes(std::span<const int16_t> levels, int side, bool chroma) {
+  [[gnu::flatten]] void PutSizes(std::span<const int16_t> levels, int side, bool chroma) {
     const int size_class = SizeClass(side), pitch = side + 2, end = static_cast<int>(levels.size());
     const ScanPlace* scan = scans_ + SquaresBefore(side);
     std::fill_n(sizes_, pitch * pitch, 0);
     for (int i = end - 1; i >= 0; --i) {
-      const auto [row, column] = scan[i];
+      const int row = scan[i].row, column = scan[i].column;
       uint8_t* sizes = sizes_ + row * pitch + column;
       const int size = *sizes = std::min(std::abs(levels[i]), 15);
       if (i == end - 1) {
@@ -169,11 +169,16 @@ class TileWriter {
   }
 
   // With what each size has past 15, as a Golomb code.
-  void PutSigns(std::span<const int16_t> levels, Cdf<2>& dc_sign) {
-    for (const int16_t& level : levels) {
-      if (level == 0) continue;
-      &level == levels.data() ? out_.Put(level < 0, dc_sign) : out_.PutBit(level < 0);
-      if (const int rest = std::abs(level) - 14; rest > 0)
+  [[gnu::flatten]] void PutSigns(std::span<const int16_t> levels, Cdf<2>& dc_sign) {
+    int16_t nonzero[kAreaPixels * kAreaPixels];
+    int count = 0;
+    for (const int16_t level : levels) {
+      nonzero[count] = level;
+      count += int{level != 0};
+    }
+    for (int i = 0; i < count; ++i) {
+      i == 0 && levels[0] != 0 ? out_.Put(nonzero[i] < 0, dc_sign) : out_.PutBit(nonzero[i] < 0);
+      if (const int rest = std::abs(nonzero[i]) - 14; rest > 0)
         out_.PutNumber(rest, 2 * BitWidth(rest) - 1);
     }
   }

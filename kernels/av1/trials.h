@@ -17,8 +17,19 @@ inline constexpr int kAreaPixels = 32;
 struct alignas(16) Workspace {
   // An odd number of words, so that the lanes of a slot read different banks.
   static constexpr int kPitch = 36;
+  static constexpr int kDcWeights = 8;
   GRIDFILL_HD static int PlaceOf(int plane, int x, int y) {
     return (plane == 0 ? y : kAreaPixels + y) * kPitch + (plane == 2 ? 16 : 0) + x;
+  }
+
+  // Call it before any trial with this quantiser.
+  GRIDFILL_HD void SetQuantizer(const FormatTables& tables, int index) {
+    Spread(kWeights, [&](int i) {
+      reciprocals[i] = UINT32_MAX / RoundedShift(tables.ac_steps[index] * (kLeastWeight + i), 5);
+      if (i < kDcWeights)
+        dc_reciprocals[i] =
+            UINT32_MAX / RoundedShift(tables.dc_steps[index] * (kLeastWeight + i), 5);
+    });
   }
 
   int coefficients[kLanes * (kAreaPixels + 1)];
@@ -26,6 +37,9 @@ struct alignas(16) Workspace {
   uint8_t sizes[(kAreaPixels + 2) * (kAreaPixels + 2)];  // a first guess at each level's size
   uint8_t edges[144];
   int means[4];  // of each edge
+  // 2^32 over the quantiser's step: for AC by its weight, and for DC likewise.
+  uint32_t reciprocals[kWeights];
+  uint32_t dc_reciprocals[kDcWeights];
 };
 
 // How one block's levels came out.
@@ -156,7 +170,10 @@ class Trials {
     if (LanesWhere([&](int lane) { return SlotOf(lane) < count && ends[lane] > 0; }) != 0) {
       EachLane([&](int lane) {
         for (int i = RowOf(lane); SlotOf(lane) < count && i < ends[lane]; i += side_) {
-          const int value = levels_of(SlotOf(lane))[i] * Step(trials[lane].type, i);
+          const int value =
+              levels_of(SlotOf(lane))[i] *
+              RoundedShift((i == 0 ? dc_step_ : ac_step_) * Weight(trials[lane].type, scan()[i]),
+                           5);
           Coefficient(SlotOf(lane), scan()[i]) = ClampTo16Bits(side_ == 32 ? value / 2 : value);
         }
       });
@@ -175,7 +192,8 @@ class Trials {
   }
 
  private:
-  static constexpr int kStepUnits = 64;  // a divided coefficient's units for one step
+  static constexpr int kStepBits = 6,
+                       kStepUnits = 1 << kStepBits;  // a divided coefficient's units for one step
   // What an error of one step is worth, in quarters of a bit.
   static constexpr int kLumaWorth = 50, kIdentityWorth = 40, kChromaWorth = 70;
 
@@ -192,13 +210,8 @@ class Trials {
     return work_.sizes + (slot * (side_ + 2) + row) * (side_ + 2) + column;
   }
 
-  // The quantiser's step for the `i`th coefficient of the scan.
-  GRIDFILL_HD int Step(int type, int i) const {
-    const uint8_t* matrix =
-        (chroma_ ? prices_.tables.chroma_matrices : prices_.tables.luma_matrices) +
-        SquaresBefore(side_);
-    const int weight = type == kIdentity ? 32 : matrix[(scan()[i].row << log2_) + scan()[i].column];
-    return RoundedShift((i == 0 ? dc_step_ : ac_step_) * weight, 5);
+  GRIDFILL_HD int Weight(int type, ScanPlace at) const {
+    return type == kIdentity ? 32 : chroma_ ? at.chroma_weight : at.luma_weight;
   }
 
   // Large errors are capped, as no block keeps them.
@@ -242,16 +255,29 @@ class Trials {
         *Size(slot, side_ + 1, own) = 0;
     if (own == 0) *Size(slot, side_, side_) = 0;
     int reach = dropped = 0;
-    for (int i = own; i < side_ * side_; i += side_) {
-      const ScanPlace at = scan()[i];
-      int& coefficient = Coefficient(slot, at);
-      int size = static_cast<int>(static_cast<uint32_t>(std::abs(coefficient) * kStepUnits) /
-                                  static_cast<uint32_t>(Step(type, i)));
-      if (flat && i == 0 && coefficient != 0) size += 3 * kStepUnits;
-      coefficient = 2 * size + int{coefficient < 0};
-      *Size(slot, at.row, at.column) = std::min((size + kStepUnits * 3 / 8) / kStepUnits, 15);
-      dropped += ErrorCost(type, size);
-      if (2 * size >= kStepUnits) reach = i + 1;
+    // Four at a time, and all loads first, so that they overlap.
+    for (int first = own; first < side_ * side_; first += 4 * side_) {
+      ScanPlace places[4];
+      int values[4], sizes[4];
+      GRIDFILL_UNROLL
+      for (int k = 0; k < 4; ++k) {
+        places[k] = scan()[first + k * side_];
+        values[k] = Coefficient(slot, places[k]);
+        const uint32_t* reciprocals =
+            k == 0 && first == 0 ? work_.dc_reciprocals : work_.reciprocals;
+        sizes[k] = static_cast<int>(uint64_t{reciprocals[Weight(type, places[k]) - kLeastWeight]} *
+                                        static_cast<uint32_t>(std::abs(values[k]) * kStepUnits) >>
+                                    32);
+      }
+      if (flat && first == 0 && values[0] != 0) sizes[0] += 3 * kStepUnits;
+      GRIDFILL_UNROLL
+      for (int k = 0; k < 4; ++k) {
+        Coefficient(slot, places[k]) = 2 * sizes[k] + int{values[k] < 0};
+        *Size(slot, places[k].row, places[k].column) =
+            std::min((sizes[k] + kStepUnits * 3 / 8) >> kStepBits, 15);
+        dropped += ErrorCost(type, sizes[k]);
+        if (2 * sizes[k] >= kStepUnits) reach = first + k * side_ + 1;
+      }
     }
     return reach;
   }
@@ -277,7 +303,7 @@ class Trials {
       const uint8_t* sizes = Size(slot, at.row, at.column);
       const uint16_t* base = levels().base[BaseContext(sizes, side_ + 2, at.row, at.column)];
       const int size = coefficient >> 1;
-      int level = (size + kStepUnits / 2) / kStepUnits, cost = base[0];
+      int level = RoundedShift(size, kStepBits), cost = base[0];
       if (level > 0) {
         const uint16_t* range = levels().range[RangeContext(sizes, side_ + 2, at.row, at.column)];
         const auto without_base = [&](int own) {

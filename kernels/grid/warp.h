@@ -139,13 +139,21 @@ GRIDFILL_HD Lanes<Value> GroupMaxima(int size, const Lanes<Value>& values) {
 }
 
 template <typename Of>
-GRIDFILL_HD auto WarpSum(Of of) {
+GRIDFILL_HD int WarpSum(Of of) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_add_sync(kAllLanes, int{ByLane(of).value});
+#else
   return OfLane(GroupSums(kLanes, ByLane(of)), 0);
+#endif
 }
 
 template <typename Of>
-GRIDFILL_HD auto WarpMinimum(Of of) {
+GRIDFILL_HD int WarpMinimum(Of of) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_min_sync(kAllLanes, int{ByLane(of).value});
+#else
   return OfLane(GroupMinima(kLanes, ByLane(of)), 0);
+#endif
 }
 
 // Lays the lanes' `sizes` end to end from `end`, which it moves on. Returns where each starts.

@@ -196,14 +196,13 @@ struct ChainSlices : Step {
                     }),
                     end_bit);
     EachLane([&](int i) {
-      if (i < count)
-        memory.slice_starts()[first + i] = {static_cast<uint32_t>(starts[i]), own.ranges[i]};
+      if (i < count) memory.slices()[first + i] = {static_cast<uint32_t>(starts[i]), own.ranges[i]};
     });
     return own.ranges[count];
   }
 };
 
-// A lane adds a slice's terms to the words of its partition, whose first word is the highest.
+// A lane adds up a slice's terms. It stores the words that the slice finishes, from the highest.
 struct SumSlices : Step {
   static constexpr const char* kName = "vp8_sum";
 
@@ -212,41 +211,59 @@ struct SumSlices : Step {
   GRIDFILL_HD static void Run(const Params& params, int warp, Common&, Own&) {
     const Memory memory(params);
     EachLane([&](int lane) {
-      const int slice = warp * kLanes + lane, words = WordsOf(memory.summary(), slice);
-      if (words <= 0) return;
-      const SliceStart start = memory.slice_starts()[slice];
-      CoderState state = {static_cast<int>(start.range), static_cast<int>(start.bit % 32)};
-      int word = static_cast<int>(start.bit / 32);
-      uint64_t sum = 0;  // its last bit is 8 past `state.bits` of `word`
-      const auto flush = [&] {
-        if (state.bits < 32) return;
-        state.bits -= 32;
-        Add(sum >> (state.bits + 8), memory.words(), word++);
-        sum &= (uint64_t{256} << state.bits) - 1;
-      };
-      for (int i = 0; i < words; ++i) {
+      const int index = warp * kLanes + lane, count = WordsOf(memory.summary(), index);
+      if (count <= 0) return;
+      Slice& slice = memory.slices()[index];
+      CoderState state = {static_cast<int>(slice.range), static_cast<int>(slice.bit % 32)};
+      uint32_t* const first = memory.words() + slice.bit / 32;
+      uint32_t* next = first;
+      uint64_t sum = 0;   // its last bit is 8 past `state.bits` of the next word
+      uint32_t last = 0;  // a copy of the word before that, as loading it would stall the warp
+      for (int i = 0; i < count; ++i) {
         int taken = 0;
         ForEachDecision(memory.decision_probabilities(), memory.decision_bits(),
-                        int64_t{slice} * kSliceWords + i, [&](int probability, bool bit) {
+                        int64_t{index} * kSliceWords + i, [&](int probability, bool bit) {
                           const int before = state.bits;
                           sum += state.Take(probability, bit);
                           sum <<= state.bits - before;
-                          if (++taken % 2 == 0) flush();  // two decisions shift by at most 14 bits
+                          if (++taken % 2 == 1 || state.bits < 32)
+                            return;  // two decisions shift by at most 14 bits
+                          state.bits -= 32;
+                          const uint64_t top = sum >> (state.bits + 8);
+                          sum &= (uint64_t{256} << state.bits) - 1;
+                          // A slice's own sum is less than its first range, so no carry leaves its
+                          // words.
+                          if (top >> 32 != 0 && (next[-1] = last + 1) == 0) {
+                            for (uint32_t* word = next - 2; word >= first && ++*word == 0;) --word;
+                          }
+                          *next++ = last = static_cast<uint32_t>(top);
                         });
       }
-      for (int i = 0; i < 4; ++i) {
-        sum <<= 16;
-        state.bits += 16;
-        flush();
-      }
+      const int below = state.bits + 8 - 32;  // how many of the sum's bits lie past the next word
+      slice.tail[0] = below > 0 ? sum >> below : sum << -below;
+      slice.tail[1] = below > 0 ? static_cast<uint32_t>(sum << (32 - below)) : 0;
+      slice.tail_word = static_cast<int>(next - memory.words());
     });
   }
+};
 
- private:
-  // A partition's sum is below 1, so no carry leaves it.
-  GRIDFILL_HD static void Add(uint64_t value, uint32_t* words, int word) {
-    for (; value != 0 && word >= 0; --word)
-      value = (value + AtomicAdd(words[word], static_cast<uint32_t>(value))) >> 32;
+struct AddTails : Step {
+  static constexpr const char* kName = "vp8_add_tails";
+
+  static int Warps(const Params& params) { return SumSlices::Warps(params); }
+
+  GRIDFILL_HD static void Run(const Params& params, int warp, Common&, Own&) {
+    const Memory memory(params);
+    EachLane([&](int lane) {
+      if (WordsOf(memory.summary(), warp * kLanes + lane) <= 0) return;
+      const Slice& slice = memory.slices()[warp * kLanes + lane];
+      for (int i = 0; i < 2; ++i) {
+        // A partition's sum is below 1, so no carry leaves it.
+        uint64_t value = slice.tail[i];
+        for (int word = slice.tail_word + i; value != 0 && word >= 0; --word)
+          value = (value + AtomicAdd(memory.words()[word], static_cast<uint32_t>(value))) >> 32;
+      }
+    });
   }
 };
 

@@ -7,7 +7,7 @@ namespace {
 
 // For each macroblock, on a full card.
 constexpr double kModesNs = 25, kOtherStepNs = 1.5;
-constexpr int kOtherSteps = 9;
+constexpr int kOtherSteps = 10;
 // A wavefront with more diagonals than this takes over a millisecond.
 constexpr int kMostQuickDiagonals = 64;
 

@@ -104,9 +104,12 @@ struct alignas(16) SliceMap {
   uint16_t bits[kRanges];
 };
 
-struct SliceStart {
+struct Slice {
   uint32_t bit;
   uint32_t range;
+  // What it adds to the last two words that it reaches, which it shares with later slices.
+  uint64_t tail[2];
+  int tail_word;
 };
 
 struct alignas(16) Summary {
@@ -170,11 +173,11 @@ class Memory {
   GRIDFILL_HD BlockLevels* levels() const { return At<BlockLevels>(levels_at()); }
   GRIDFILL_HD SliceMap* maps() const { return At<SliceMap>(levels_at()); }
   GRIDFILL_HD uint32_t* words() const { return At<uint32_t>(words_at()); }
-  GRIDFILL_HD SliceStart* slice_starts() const { return At<SliceStart>(slice_starts_at()); }
+  GRIDFILL_HD Slice* slices() const { return At<Slice>(slices_at()); }
 
   int64_t size_bytes() const {
     return std::max(After<BlockLevels>(levels_at(), macroblocks_ * kBlocks),
-                    After<SliceStart>(slice_starts_at(), slices_));
+                    After<Slice>(slices_at(), slices_));
   }
 
  private:
@@ -202,7 +205,7 @@ class Memory {
                     After<uint8_t[kSliceDecisions]>(pixels_at(), slices_));
   }
   GRIDFILL_HD int64_t words_at() const { return After<SliceMap>(levels_at(), slices_); }
-  GRIDFILL_HD int64_t slice_starts_at() const { return After<uint32_t>(words_at(), word_count()); }
+  GRIDFILL_HD int64_t slices_at() const { return After<uint32_t>(words_at(), word_count()); }
 
   uint8_t* base_;
   int columns_, macroblocks_, slices_;

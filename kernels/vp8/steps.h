@@ -28,6 +28,7 @@ void ForEachStep(Params params, Run run, RunModes choose_modes) {
   run(MapSlices(), params);
   run(ChainSlices(), params);
   run(SumSlices(), params);
+  run(AddTails(), params);
   run(Pack(), params);
 }
 

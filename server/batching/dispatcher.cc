@@ -71,6 +71,11 @@ void Dispatcher::Poll() {
   polling_ = false;
 }
 
+bool Dispatcher::BulkYields() const {
+  const Dispatcher& other = options_.neighbor != nullptr ? *options_.neighbor : *this;
+  return Clock::now() < std::max(bulk_yields_until_.load(), other.bulk_yields_until_.load());
+}
+
 std::optional<BatchQueue::Taken> Dispatcher::Take(bool& runs_bulk) {
   const int bulk_workers = options_.bulk_workers > 0
                                ? options_.bulk_workers
@@ -78,7 +83,7 @@ std::optional<BatchQueue::Taken> Dispatcher::Take(bool& runs_bulk) {
   absl::MutexLock lock(mutex_);
   running_bulk_ -= runs_bulk ? 1 : 0;
   while (true) {
-    queue_.HoldBackBulk(running_bulk_ >= bulk_workers && Clock::now() < bulk_yields_until_);
+    queue_.HoldBackBulk(running_bulk_ >= bulk_workers && BulkYields());
     if (!queue_.HasTask()) {
       if (stopping_) return std::nullopt;
       worth_polling_ && !polling_ ? Poll() : changed_.Wait(&mutex_);

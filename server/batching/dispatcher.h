@@ -28,6 +28,8 @@ class Worker {
   virtual void Run(uint64_t batch_id, std::span<Task* const> batch) = 0;
 };
 
+class Dispatcher;
+
 struct DispatcherOptions {
   std::string name;
   BatchLimits limits;
@@ -41,6 +43,8 @@ struct DispatcherOptions {
   // While other tasks keep coming, bulk ones get no more workers than this at once. 0 is all but
   // one.
   int bulk_workers = 0;
+  // If set, tasks that come to it count as such other tasks too. It outlives this one.
+  const Dispatcher* neighbor = nullptr;
 };
 
 class Dispatcher {
@@ -67,6 +71,7 @@ class Dispatcher {
   std::optional<BatchQueue::Taken> Take(bool& runs_bulk) ABSL_LOCKS_EXCLUDED(mutex_);
   // Lets go of the lock meanwhile.
   void Poll() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  bool BulkYields() const;
   void RunBatch(Thread& thread, std::span<const std::unique_ptr<Task>> tasks);
   void Loop(Thread& thread);
 
@@ -76,11 +81,11 @@ class Dispatcher {
   BatchQueue queue_ ABSL_GUARDED_BY(mutex_);
   bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
   Clock::time_point last_queued_at_ ABSL_GUARDED_BY(mutex_);
-  Clock::time_point bulk_yields_until_ ABSL_GUARDED_BY(mutex_);
   int running_bulk_ ABSL_GUARDED_BY(mutex_) = 0;
   bool worth_polling_ ABSL_GUARDED_BY(mutex_) = false;
   // Written under the lock. While it is set, some worker will look at the queue again unasked.
   std::atomic<bool> polling_ = false;
+  std::atomic<Clock::time_point> bulk_yields_until_;
   std::vector<Thread> threads_;
 };
 

@@ -23,9 +23,17 @@ struct Pipeline {
         work(settled.work_bytes),
         quick("quick", std::clamp(threads / 2, 2, 8)),
         headers("headers", threads),
-        small_codec("codec", threads),
-        large_codec("large codec", threads),
+        small_codec(CodecOptions("codec"), threads),
+        large_codec(CodecOptions("large codec"), threads),
         backend(std::move(computer)) {}
+
+  // Busy cores delay every call, even one that needs no codec. So while other calls are being
+  // answered, bulk ones leave half of them free.
+  DispatcherOptions CodecOptions(std::string name) const {
+    return {.name = std::move(name),
+            .bulk_workers = std::max(host_threads / 2, 1),
+            .neighbor = &quick.dispatcher()};
+  }
 
   // A codec cannot pause for others, so long work gets threads of its own.
   HostPool& CodecFor(int64_t cost_ns) { return cost_ns <= 100'000'000 ? small_codec : large_codec; }

@@ -71,7 +71,7 @@ TEST_P(WebEncoder, UnequalPicturesShareEachLaunch) {
   for (int i = 0; i < 12; ++i)
     Add(RandomPicture({Between(1, 200), Between(1, 150), PixelFormat::kRgb}, random),
         Between(1, 100), /*small=*/true);
-  EXPECT_LE(ExpectTheModelsBytes(), 13);
+  EXPECT_LE(ExpectTheModelsBytes(), 14);
 }
 
 TEST_P(WebEncoder, FramesShareEachLaunch) {

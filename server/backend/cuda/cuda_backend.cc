@@ -93,7 +93,9 @@ class CudaBackend : public Backend {
     long_dispatcher_ = std::make_unique<Dispatcher>(
         DispatcherOptions{.name = "long compute",
                           .limits = {std::min(options.max_batch, kMostLongBatch)},
-                          .on_batch = [options](int size, double) { options.on_batch(size); }},
+                          .on_batch = [options](int size, double) { options.on_batch(size); },
+                          .bulk_workers = kBulkWorkers,
+                          .neighbor = dispatcher_.get()},
         std::move(workers));
     info_.takes_long_work = true;
     return absl::OkStatus();

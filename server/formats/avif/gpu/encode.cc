@@ -30,12 +30,6 @@ av1::Params ParamsFor(const ImageLayout& layout, const EncodeOptions& options) {
           .blue_first = layout.blue_first()};
 }
 
-const TuningClass& SearchTuning() {
-  static const auto* const tuning =
-      new TuningClass{"avif", "search", Addresses(av1::SearchVariants())};
-  return *tuning;
-}
-
 const TuningClass& CommitTuning() {
   static const auto* const tuning =
       new TuningClass{"avif", "commit", Addresses(av1::CommitVariants())};
@@ -46,7 +40,7 @@ class Av1Op : public GpuOp {
  public:
   Av1Op(const av1::Params& sizes, VariantChooser& variants)
       : sizes_(sizes),
-        search_(variants.Choose(SearchTuning())),
+
         commit_(variants.Choose(CommitTuning())) {}
 
   ImageLayout output() const override { return AsRow(av1::OutputBytes(sizes_)); }
@@ -64,7 +58,7 @@ class Av1Op : public GpuOp {
     params.prices = reinterpret_cast<const av1::Prices*>(images.table);
     params.scratch = images.scratch;
     params.output = images.output.data;
-    return av1::EncodeRounds(params, search_, commit_, images.report);
+    return av1::EncodeRounds(params, commit_, images.report);
   }
   bool runs_long() const override { return av1::RunsLong(sizes_); }
   bool reports_length() const override { return true; }
@@ -72,7 +66,6 @@ class Av1Op : public GpuOp {
 
  private:
   const av1::Params sizes_;
-  const Variant& search_;
   const Variant& commit_;
 };
 
@@ -131,7 +124,7 @@ GpuCodec AvifOnGpu() {
     return CodecSample{layout, {FileFormat::kAvif, quality}};
   };
   return {.plan_encoding = PlanAvifEncoding,
-          .tuning = {&SearchTuning(), &CommitTuning()},
+          .tuning = {&CommitTuning()},
           .samples = {sample({139, 75, PixelFormat::kRgb}, 85), sample({3, 41}, 30),
                       sample({512, 256, PixelFormat::kRgb}, 60)},
           .reference = EncodeByModel};
