@@ -1,5 +1,5 @@
-// A warp codes one block from rebuilt pixels: it chooses among the search's candidates, quantises
-// them, and rebuilds the block as a decoder will.
+// A warp codes the luma or the chroma of one block from rebuilt pixels: it chooses among the
+// search's candidates, quantises them, and rebuilds the block as a decoder will.
 #pragma once
 
 #include "kernels/av1/memory.h"
@@ -23,44 +23,44 @@ struct BlockWorkspace {
   Frontier frontiers[3];
   alignas(4) uint8_t contexts_above[8];  // of the modes beside each cell
   uint8_t contexts_left[8];
-  int16_t levels[3 * kAreaPixels * kAreaPixels / 2];  // the best so far: luma's, then U's and V's
-  int16_t luma[16 * 16];                              // for chroma from luma
+  int16_t levels[kAreaPixels * kAreaPixels];  // the best so far: luma's, or U's and V's
+  int16_t luma[16 * 16];                      // for chroma from luma
 };
 
 class BlockCoder {
  public:
-  // `corner` is in the picture. The workspace has the source of its area.
+  // `corner` is in the picture. The workspace has the source of its area, or for chroma, the
+  // rebuilt luma. `block` has its size and quantiser, and for chroma, all that was chosen for luma.
   GRIDFILL_HD BlockCoder(const Params& params, const Prices& prices, BlockWorkspace& own,
-                         Point corner, int side, int index)
+                         Point corner, const Block& block)
       : params_(params),
         prices_(prices),
         own_(own),
         corner_(corner),
-        side_(side),
-        reach_(Reach::Of(params.geometry, corner, side)),
-        block_{.side = static_cast<uint8_t>(side), .index = static_cast<uint8_t>(index)} {}
+        side_(block.side),
+        reach_(Reach::Of(params.geometry, corner, block.side)),
+        block_(block) {}
 
-  GRIDFILL_HD void Code(const CellPlan& plan) {
-    GRIDFILL_NO_UNROLL
-    for (int chroma = 0; chroma < (params_.input.channels < 3 ? 1 : 2); ++chroma)
-      CodePlanes(plan, chroma == 1);
+  GRIDFILL_HD void Code(const CellPlan& plan, bool chroma) {
+    CodePlanes(plan, chroma);
     const Memory memory(params_);
-    const int count = block_.ends[0] + block_.ends[1] + block_.ends[2];
-    if (count > 0)
-      block_.first_level =
-          OfLane(ByLane([&](int lane) {
-                   return lane == 0 ? AtomicAdd(memory.summary().levels, count) : 0;
-                 }),
-                 0);
-    int16_t* to = memory.levels() + block_.first_level;
-    GRIDFILL_UNROLL
-    for (int plane = 0; plane < 3; to += block_.ends[plane++])
-      Spread(block_.ends[plane], [&](int i) { to[i] = Levels(plane)[i]; });
+    const int first = chroma ? block_.ends[1] : block_.ends[0],
+              count = first + (chroma ? block_.ends[2] : 0);
+    const uint32_t place =
+        OfLane(ByLane([&](int lane) {
+                 return lane == 0 && count > 0 ? AtomicAdd(memory.summary().levels, count) : 0;
+               }),
+               0);
+    Spread(count, [&](int i) {
+      memory.levels()[place + i] = i < first ? Levels(0)[i] : Levels(1)[i - first];
+    });
+    if (chroma) block_.first_levels[1] = place;
+    if (!chroma) block_.first_levels[0] = place;
     Spread(side_ / 8, [&](int i) {
       if (i == 0) memory.BlockAt(corner_) = block_;
-      own_.contexts_above[Within(kSuperblockPixels, false).x / 8 + i] =
-          own_.contexts_left[Within(kSuperblockPixels, false).y / 8 + i] =
-              prices_.tables.mode_contexts[block_.y_mode];
+      const Point at = Within(kSuperblockPixels, false);
+      own_.contexts_above[at.x / 8 + i] = own_.contexts_left[at.y / 8 + i] =
+          prices_.tables.mode_contexts[block_.y_mode];
     });
   }
 
@@ -68,9 +68,7 @@ class BlockCoder {
   static constexpr int kChromaModes = 4;
   static constexpr int kNever = 1 << 29;
 
-  GRIDFILL_HD int16_t* Levels(int plane) const {
-    return own_.levels + (plane == 0 ? 0 : 768 + 256 * plane);
-  }
+  GRIDFILL_HD int16_t* Levels(int slot) const { return own_.levels + slot * 16 * 16; }
   // The block's corner within its superblock or its area.
   GRIDFILL_HD Point Within(int pixels, bool chroma) const {
     return {corner_.x % pixels >> int{chroma}, corner_.y % pixels >> int{chroma}};
@@ -119,12 +117,11 @@ class BlockCoder {
       best_ends = Shuffled(ByLane([&](int lane) { return outcomes[lane].end; }),
                            [&](int lane) { return winner + (lane & (side_ - 1)); });
       for (int i = 0; i < planes; ++i)
-        trials.Keep(trials.SlotOf(winner) + i, OfLane(best_ends, i * side),
-                    Levels(first_plane + i));
+        trials.Keep(trials.SlotOf(winner) + i, OfLane(best_ends, i * side), Levels(i));
     }
 
     const Lanes<Trial> chosen = ByLane([&](int lane) { return way_of(best_way, lane); });
-    trials.Rebuild(chosen, planes, best_ends, [&](int slot) { return Levels(first_plane + slot); });
+    trials.Rebuild(chosen, planes, best_ends, [&](int slot) { return Levels(slot); });
     Spread(side_, [&](int lane) {
       const int plane = first_plane + trials.SlotOf(lane), i = trials.RowOf(lane), last = side - 1;
       const uint8_t* pixels = own_.work.pixels + SourceOf(plane);

@@ -1,5 +1,5 @@
-// The wavefront: a warp codes a tile's row of superblocks, a superblock and a half behind the row
-// above.
+// The wavefront: a warp codes a tile's row of superblocks, one and a half behind the row above.
+// Luma does not depend on chroma, so each row has a warp for either, and chroma's follows luma's.
 #pragma once
 
 #include "kernels/av1/block.h"
@@ -12,7 +12,8 @@ struct Commit : TrialStep {
   using Own = BlockWorkspace;
 
   static int Warps(const Params& params) {
-    return params.geometry.superblocks.height * params.geometry.tiles().width;
+    return params.geometry.superblocks.height * params.geometry.tiles().width *
+           (params.input.channels < 3 ? 1 : 2);
   }
 
   GRIDFILL_HD static void Run(const Params& params, int /*warp*/, const Prices& prices, Own& own) {
@@ -26,7 +27,10 @@ struct Commit : TrialStep {
     const Memory memory(params);
     if (memory.summary().translucent != 0) return;
     const Geometry& geometry = params.geometry;
-    const int ticket = TakeRow(memory.summary().ticket), row = ticket / geometry.tiles().width;
+    const int turn = TakeRow(memory.summary().ticket),
+              ticket = params.input.channels < 3 ? turn : turn / 2;
+    const bool chroma = params.input.channels >= 3 && turn % 2 == 1;
+    const int row = ticket / geometry.tiles().width;
     const int first = ticket % geometry.tiles().width * geometry.tile.width;
     const int end = std::min(first + geometry.tile.width, geometry.superblocks.width);
     EachLane([&](int lane) {
@@ -46,13 +50,13 @@ struct Commit : TrialStep {
       for (int area = 0; area < 4; ++area) {
         // The second area looks half a superblock further to the right.
         if (has_above && (area == 0 || (area == 1 && column + 1 < end)))
-          TakeEdge(edge, area, row, own);
+          TakeEdge(edge, area, chroma, row, own);
         const Point at = {corner.x + area % 2 * kAreaPixels, corner.y + area / 2 * kAreaPixels};
         if (at.x < geometry.padded.width && at.y < geometry.padded.height) {
-          CodeArea(params, prices, at, index, own);
+          CodeArea(params, prices, at, index, chroma, own);
           coded(at);
         }
-        if (area >= 2) GiveEdge(edge, area % 2, row + 1, own);
+        if (area >= 2) GiveEdge(edge, area % 2, chroma, row + 1, own);
       }
     }
   }
@@ -76,10 +80,11 @@ struct Commit : TrialStep {
   }
 
   // From the superblock above, or with `next` 1, the left half of the one after that.
-  GRIDFILL_HD static void TakeEdge(const Handover* edge, int next, uint32_t tag, Own& own) {
+  GRIDFILL_HD static void TakeEdge(const Handover* edge, int next, bool chroma, uint32_t tag,
+                                   Own& own) {
     EachLane([&](int lane) {
       const Point at = WordPlace(lane);
-      if (next == 1 && at.x >= SideOf(at.y) / 2) return;
+      if ((at.y > 0) != chroma || (next == 1 && at.x >= SideOf(at.y) / 2)) return;
       const uint32_t word = edge[next * kEdgeWords + lane].Await(tag);
       for (int i = 0; i < 4; ++i)
         own.frontiers[at.y].At(next * SideOf(at.y) + at.x + i, -1) = word >> 8 * i;
@@ -88,13 +93,13 @@ struct Commit : TrialStep {
     });
   }
 
-  GRIDFILL_HD static void GiveEdge(Handover* edge, int half, uint32_t tag, Own& own) {
+  GRIDFILL_HD static void GiveEdge(Handover* edge, int half, bool chroma, uint32_t tag, Own& own) {
     EachLane([&](int lane) {
-      if (lane == 0)
+      if (lane == 0 && !chroma)
         edge[kEdgePixelWords + half].Give(tag,
                                           Bytes<4>::At(own.contexts_above + 4 * half).words[0]);
       const Point at = WordPlace(lane);
-      if (2 * at.x / SideOf(at.y) != half) return;
+      if ((at.y > 0) != chroma || 2 * at.x / SideOf(at.y) != half) return;
       Bytes<4> word = {};
       for (int i = 0; i < 4; ++i) word.Set(i, own.frontiers[at.y].At(at.x + i, SideOf(at.y) - 1));
       edge[lane].Give(tag, word.words[0]);
@@ -102,10 +107,12 @@ struct Commit : TrialStep {
   }
 
   GRIDFILL_HD static void CodeArea(const Params& params, const Prices& prices, Point corner,
-                                   int index, Own& own) {
+                                   int index, bool chroma, Own& own) {
     const Memory memory(params);
-    const CellPlan* plans =
-        memory.Plans(memory.SuperblockAt(corner)) + CellOrder(corner.x, corner.y);
+    const int superblock = memory.SuperblockAt(corner), first_cell = CellOrder(corner.x, corner.y);
+    const CellPlan* plans = memory.Plans(superblock) + first_cell;
+    Handover& luma_done = memory.LumaDone(superblock)[first_cell / 16];
+    if (chroma) luma_done.Acquire();
     Spread(16, [&](int i) { own.plans[i] = plans[i]; });
     LoadArea(memory, corner, own.work);
     GRIDFILL_NO_UNROLL
@@ -114,8 +121,18 @@ struct Commit : TrialStep {
       const bool inside =
           at.x < params.geometry.padded.width && at.y < params.geometry.padded.height;
       side = inside ? own.plans[cell].side : 8;
-      if (inside) BlockCoder(params, prices, own, at, side, index).Code(own.plans[cell]);
+      if (!inside) continue;
+      Block block = {.side = static_cast<uint8_t>(side), .index = static_cast<uint8_t>(index)};
+      if (chroma) block = memory.BlockAt(at);
+      BlockCoder(params, prices, own, at, block).Code(own.plans[cell], chroma);
     }
+    if (chroma) return;
+    Spread(kAreaPixels * kAreaPixels / 4, [&](int i) {
+      const int x = i % 8 * 4, y = i / 8;
+      Bytes<4>::At(own.work.pixels + Workspace::PlaceOf(0, x, y))
+          .StoreAt(memory.Sample(0, corner.x + x, corner.y + y));
+    });
+    luma_done.Release();
   }
 };
 

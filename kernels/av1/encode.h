@@ -58,7 +58,7 @@ struct Params {
 // The output is a Block for each cell, row by row, and then the levels. Only the cell at a block's
 // top left is set.
 struct Block {
-  uint32_t first_level;  // its planes' levels follow each other, each in the order of its scan
+  uint32_t first_levels[2];  // of luma, and of U with V after it; each is in the order of its scan
   uint16_t ends[3];
   uint8_t side;
   uint8_t index;  // its superblock's quantiser

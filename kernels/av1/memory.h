@@ -76,9 +76,14 @@ class Memory {
     return At<CellPlan>(kSampleBytes + kActivityBytes) + int64_t{64} * superblock;
   }
   GRIDFILL_HD Handover* edges() const { return At<Handover>(kSuperblockBytes); }
+  // For each area of a superblock: whether its luma has been rebuilt, in place of the source.
+  GRIDFILL_HD Handover* LumaDone(int superblock) const {
+    return edges() + edge_count() + int64_t{4} * superblock;
+  }
+  GRIDFILL_HD int handover_count() const { return edge_count() + 4 * superblock_count(); }
   int64_t scratch_bytes() const {
     return int64_t{sizeof(Summary)} + int64_t{kSuperblockBytes} * superblock_count() +
-           int64_t{sizeof(Handover)} * edge_count();
+           int64_t{sizeof(Handover)} * handover_count();
   }
 
   GRIDFILL_HD Block& BlockAt(Point pixel) const {

@@ -11,7 +11,7 @@ struct Start : Step {
 
   GRIDFILL_HD static void Run(const Params& params, int /*warp*/, Common&, Own&) {
     const Memory memory(params);
-    Spread(memory.edge_count(), [&](int i) { memory.edges()[i].Give(0, 0); });
+    Spread(memory.handover_count(), [&](int i) { memory.edges()[i].Give(0, 0); });
     OneLane([&] { memory.summary() = {}; });
   }
 };

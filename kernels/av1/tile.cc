@@ -88,8 +88,9 @@ class TileWriter {
       if (block.uv_mode == kChromaFromLuma) PutAlphas(block.alphas[0], block.alphas[1]);
       PutAngle(block.uv_mode, block);
     }
-    const int16_t* levels = memory_.levels() + block.first_level;
-    for (int plane = 0; plane < planes_ && !own.skipped; levels += block.ends[plane++]) {
+    for (int plane = 0; plane < planes_ && !own.skipped; ++plane) {
+      const int16_t* levels =
+          memory_.levels() + block.first_levels[plane > 0] + (plane == 2 ? block.ends[1] : 0);
       const auto coded = [&](const Neighbor& other) { return other.coded[plane]; };
       const int side = plane == 0 ? block.side : block.side / 2;
       const int context = plane == 0

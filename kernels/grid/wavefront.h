@@ -34,7 +34,25 @@ class Handover {
     return static_cast<uint32_t>(both);
   }
 
+  // A whole warp calls these, to hand over all that it has written.
+  GRIDFILL_HD void Release() {
+    EachLane([](int) { Fence(); });
+    OneLane([&] { Give(1, 0); });
+  }
+  GRIDFILL_HD void Acquire() const {
+    EachLane([&](int) {
+      Await(1);
+      Fence();
+    });
+  }
+
  private:
+  GRIDFILL_HD static void Fence() {
+#ifdef __CUDA_ARCH__
+    __threadfence();
+#endif
+  }
+
   volatile uint64_t both_;
 };
 

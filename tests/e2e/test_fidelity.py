@@ -166,7 +166,13 @@ def test_a_screenshot_stays_near_zlibs_default(client, rng, mode, effort, most):
     assert len(result) <= most * len(saved(np.array(opened(result)), "PNG"))
 
 
-def test_a_small_webp_is_no_larger_than_libwebps_default(client, rng):
+def test_a_small_webp_is_no_larger_than_libwebps_default_at_equal_quality(client, rng):
+    def error(file):
+        return np.square(np.array(opened(file), float) - pixels).mean()
+
     pixels = smooth(rng, 200, 300)
     result = one(client, pixels, format="webp", quality=75, effort="small").data
-    assert len(result) <= 1.02 * len(saved(pixels, "WEBP", quality=75))
+    theirs = [saved(pixels, "WEBP", quality=quality) for quality in range(95, 40, -5)]
+    assert len(result) <= 1.02 * np.interp(
+        error(result), [*map(error, theirs)], [*map(len, theirs)]
+    )
