@@ -218,10 +218,10 @@ __global__ void __launch_bounds__(S::kThreads, kBlocksPerSm) TensorBlur(Grid gri
 
 template <typename S, int kBlocksPerSm>
 void Add(std::vector<BlurVariant>& variants, std::initializer_list<int> tile_heights) {
-  const std::string kin = "tensor_r" + std::to_string(16 * S::kReach) + "_";
+  const std::string family = "tensor_r" + std::to_string(16 * S::kReach) + "_";
   for (const int height : tile_heights) {
     const Extent tile = {S::kStripBytes, height};
-    variants.push_back({{.name = kin + ShapeName(tile),
+    variants.push_back({{.name = family + ShapeName(tile),
                          .kernel = TensorBlur<S, kBlocksPerSm>,
                          .block = {S::kThreads, 1},
                          .tile = tile,
@@ -229,7 +229,7 @@ void Add(std::vector<BlurVariant>& variants, std::initializer_list<int> tile_hei
                          .last_tile_height = 2 * S::kRows * (S::kReach + 1),
                          .dynamic_shared_bytes = sizeof(typename S::Shared),
                          .min_architecture = 80,
-                         .kin = kin},
+                         .family = family},
                         BlurFamily::kTensor,
                         S::kReach});
   }

@@ -30,7 +30,7 @@ struct Variant {
   int dynamic_shared_bytes = 0;
   int min_architecture = 75;
   // Variants that have the same non-empty name here can run each other's items.
-  std::string kin;
+  std::string family;
   // Which of a request's times its launches count toward.
   enum Phase { kCompute, kDecode, kEncode } phase = kCompute;
   // True if any of its items may set WorkItem::runs_long.
@@ -48,7 +48,7 @@ struct WorkItem {
 
   Entry entry{};
   const Variant* variant;
-  bool pinned = true;  // to that variant, rather than to its kin
+  bool pinned = true;  // to that variant, rather than to any of its family
   // True if its launch takes milliseconds however idle the card is. Such launches get workers of
   // their own, so that other work goes on beside them.
   bool runs_long = false;

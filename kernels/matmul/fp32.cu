@@ -165,7 +165,7 @@ void Add(std::vector<ProductVariant>& variants) {
                        .kernel = Fp32Product<S, kBlocksPerSm>,
                        .block = {S::kThreads, 1},
                        .tile = {S::kN, S::kM},
-                       .kin = "fp32_"},
+                       .family = "fp32_"},
                       ProductFamily::kFp32});
 }
 

@@ -147,7 +147,7 @@ void Add(std::vector<ProductVariant>& variants, const std::string& prefix) {
                        .tile = {S::kN, S::kM},
                        .dynamic_shared_bytes = kStages * sizeof(typename S::Slab),
                        .min_architecture = 80,
-                       .kin = prefix},
+                       .family = prefix},
                       S::kFamily});
 }
 

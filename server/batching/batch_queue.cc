@@ -6,7 +6,7 @@
 namespace gridfill {
 
 void BatchQueue::Push(std::unique_ptr<Task> task) {
-  Lane& lane = (task->job().bulk() ? bulk_ : usual_).lanes[task->lane()];
+  Lane& lane = (task->job().bulk() ? bulk_ : normal_).lanes[task->lane()];
   const int64_t cost_ns = task->NextCostNs();
   lane.cost_ns += cost_ns;
   lane.tasks.push_back({std::move(task), cost_ns});
@@ -17,7 +17,7 @@ bool BatchQueue::HasFullBatch() const {
     const Lane& lane = entry.second;
     return std::ssize(lane.tasks) >= limits_.max_tasks || lane.cost_ns >= limits_.max_cost_ns;
   };
-  return std::ranges::any_of(usual_.lanes, full) ||
+  return std::ranges::any_of(normal_.lanes, full) ||
          (!bulk_held_ && std::ranges::any_of(bulk_.lanes, full));
 }
 
@@ -28,16 +28,16 @@ int BatchQueue::Lanes::Next() const {
 
 bool BatchQueue::IsBulksTurn() const {
   return !bulk_held_ && !bulk_.lanes.empty() &&
-         (usual_.lanes.empty() || bulk_passed_over_ + 1 >= kBulkTurns);
+         (normal_.lanes.empty() || bulk_passed_over_ + 1 >= kBulkTurns);
 }
 
 const Task& BatchQueue::Next() const {
-  const Lanes& from = IsBulksTurn() ? bulk_ : usual_;
+  const Lanes& from = IsBulksTurn() ? bulk_ : normal_;
   return *from.lanes.at(from.Next()).tasks.front().task;
 }
 
 BatchQueue::Taken BatchQueue::Take() {
-  Lanes& from = IsBulksTurn() ? bulk_ : usual_;
+  Lanes& from = IsBulksTurn() ? bulk_ : normal_;
   bulk_passed_over_ = &from == &bulk_ || bulk_.lanes.empty() ? 0 : bulk_passed_over_ + 1;
   from.last = from.Next();
   Lane& lane = from.lanes.at(from.last);

@@ -30,7 +30,7 @@ class BatchQueue {
 
   // While bulk tasks are held back, the functions below do not see them.
   void HoldBackBulk(bool held) { bulk_held_ = held; }
-  bool HasTask() const { return !usual_.lanes.empty() || IsBulksTurn(); }
+  bool HasTask() const { return !normal_.lanes.empty() || IsBulksTurn(); }
   // Whether some lane holds all that a batch can take.
   bool HasFullBatch() const;
   // The task that has waited longest in the lane whose turn it is. There is one.
@@ -60,7 +60,7 @@ class BatchQueue {
   bool IsBulksTurn() const;
 
   const BatchLimits limits_;
-  Lanes usual_;
+  Lanes normal_;
   Lanes bulk_;
   bool bulk_held_ = false;
   int bulk_passed_over_ = 0;  // since its last turn

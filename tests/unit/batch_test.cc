@@ -15,11 +15,11 @@ namespace {
 
 using testing::ElementsAre;
 
-// Each letter stands for a variant. "x" and "y" are kin.
+// Each letter stands for a variant. "x" and "y" are of one family.
 const Variant& Named(char letter) {
   static auto* const variants = new std::map<char, Variant>;
   return variants
-      ->try_emplace(letter, Variant{.name = {letter}, .kin = letter >= 'x' ? "x and y" : ""})
+      ->try_emplace(letter, Variant{.name = {letter}, .family = letter >= 'x' ? "x and y" : ""})
       .first->second;
 }
 

@@ -40,11 +40,11 @@ class LaunchOrder {
  private:
   // The items of one variant that wait for nothing. Its launch's owners are indices of shares.
   struct Ready {
-    // Work that takes less time than a launch of its own can ride along with a kindred launch.
+    // Work that takes less time than a launch of its own can ride along with one of its family.
     bool can_join(const Ready& other) const {
-      const std::string& kin = launch.variant->kin;
-      return !pinned && cost_ns <= kLaunchCostNs && cost_ns < other.cost_ns && !kin.empty() &&
-             kin == other.launch.variant->kin;
+      const std::string& family = launch.variant->family;
+      return !pinned && cost_ns <= kLaunchCostNs && cost_ns < other.cost_ns && !family.empty() &&
+             family == other.launch.variant->family;
     }
 
     Launch launch;

@@ -52,8 +52,8 @@ void Record(uint64_t batch_id, const BatchReport& report, std::span<ComputeTask*
 
 class ComputeWorker : public Worker {
  public:
-  ComputeWorker(const Gpu& gpu, std::unique_ptr<BatchRunner> runner, Dispatcher* usual)
-      : gpu_(gpu), runner_(std::move(runner)), usual_(usual) {}
+  ComputeWorker(const Gpu& gpu, std::unique_ptr<BatchRunner> runner, Dispatcher* short_work)
+      : gpu_(gpu), runner_(std::move(runner)), short_work_(short_work) {}
 
   void Run(uint64_t batch_id, std::span<Task* const> batch) override {
     const absl::Status current = gpu_.MakeCurrent();
@@ -67,7 +67,7 @@ class ComputeWorker : public Worker {
       const bool guessed = !task.program.has_value();
       if (const absl::Status planned = current.ok() ? Plan(task) : current; !planned.ok()) {
         task.End(planned);
-      } else if (!guessed || usual_ != nullptr || tasks.empty() ||
+      } else if (!guessed || short_work_ != nullptr || tasks.empty() ||
                  cost_ns + task.NextCostNs() <= 2 * kGpuBatchCostNs) {
         cost_ns += task.NextCostNs();
         tasks.push_back(&task);
@@ -79,7 +79,7 @@ class ComputeWorker : public Worker {
     for (ComputeTask* task : tasks) {
       if (!report.ok() || !task->program->Continue())
         task->End(report.ok() ? task->program->status : report.status());
-      if (usual_ != nullptr && !task->program->RunsLong()) task->MoveTo(*usual_);
+      if (short_work_ != nullptr && !task->program->RunsLong()) task->MoveTo(*short_work_);
     }
   }
 
@@ -111,7 +111,7 @@ class ComputeWorker : public Worker {
 
   const Gpu& gpu_;
   const std::unique_ptr<BatchRunner> runner_;
-  Dispatcher* const usual_;
+  Dispatcher* const short_work_;
 };
 
 }  // namespace
@@ -121,10 +121,10 @@ std::unique_ptr<Task> MakeComputeTask(Dispatcher& dispatcher, int lane, int64_t 
   return std::make_unique<ComputeTask>(dispatcher, lane, cost_ns, std::move(plan));
 }
 
-absl::StatusOr<std::unique_ptr<Worker>> MakeComputeWorker(const Gpu& gpu, Dispatcher* usual) {
+absl::StatusOr<std::unique_ptr<Worker>> MakeComputeWorker(const Gpu& gpu, Dispatcher* short_work) {
   ASSIGN_OR_RETURN(std::unique_ptr<BatchRunner> runner,
-                   BatchRunner::Create(gpu, /*urgent=*/usual == nullptr));
-  return std::make_unique<ComputeWorker>(gpu, std::move(runner), usual);
+                   BatchRunner::Create(gpu, /*urgent=*/short_work == nullptr));
+  return std::make_unique<ComputeWorker>(gpu, std::move(runner), short_work);
 }
 
 }  // namespace gridfill

@@ -22,9 +22,9 @@ using ProgramMaker = absl::AnyInvocable<absl::StatusOr<Program>()>;
 std::unique_ptr<Task> MakeComputeTask(Dispatcher& dispatcher, int lane, int64_t cost_ns,
                                       ProgramMaker plan);
 
-// With `usual`, the worker is for launches that run long. Its batches have no limit on cost, and a
-// task moves there once it has no more such launches.
+// If `short_work` is set, this is a worker for long-running launches, and its batches have no limit
+// on cost. A task moves to `short_work` once it has no such launch left.
 absl::StatusOr<std::unique_ptr<Worker>> MakeComputeWorker(const Gpu& gpu,
-                                                          Dispatcher* usual = nullptr);
+                                                          Dispatcher* short_work = nullptr);
 
 }  // namespace gridfill

@@ -20,7 +20,7 @@ int64_t GuessCostNs(const MatMulWork& work);
 absl::StatusOr<Program> PlanMatMul(const Gpu& gpu, const ProductVariant& variant, MatMulWork& work);
 
 // The product alone, of matrices that are in GPU memory. Unless `pinned`, it may join the launch
-// of a kindred variant.
+// of another variant of its family.
 absl::Status AddProduct(const Gpu& gpu, const ProductVariant& variant, bool pinned,
                         const ProductParams& product, Program& program);
 
