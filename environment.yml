@@ -24,6 +24,8 @@ dependencies:
   - libwebp-base
   - libtiff
   - libavif
+  - aom  # tests decode with it and with dav1d
+  - dav1d
   - giflib
   - libheif=1.19.7=lgpl*  # later builds need x265, which is GPL
   - lcms2

@@ -41,7 +41,7 @@ constexpr std::pair<std::string_view, const char*> kHelp[] = {
     {"coordinates", "Use stored if the shapes or the mask ignore the file's EXIF orientation"},
 
     {"format", "The file format. By default the output's extension decides"},
-    {"quality", "From 1 to 100, for JPEG, WebP and AVIF. The default is 80 for WebP, else 90"},
+    {"quality", "From 1 to 100, for JPEG, WebP and AVIF. The defaults are 90, 80 and 60"},
     {"subsampling", "The colour detail of a JPEG or AVIF. The default is yuv420; yuv444 keeps all"},
     {"effort", "small spends more time to make a smaller file of the same quality"},
     {"preserve", "Save with the source's own settings, and change as little of it as possible"},

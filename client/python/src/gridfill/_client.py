@@ -252,7 +252,7 @@ class Client(Connection):
         bgr: Arrays, given and returned, have their channels in OpenCV's order.
         format: "jpeg", "png", "webp", "gif", "avif", or "raw" for an array. By default a file
             gives a file, and an array or a Pillow image gives an array.
-        quality: 1 to 100, for JPEG, WebP and AVIF. The default is 80 for WebP, else 90.
+        quality: 1 to 100, for JPEG, WebP and AVIF. The defaults are 90, 80 and 60.
         output: A path or a binary file to write the result to. Its extension picks the format.
         timeout: Seconds for this call, in place of the client's.
         request_id: A name for the call in the server's log.

@@ -386,7 +386,7 @@ class Steps:
         format: "jpeg", "png", "webp", "gif", "avif", or "raw" for an array. By default arrays,
             JPEG, PNG, WebP and animations come back as they came, a HEIC without alpha as JPEG,
             and other files as PNG.
-        quality: 1 to 100, for JPEG, WebP and AVIF. The default is 80 for WebP, else 90.
+        quality: 1 to 100, for JPEG, WebP and AVIF. The defaults are 90, 80 and 60.
         subsampling: How much colour detail a JPEG keeps. The default is "yuv420", and "yuv444"
             keeps it all.
         effort: "small" spends time on a smaller file of the same quality.
