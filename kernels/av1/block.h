@@ -200,7 +200,7 @@ class BlockCoder {
 
   // U's slot pays for the mode, and each pays for its own alpha.
   GRIDFILL_HD int ChromaPrice(const Trial& trial) const {
-    const int u = block_.alphas[0], v = block_.alphas[1];
+    const int8_t u = block_.alphas[0], v = block_.alphas[1];
     int price = trial.edge > 0 ? 0
                                : prices_.uv_mode[block_.y_mode][trial.mode] +
                                      AnglePrice(prices_, Candidate(trial.mode, trial.angle_delta));

@@ -67,7 +67,8 @@ class SymbolWriter {
     const int shift = 16 - BitWidth(from - to);
     low_ = (low_ + range_ - from) << shift;
     range_ = (from - to) << shift;
-    if ((pending_bits_ += shift) >= 32) Flush();
+    pending_bits_ += shift;
+    if (pending_bits_ >= 32) Flush();
   }
 
   [[gnu::noinline]] void Flush() {

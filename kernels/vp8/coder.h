@@ -233,7 +233,8 @@ struct SumSlices : Step {
                           sum &= (uint64_t{256} << state.bits) - 1;
                           // A slice's own sum is less than its first range, so no carry leaves its
                           // words.
-                          if (top >> 32 != 0 && (next[-1] = last + 1) == 0) {
+                          if (top >> 32 != 0) next[-1] = last + 1;
+                          if (top >> 32 != 0 && last == UINT32_MAX) {
                             for (uint32_t* word = next - 2; word >= first && ++*word == 0;) --word;
                           }
                           *next++ = last = static_cast<uint32_t>(top);

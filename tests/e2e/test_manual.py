@@ -73,7 +73,7 @@ def test_the_examples_run(server, folder, name):
             assert Image.open(path).format == Image.registered_extensions()[path.suffix], path
     for picture in re.findall(r"\]\(images/(.*?)\)", text if name == "recipes" else ""):
         shown, fresh = (Image.open(place / picture) for place in (IMAGES, folder))
-        # Lossy encoders may change a little between their releases, and each back end has its own for WebP.
+        # Lossy encoders differ a little between releases, and for WebP between back ends.
         tolerance = {"PNG": 0, "WEBP": 5}.get(shown.format, 1)
         assert np.abs(np.array(shown, int) - np.array(fresh, int)).mean() <= tolerance, picture
 
