@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "server/codec/codec.h"
+#include "server/formats/webp/encode.h"
 #include "tests/codec/expect.h"
 #include "tests/codec/samples.h"
 
@@ -116,6 +117,17 @@ INSTANTIATE_TEST_SUITE_P(, Charges,
                          testing::Values(FileFormat::kJpeg, FileFormat::kPng, FileFormat::kWebp,
                                          FileFormat::kGif, FileFormat::kAvif),
                          [](const auto& test) { return std::string(Name(test.param)); });
+
+// The GPU's WebP encoder leaves this to the host.
+TEST(WebpAlpha, IsEncodedWithinItsCharge) {
+  const ImageLayout layout = {1100, 900};
+  for (const Picture& picture : {Noise(layout), Ramps(layout)}) {
+    const std::vector<uint8_t> alpha = picture.Bytes();
+    ExpectCovers(codec::WebpAlphaNeeds(layout.size(), 1), Measure([&] {
+                   EXPECT_TRUE(codec::EncodeWebpAlpha(layout.size(), alpha.data(), Never).ok());
+                 }));
+  }
+}
 
 TEST(EverySample, IsDecodedWithinItsCharge) {
   for (const Sample& sample : Samples()) {
