@@ -12,7 +12,7 @@ constexpr std::pair<std::string_view, const char*> kHelp[] = {
     {"crop", "Keep this rectangle"},
     {"resize",
      "Scale to fit these bounds, such as 1600, x900 or 200x200,cover. The defaults are inside and "
-     "lanczos, and never to enlarge"},
+     "lanczos. Only exact or enlarge scales a picture up"},
     {"turn", "Turn clockwise by 90, 180 or 270 degrees. mirror swaps left and right first"},
     {"gaussian",
      "Blur with a sigma of up to 300 pixels. relative-sigma=0.2 scales it to each region instead"},

@@ -62,14 +62,18 @@ class Picture {
     const double most_width = resize.max_width(), most_height = resize.max_height();
     const bool both = most_width > 0 && most_height > 0;
     const bool cover = both && resize.fit() == v1::FIT_COVER;
-    double across = most_width / width_, down = most_height / height_;
-    if (!both || resize.fit() != v1::FIT_EXACT) {
-      across = down = both && !cover ? std::min(across, down) : std::max(across, down);
+    if (both && resize.fit() == v1::FIT_EXACT) {
+      width_ = most_width;
+      height_ = most_height;
+      return;
     }
-    width_ *= resize.enlarge() ? across : std::min(across, 1.0);
-    height_ *= resize.enlarge() ? down : std::min(down, 1.0);
+    const double across = most_width / width_, down = most_height / height_;
+    const double wanted = both && !cover ? std::min(across, down) : std::max(across, down);
+    const double scale = resize.enlarge() ? wanted : std::min(wanted, 1.0);
+    width_ *= scale;
+    height_ *= scale;
     if (!cover) return;
-    const double width = std::min(width_, most_width), height = std::min(height_, most_height);
+    const double width = most_width * scale / wanted, height = most_height * scale / wanted;
     Crop((width_ - width) / 2, (height_ - height) / 2, width, height);
   }
 

@@ -13,7 +13,7 @@ struct Size {
 };
 
 // The size with the aspect ratio of `input` that has the bound's width, or else its height.
-Size Scaled(Extent input, Size bound, bool by_width) {
+Size Scaled(Size input, Size bound, bool by_width) {
   const auto follow = [](int64_t side, int64_t to, int64_t from) {
     return std::max<int64_t>(RoundedQuotient(2 * side * to, 2 * from), 1);
   };
@@ -25,22 +25,21 @@ Size Scaled(Extent input, Size bound, bool by_width) {
 
 absl::StatusOr<Fitted> FitTo(const v1::Resize& resize, Extent input) {
   RETURN_IF_ERROR(CheckEnum(resize.fit(), "resize.fit"));
-  const Size bound = {resize.max_width(), resize.max_height()};
+  const Size bound = {resize.max_width(), resize.max_height()}, whole = {input.width, input.height};
   if (bound.width == 0 && bound.height == 0)
     return Invalid("resize needs max_width, max_height or both");
   // With a free side, all fits come to the same.
   const bool both = bound.width > 0 && bound.height > 0;
   const bool cover = both && resize.fit() == v1::FIT_COVER;
   const bool width_is_tighter = bound.width * input.height <= bound.height * input.width;
-  Size scaled = both && resize.fit() == v1::FIT_EXACT
-                    ? bound
-                    : Scaled(input, bound, both ? width_is_tighter != cover : bound.width > 0);
-  if (!resize.enlarge())
-    scaled = {std::min<int64_t>(scaled.width, input.width),
-              std::min<int64_t>(scaled.height, input.height)};
-  const Size kept =
-      cover ? Size{std::min(scaled.width, bound.width), std::min(scaled.height, bound.height)}
-            : scaled;
+  const bool exact = both && resize.fit() == v1::FIT_EXACT;
+  Size scaled =
+      exact ? bound : Scaled(whole, bound, both ? width_is_tighter != cover : bound.width > 0);
+  Size kept = cover ? bound : scaled;
+  if (!exact && !resize.enlarge() && (scaled.width > whole.width || scaled.height > whole.height)) {
+    scaled = whole;
+    kept = cover ? Scaled(bound, whole, !width_is_tighter) : whole;
+  }
   if (std::max(kept.width, kept.height) > kMaxImageSide) {
     return Invalid("resize makes an image of ", kept.width, "x", kept.height,
                    ", past the limit of ", kMaxImageSide, " pixels a side");

@@ -80,7 +80,7 @@ class Steps:
         fit: "inside", the default, keeps the whole picture within the bounds. "cover" fills them
             and keeps the centre. "exact" stretches the picture to them.
         filter: The default is "lanczos". "area" is the quickest, but leaves moire on fine stripes.
-        enlarge: Lets a side grow.
+        enlarge: Lets "inside" and "cover" scale the picture up.
         alpha: As for the filters: see `Steps`.
         """
         return self.step(
