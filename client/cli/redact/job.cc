@@ -1,6 +1,7 @@
 #include "client/cli/redact/job.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "client/cli/boxes/regions.h"
@@ -67,12 +68,10 @@ absl::StatusOr<v1::ProcessResponse> RedactJob::Call(const ImageFile& file, const
 
 absl::Status RedactJob::TryOptions(const v1::Image& image) const {
   v1::ProcessRequest request = request_;
-  *request.mutable_image() = image;
-  request.clear_launch();  // a variant suits some pictures and not others
   v1::Rect& pixel = *request.mutable_steps(0)->mutable_regions()->add_rects();
   pixel.set_width(1);
   pixel.set_height(1);
-  return session_.client.Process(request, session_.call).status();
+  return TryRequest(std::move(request), image);
 }
 
 std::string RedactJob::Options(const ImageFile& file) const {

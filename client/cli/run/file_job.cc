@@ -12,7 +12,10 @@ absl::StatusOr<v1::ProcessResponse> FileJob::Call(const ImageFile& file, const a
 }
 
 absl::Status FileJob::TryOptions(const v1::Image& image) const {
-  v1::ProcessRequest request = request_;
+  return TryRequest(request_, image);
+}
+
+absl::Status FileJob::TryRequest(v1::ProcessRequest request, const v1::Image& image) const {
   *request.mutable_image() = image;
   request.clear_launch();  // a variant suits some pictures and not others
   return session_.client.Process(request, session_.call).status();

@@ -43,6 +43,8 @@ class FileJob {
  protected:
   // The request with the formats of the file's outputs.
   v1::ProcessRequest RequestFor(const ImageFile& file) const;
+  // TryOptions, for a request that a subclass has added to.
+  absl::Status TryRequest(v1::ProcessRequest request, const v1::Image& image) const;
 
   const Session& session_;
   const v1::ProcessRequest request_;
