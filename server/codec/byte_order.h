@@ -1,8 +1,11 @@
-// Reads the fields of untrusted headers. No offset can reach outside the bytes given.
+// Reads and writes the fields of headers. They may be untrusted, so no offset can reach outside the
+// bytes given.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
+#include <string>
 #include <string_view>
 
 namespace gridfill::codec {
@@ -40,6 +43,24 @@ inline uint32_t Little16(std::string_view bytes, size_t offset) {
 
 inline uint32_t Little32(std::string_view bytes, size_t offset) {
   return Little16(bytes, offset) | Little16(bytes, offset + 2) << 16;
+}
+
+// The low `size_bytes` bytes of each value, high byte first.
+inline std::string Big(int size_bytes, std::initializer_list<int64_t> values) {
+  std::string bytes;
+  for (const int64_t value : values) {
+    for (int i = size_bytes; i-- > 0;) bytes += static_cast<char>(value >> 8 * i);
+  }
+  return bytes;
+}
+
+// The same, low byte first.
+inline std::string Little(int size_bytes, std::initializer_list<int64_t> values) {
+  std::string bytes;
+  for (const int64_t value : values) {
+    for (int i = 0; i < size_bytes; ++i) bytes += static_cast<char>(value >> 8 * i);
+  }
+  return bytes;
 }
 
 }  // namespace gridfill::codec

@@ -55,7 +55,7 @@ absl::StatusOr<std::vector<ApngFrame>> ReadApngFrames(const PngChunks& file) {
 std::string AsStill(const PngChunks& file, const ApngFrame& frame) {
   std::string still = absl::StrCat(
       kPngSignature,
-      Chunk("IHDR", BigWords({frame.rect.width, frame.rect.height}).append(Slice(file.header, 8))));
+      Chunk("IHDR", Big(4, {frame.rect.width, frame.rect.height}).append(Slice(file.header, 8))));
   if (!file.palette.empty()) still += Chunk("PLTE", file.palette);
   if (!file.transparency.empty()) still += Chunk("tRNS", file.transparency);
   for (std::string_view rest = frame.chunks; !rest.empty();) {
@@ -73,18 +73,18 @@ void ApngWriter::Add(std::string_view still, Rect rect) {
   const int64_t delay = duration_ms <= 0xFFFF
                             ? duration_ms << 16 | 1000
                             : std::min<int64_t>(duration_ms / 1000, 0xFFFF) << 16 | 1;
-  std::string control = Chunk(
-      "fcTL",
-      BigWords({sequence_++, rect.width, rect.height, rect.x, rect.y, delay}).append(2, '\0'));
+  std::string control =
+      Chunk("fcTL",
+            Big(4, {sequence_++, rect.width, rect.height, rect.x, rect.y, delay}).append(2, '\0'));
   if (first) {
     file_.Append(kPngSignature);
-    control.insert(0, Chunk("acTL", BigWords({animation_.frames(), animation_.plays})));
+    control.insert(0, Chunk("acTL", Big(4, {animation_.frames(), animation_.plays})));
   }
   for (std::string_view rest = still.substr(kPngSignature.size()); !rest.empty();) {
     const auto [type, body] = TakeChunk(rest);
     if (type == "IDAT") file_.Append(std::exchange(control, ""));
     if (first && type != "IEND") file_.Append(Chunk(type, body));
-    if (!first && type == "IDAT") file_.Append(Chunk("fdAT", BigWords({sequence_++}).append(body)));
+    if (!first && type == "IDAT") file_.Append(Chunk("fdAT", Big(4, {sequence_++}).append(body)));
   }
 }
 

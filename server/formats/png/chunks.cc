@@ -35,17 +35,8 @@ PngChunk TakeChunk(std::string_view& rest) {
 }
 
 std::string Chunk(std::string_view type, std::string_view body) {
-  std::string chunk = absl::StrCat(BigWords({std::ssize(body)}), type, body);
-  return chunk +=
-         BigWords({static_cast<int64_t>(crc32_z(0, Unsigned(chunk) + 4, chunk.size() - 4))});
-}
-
-std::string BigWords(std::initializer_list<int64_t> values) {
-  std::string bytes;
-  for (const int64_t value : values) {
-    for (const int shift : {24, 16, 8, 0}) bytes += static_cast<char>(value >> shift);
-  }
-  return bytes;
+  std::string chunk = absl::StrCat(Big(4, {std::ssize(body)}), type, body);
+  return chunk += Big(4, {static_cast<int64_t>(crc32_z(0, Unsigned(chunk) + 4, chunk.size() - 4))});
 }
 
 absl::StatusOr<PngChunks> ReadPngChunks(std::string_view file, int64_t max_pixels) {

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <initializer_list>
 #include <string>
 #include <string_view>
 
@@ -41,8 +40,6 @@ struct PngChunk {
 PngChunk TakeChunk(std::string_view& rest);
 // A chunk with its framing.
 std::string Chunk(std::string_view type, std::string_view body);
-// The low 32 bits of each value, high byte first.
-std::string BigWords(std::initializer_list<int64_t> values);
 
 // Refuses a file that is past a limit or cut.
 absl::StatusOr<PngChunks> ReadPngChunks(std::string_view file, int64_t max_pixels);

@@ -3,19 +3,12 @@
 #include <algorithm>
 #include <string>
 
+#include "server/codec/byte_order.h"
 #include "server/codec/icc.h"
 #include "server/codec/made_profiles.h"
 
 namespace gridfill::codec {
 namespace {
-
-std::string Little(int size_bytes, std::initializer_list<int64_t> values) {
-  std::string bytes;
-  for (const int64_t value : values) {
-    for (int i = 0; i < size_bytes; ++i) bytes += static_cast<char>(value >> 8 * i);
-  }
-  return bytes;
-}
 
 // Adds nothing if the body is empty.
 template <typename Body>

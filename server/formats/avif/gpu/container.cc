@@ -5,20 +5,14 @@
 
 #include "absl/strings/str_cat.h"
 #include "kernels/av1/stream.h"
+#include "server/codec/byte_order.h"
 #include "server/formats/avif/encode.h"
 
 namespace gridfill {
 namespace {
 
+using codec::Big;
 using std::string_literals::operator""s;
-
-std::string Big(int size_bytes, std::initializer_list<int64_t> values) {
-  std::string bytes;
-  for (const int64_t value : values) {
-    for (int i = size_bytes; i-- > 0;) bytes += static_cast<char>(value >> 8 * i);
-  }
-  return bytes;
-}
 
 std::string Box(std::string_view type, std::string_view body) {
   return absl::StrCat(Big(4, {8 + std::ssize(body)}), type, body);
