@@ -134,8 +134,8 @@ struct EncodeOptions {
   // Saves the result as `source_file` was saved. That file has this format, the result's channels
   // and FileInfo::preservable.
   bool preserve = false;
-  bool recolored =
-      false;  // the pixels were converted to sRGB, so the source's palette is of no use
+  // The pixels were converted to sRGB, so the source's palette is of no use.
+  bool recolored = false;
   std::string_view source_file;
   // For a result of the source's size: a flag for each unit, row by row. Those without one keep the
   // source's coefficients, and their pixels are not read. If this is empty, none does.

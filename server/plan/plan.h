@@ -60,7 +60,7 @@ struct Plan {
   // If set, only these parts of the stored picture are needed as pixels. The other pixels of the
   // graph's images are junk, which no result takes.
   std::optional<std::vector<Rect>> parts;
-  HostEnds host_ends;  // the options', and any that were moved to save memory
+  HostEnds host_ends;  // the options', and any that MoveFailedEnds has added
   // The most that the request holds at once on the host, or on the GPU if that is more.
   int64_t memory_bytes = 0;
   // Whether a step would be quicker if the picture were known to be opaque.
