@@ -27,14 +27,16 @@ dependencies:
   - aom  # tests decode with it and with dav1d
   - dav1d
   - giflib
+  - libjxl=0.11
   - libheif=1.19.7=lgpl*  # later builds need x265, which is GPL
   - lcms2
-  - libexif
+  - libexif>=0.6.26  # earlier ones have faults in reading maker notes
   - pugixml
   - zlib
   - libdeflate
   - cli11
-  - cpp-httplib=0.43  # the gateway overrides how it serves a connection
+  - libcurl
+  - openssl
   - icu
   - libboost-headers
   - indicators

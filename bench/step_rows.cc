@@ -117,7 +117,9 @@ absl::Status RunCase(GpuTimer& timer, const Case& of, Results& results) {
   const bool wanted = std::ranges::any_of(
       of.peers, [&](const auto& peer) { return results.Wants(of.name + peer); });
   if (!wanted && !results.Wants("tuned_vs_best")) return absl::OkStatus();
-  const size_t checked = of.samples[0].layout.size() == kFullHd.size() ? 1 : 32;
+  const size_t checked = of.samples[0].overlay                           ? 0
+                         : of.samples[0].layout.size() == kFullHd.size() ? 1
+                                                                         : 32;
   ASSIGN_OR_RETURN(const auto images,
                    StepSamples::Create(timer.gpu(), timer.runner(), of.samples, checked));
   if (results.Wants("tuned_vs_best")) {
@@ -156,6 +158,11 @@ absl::Status RunStepRows(GpuTimer& timer, Results& results) {
   const auto full_hd = [](size_t count, std::string_view step) {
     return std::vector(count, Sample(kFullHd, step));
   };
+  const auto overlaid = [](Extent size) {
+    OpSample sample = Sample(kFullHd, "overlay {}");
+    sample.overlay = {size.width, size.height, PixelFormat::kRgba};
+    return std::vector(64, sample);
+  };
   const Case cases[] = {
       {"gauss3", {"_vs_copy"}, full_hd(64, Gaussian(3))},
       {"gauss7", {"_vs_copy", "_vs_npp"}, full_hd(64, Gaussian(7))},
@@ -175,6 +182,11 @@ absl::Status RunStepRows(GpuTimer& timer, Results& results) {
       {"box301", {"_vs_copy"}, full_hd(64, "box { size: 301 }")},
       {"area", {"_vs_copy"}, full_hd(64, "resize { max_width: 640 filter: RESIZE_FILTER_AREA }")},
       {"lanczos", {"_vs_copy"}, full_hd(64, "resize { max_width: 640 }")},
+      {"pad",
+       {"_vs_copy"},
+       full_hd(64, "resize { max_width: 1922 max_height: 1200 fit: FIT_CONTAIN }")},
+      {"overlay", {"_vs_copy"}, overlaid({480, 270})},
+      {"overlay_whole", {"_vs_copy"}, overlaid(kFullHd.size())},
       {"median3", {"_vs_copy"}, full_hd(64, "median { size: 3 }")},
       {"median5", {"_vs_copy"}, full_hd(64, "median { size: 5 }")},
       {"median15", {"_vs_copy"}, full_hd(64, "median { size: 15 }")},

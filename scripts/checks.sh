@@ -30,7 +30,7 @@ dev_test() {
     say "Acceptance on $backend"
     "$TOOLS/python" "$ACCEPTANCE" build/bin/gridfill-server --backend "$backend" \
       blur matmul files redaction survival stream chain filters jpeg privacy waiting fidelity formats \
-      source leaks command webp avif
+      source leaks command webp avif layout sizes
   done
   say "Packages, examples and deployment files"
   "$TOOLS/pytest" -q tests/ship

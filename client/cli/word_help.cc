@@ -9,10 +9,15 @@ constexpr std::pair<std::string_view, const char*> kHelp[] = {
     {"variant", "Force one of the GPU kernels that `gridfill info` lists"},
     {"first-frame", "Take only the first frame of an animation, or the first page of a TIFF"},
 
-    {"crop", "Keep this rectangle"},
+    {"crop", "Keep this rectangle. 224x224,centered keeps the middle"},
     {"resize",
      "Scale to fit these bounds, such as 1600, x900 or 200x200,cover. The defaults are inside and "
-     "lanczos. Only exact or enlarge scales a picture up"},
+     "lanczos. Only exact, outside or enlarge scales a picture up. contain pads it with a "
+     "background or a blurred backdrop. focus, such as top or 0.5x0.2, moves cover's crop"},
+    {"overlay",
+     "Lay a picture such as a watermark on top, by default at the bottom right and at its own "
+     "size, "
+     "as in logo.png,position=top-left,margin=10,relative-width=0.2"},
     {"turn", "Turn clockwise by 90, 180 or 270 degrees. mirror swaps left and right first"},
     {"gaussian",
      "Blur with a sigma of up to 300 pixels. relative-sigma=0.2 scales it to each region instead"},
@@ -47,6 +52,9 @@ constexpr std::pair<std::string_view, const char*> kHelp[] = {
     {"preserve", "Save with the source's own settings, and change as little of it as possible"},
     {"keep", "The metadata to copy. By default it is dropped"},
     {"srgb", "Convert the colours to sRGB, so that the file needs no colour profile"},
+    {"pixel-format", "Convert to these channels. Where alpha is dropped, white shows through"},
+    {"sample-type", "Convert to 8 or 16 bits a sample"},
+    {"lossless", "Make a WebP lossless"},
 };
 
 }  // namespace

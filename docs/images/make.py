@@ -42,6 +42,14 @@ def draw_mask() -> Image.Image:
     return mask.filter(ImageFilter.GaussianBlur(0.7))
 
 
+def draw_logo() -> Image.Image:
+    logo = Image.new("RGBA", (200, 64))
+    pen = ImageDraw.Draw(logo)
+    pen.rounded_rectangle((0, 0, 199, 63), 20, "midnightblue")
+    pen.text((100, 32), "gridfill", "white", anchor="mm", font_size=44)
+    return logo
+
+
 def draw_prints() -> Image.Image:
     """The portrait at three sizes, as faces in a group are."""
     wall = Image.new("RGB", (340, 280), "gainsboro")
@@ -59,6 +67,7 @@ def main() -> None:
         shutil.copytree(HERE / "photos", folder / "photos")
         draw_scene().save(folder / "scene.png")
         draw_mask().save(folder / "mask.png")
+        draw_logo().save(folder / "logo.png")
         draw_prints().save(folder / "photos/prints.jpg", quality=88)
         (boxes,) = re.findall(r"```csv\n(.*?)```", recipes, re.DOTALL)
         (folder / "faces.csv").write_text(boxes)

@@ -26,13 +26,14 @@ Settings ChooseSettings(Extent size, int quality, bool thorough);
 
 struct Params {
   ImageView input;
-  // The frame before, laid out as `input`, or null. Only the rectangle that has changed is coded.
+  // The frame before, laid out as `input`, or null. Only what has changed is coded.
   const uint8_t* previous;
   uint8_t* scratch;
   uint8_t* output;
   Point origin;
   Settings settings;
   bool blue_first;
+  bool animated;  // so `previous` may be set
   bool second_pass;
 };
 
@@ -40,7 +41,8 @@ struct Params {
 struct OutputHeader {
   Rect rect;
   uint32_t frame_bytes;
-  uint32_t alpha_bytes;  // 0 if every pixel is opaque
+  uint32_t alpha_bytes;  // 0 if there is no alpha
+  uint32_t blends;       // 1 if the frame before shows through, and 0 if it is replaced
 };
 
 // These do not look at the pointers.

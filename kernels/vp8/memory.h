@@ -56,7 +56,7 @@ struct alignas(16) Macroblock {
   uint8_t chroma_mode;
   bool whole;
   uint8_t segment;
-  bool hidden;  // every pixel is fully transparent
+  bool hidden;  // no pixel of it will be seen
 };
 
 // In the order in which they are coded. They are set only if one is not 0.
@@ -126,6 +126,7 @@ struct alignas(16) Summary {
   int minus_left, minus_top, right, bottom;  // of the pixels to be coded; each is a maximum
   uint32_t ticket;
   uint32_t translucent;
+  uint32_t replaces;  // 0 if the frame can be laid over the one before
   uint32_t overflow;
   uint32_t counts[kNodes][2];
   uint8_t probabilities[kNodes];

@@ -1,6 +1,7 @@
 // The last step, which lays out the output.
 #pragma once
 
+#include "kernels/frames/frame_pair.h"
 #include "kernels/vp8/memory.h"
 #include "kernels/yuv/yuv.h"
 
@@ -29,9 +30,12 @@ struct Pack : Step {
     const uint32_t size = rect.width | rect.height << 16;
     const auto byte_at = [&](int at) -> uint8_t {
       if (at < kTagBytes) return at < 6 ? tag >> 8 * at : size >> 8 * (at - 6);
-      if (const int pixel = at - static_cast<int>(header.frame_bytes); pixel >= 0)
-        return ReadSample(params.input, rect.x + pixel % rect.width, rect.y + pixel / rect.width,
-                          params.input.channels - 1);
+      if (const int pixel = at - static_cast<int>(header.frame_bytes); pixel >= 0) {
+        const int x = rect.x + pixel % rect.width, y = rect.y + pixel / rect.width;
+        if (header.blends)
+          return FramePair{params.input, params.previous}.IsRedrawn(x, y) ? 255 : 0;
+        return ReadSample(params.input, x, y, params.input.channels - 1);
+      }
       at -= kTagBytes;
       if (at >= modes.size_bytes) at += 4 * tokens.first_word - modes.size_bytes;
       return memory.words()[at / 4] >> (24 - at % 4 * 8);
@@ -56,7 +60,9 @@ struct Pack : Step {
     return {rect,
             static_cast<uint32_t>(kTagBytes + summary.partitions[kModesPartition].size_bytes +
                                   summary.partitions[kTokensPartition].size_bytes),
-            static_cast<uint32_t>(summary.translucent != 0 ? rect.width * rect.height : 0)};
+            static_cast<uint32_t>(
+                summary.translucent != 0 || summary.replaces == 0 ? rect.width * rect.height : 0),
+            summary.replaces == 0};
   }
 };
 

@@ -2,6 +2,7 @@
 // convert it to macroblocks of YUV.
 #pragma once
 
+#include "kernels/frames/frame_pair.h"
 #include "kernels/vp8/predict.h"
 #include "kernels/vp8/quantize.h"
 #include "kernels/yuv/pixel_square.h"
@@ -44,6 +45,7 @@ struct Start : Step {
       summary.minus_top = all ? 0 : -params.input.height;
       summary.right = all ? params.input.width : 0;
       summary.bottom = all ? params.input.height : 0;
+      summary.replaces = all;
       summary.ticket = summary.translucent = summary.overflow = 0;
     });
   }
@@ -56,27 +58,31 @@ struct FindChanges : Step {
   static int Warps(const Params& params) { return params.input.height; }
 
   GRIDFILL_HD static void Run(const Params& params, int y, Common&, Own&) {
-    const uint8_t* row = params.input.Row(y);
-    const uint8_t* before = params.previous + (row - params.input.data);
-    Lanes<int> firsts, lasts;
+    const FramePair pair = {params.input, params.previous};
+    Lanes<int> firsts, lasts, translucent;
     EachLane([&](int lane) {
       firsts[lane] = INT32_MAX;
       lasts[lane] = -1;
-      for (int at = lane; at < params.input.row_bytes(); at += kLanes) {
-        if (row[at] == before[at]) continue;
-        firsts[lane] = std::min(firsts[lane], at);
-        lasts[lane] = at;
+      translucent[lane] = 0;
+      for (int x = lane; x < params.input.width; x += kLanes) {
+        if (!pair.Differs(x, y)) continue;
+        firsts[lane] = std::min(firsts[lane], x);
+        lasts[lane] = x;
+        translucent[lane] |= !pair.IsOpaque(x, y);
       }
     });
+    const bool replaces = WarpSum([&](int lane) { return translucent[lane]; }) > 0;
     const int first = WarpMinimum([&](int lane) { return firsts[lane]; });
     const int last = -WarpMinimum([&](int lane) { return -lasts[lane]; });
     if (last < 0) return;
     Summary& summary = Memory(params).summary();
     OneLane([&] {
-      AtomicMax(summary.minus_left, -(first / params.input.pixel_bytes()));
-      AtomicMax(summary.right, last / params.input.pixel_bytes() + 1);
-      AtomicMax(summary.minus_top, -y);
-      AtomicMax(summary.bottom, y + 1);
+      constexpr int kMore = FramePair::kBleedPixels;
+      AtomicMax(summary.minus_left, std::min(kMore - first, 0));
+      AtomicMax(summary.right, std::min(last + 1 + kMore, params.input.width));
+      AtomicMax(summary.minus_top, std::min(kMore - y, 0));
+      AtomicMax(summary.bottom, std::min(y + 1 + kMore, params.input.height));
+      if (replaces) summary.replaces = 1;
     });
   }
 };
@@ -93,12 +99,12 @@ struct Convert : Step {
     Summary& summary = memory.summary();
     const int columns = summary.columns();
     if (index >= columns * summary.rows()) return;
-    PixelSquare square(params.input, params.blue_first, summary.rect(),
-                       {index % columns * 16, index / columns * 16});
-    bool hidden = false;
+    const Point corner = {index % columns * 16, index / columns * 16};
+    PixelSquare square(params.input, params.blue_first, summary.rect(), corner);
+    bool hidden = summary.replaces == 0 && IsStill(params, summary.rect(), corner);
     if (params.input.channels % 2 == 0 && square.IsTranslucent()) {
       OneLane([&] { summary.translucent = 1; });
-      hidden = !square.PaintOverHidden();
+      hidden |= !square.PaintOverHidden();
     }
     // A decoder clamps. So white that is coded as more than white stays exact under small errors.
     const bool overshoots = square.Sum([](Rgba p) { return p.Extreme() != 0; }) >= 128;
@@ -114,6 +120,20 @@ struct Convert : Step {
       memory.macroblocks()[index].segment = params.settings.segmented ? segment : 0;
       memory.macroblocks()[index].hidden = hidden;
     });
+  }
+
+ private:
+  // A decoder's filters spread a macroblock's colours a little, so those pixels count too.
+  GRIDFILL_HD static bool IsStill(const Params& params, Rect rect, Point corner) {
+    constexpr int kMargin = FramePair::kBleedPixels + 3, kSide = 16 + 2 * kMargin;
+    const FramePair pair = {params.input, params.previous};
+    return WarpSum([&](int lane) {
+             int changed = 0;
+             for (int y = 0; y < kSide && lane < kSide; ++y)
+               changed += pair.Differs(rect.x + corner.x - kMargin + lane,
+                                       rect.y + corner.y - kMargin + y);
+             return changed;
+           }) == 0;
   }
 };
 

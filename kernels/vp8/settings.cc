@@ -57,7 +57,7 @@ int64_t OutputBytes(const Params& params) {
   const ImageView& input = params.input;
   return int64_t{sizeof(OutputHeader)} + Pack::kTagBytes +
          int64_t{4} * Memory(params).word_count() +
-         (input.channels % 2 == 0 ? int64_t{input.width} * input.height : 0);
+         (input.channels % 2 == 0 || params.animated ? int64_t{input.width} * input.height : 0);
 }
 
 }  // namespace gridfill::vp8

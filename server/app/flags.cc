@@ -130,7 +130,8 @@ ServerFlags ParseServerFlags(int argc, char** argv) {
   CLI::App& security = *app.add_option_group("Security");
   security.add_option_function<std::string>(
       "--formats", [&](const std::string& list) { flags.limits.formats = ParseFormats(list); },
-      "The files to decode: all, or some of jpeg,png,webp,tiff,bmp,gif,avif,heic; by default, all "
+      "The files to decode: all, or some of jpeg,png,webp,tiff,bmp,gif,avif,heic,jxl; by default, "
+      "all "
       "but heic, whose decoder has published vulnerabilities");
   SecurityOptions& files = flags.rpc.security;
   const auto add_file = [&](const char* name, std::string& path, const char* help) {

@@ -11,6 +11,11 @@ inline constexpr int kMaxImageSide = 65535;
 
 enum class PixelFormat { kGray, kGrayAlpha, kRgb, kRgba, kBgr, kBgra };
 
+inline PixelFormat FormatOf(bool color, bool alpha) {
+  if (color) return alpha ? PixelFormat::kRgba : PixelFormat::kRgb;
+  return alpha ? PixelFormat::kGrayAlpha : PixelFormat::kGray;
+}
+
 struct ImageLayout {
   int width = 0;
   int height = 0;

@@ -30,14 +30,19 @@ class Memo {
   Table Get(const Key& key, Compute compute) ABSL_LOCKS_EXCLUDED(mutex_) {
     if (Table known = Find(key)) return known;
     Table table = std::make_shared<const std::vector<Element>>(compute());
-    const int64_t size_bytes = kEntryBytes + sizeof(Element) * table->size();
+    Add(key, table);
+    return table;
+  }
+
+  // `key_bytes` is what the key holds beyond its own size.
+  void Add(const Key& key, const Table& table, int64_t key_bytes = 0) ABSL_LOCKS_EXCLUDED(mutex_) {
+    const int64_t size_bytes = kEntryBytes + key_bytes + sizeof(Element) * table->size();
     absl::MutexLock lock(mutex_);
     if (used_bytes_ + size_bytes > capacity_bytes_) {
       tables_.clear();
       used_bytes_ = 0;
     }
     if (tables_.emplace(key, table).second) used_bytes_ += size_bytes;
-    return table;
   }
 
  private:

@@ -10,6 +10,7 @@ find_package(libdeflate CONFIG REQUIRED)
 find_package(libheif CONFIG REQUIRED)
 # These ship no CMake package.
 find_library(GIF_LIBRARY gif REQUIRED)
+find_library(JXL_LIBRARY jxl REQUIRED)
 find_library(EXIF_LIBRARY exif REQUIRED)
 find_library(LCMS2_LIBRARY lcms2 REQUIRED)
 
@@ -20,7 +21,7 @@ gridfill_library(gridfill_codec
   PUBLIC gridfill_base absl::function_ref
   PRIVATE
     absl::check JPEG::JPEG PNG::PNG ZLIB::ZLIB TIFF::TIFF WebP::webp WebP::webpdemux avif
-    absl::flat_hash_map heif libdeflate::libdeflate_shared ${GIF_LIBRARY}
+    absl::flat_hash_map heif libdeflate::libdeflate_shared ${GIF_LIBRARY} ${JXL_LIBRARY}
     opencv_core opencv_imgcodecs pugixml::pugixml ${EXIF_LIBRARY} ${LCMS2_LIBRARY})
 # Its row filters are written to be vectorised, which GCC does in earnest only at -O3.
 if(NOT GRIDFILL_SANITIZE)

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <new>
-#include <span>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -24,28 +24,25 @@ std::string_view UnreadFormat(std::string_view start) {
   using std::string_view_literals::operator""sv;
   if (start.starts_with("%PDF-")) return "PDF";
   if (start.starts_with("\0\0\1\0"sv)) return "ICO";
-  if (start.starts_with("\xFF\x0A") || codec::Slice(start, 4, 4) == "JXL ") return "JPEG XL";
   return absl::StrContains(start, "<svg") ? "SVG" : "";
 }
 
-absl::StatusOr<FileFormat> Recognize(std::string_view start) {
+absl::StatusOr<FileFormat> Recognize(std::string_view start, FormatSet allowed) {
+  std::vector<std::string_view> offered;
   for (const FileFormat format : kFormats) {
     if (CodecOf(format).recognizes(start)) return format;
+    if (allowed[static_cast<int>(format)]) offered.push_back(Name(format));
   }
-  const std::span all(kFormats);
-  const auto add_name = [](std::string* out, FileFormat format) { *out += Name(format); };
   const std::string_view unread = UnreadFormat(start);
   return Invalid("the image's format is ", unread,
-                 unread.empty() ? "not recognised" : ", which is not read", ": send ",
-                 absl::StrJoin(all.first(all.size() - 1), ", ", add_name), " or ",
-                 Name(all.back()));
+                 unread.empty() ? "not recognised" : ", which is not read", ": this server reads ",
+                 absl::StrJoin(offered, ", "));
 }
 
 absl::Status CheckAllowed(FileFormat format, FormatSet allowed) {
   if (allowed[static_cast<int>(format)]) return absl::OkStatus();
   return Invalid("this server does not decode ", Name(format),
-                 ": start it with --formats=all, or a list that has ",
-                 absl::AsciiStrToLower(Name(format)));
+                 ": start it with --formats=all, or a list that has ", ShortName(format));
 }
 
 absl::Status SettleFrames(int64_t max_pixels, bool first_frame, FileInfo& info) {
@@ -80,7 +77,8 @@ auto ThrowIfOutOfMemory(Work work) {
 
 absl::StatusOr<FileInfo> Probe(std::string_view file, int64_t max_pixels,
                                const ProbeOptions& options) {
-  ASSIGN_OR_RETURN(const FileFormat format, Recognize(file.substr(0, codec::kSignatureBytes)));
+  ASSIGN_OR_RETURN(const FileFormat format,
+                   Recognize(file.substr(0, codec::kSignatureBytes), options.formats));
   RETURN_IF_ERROR(CheckAllowed(format, options.formats));
   absl::StatusOr<FileInfo> info =
       ThrowIfOutOfMemory([&] { return CodecOf(format).probe(file, max_pixels); });
@@ -96,7 +94,7 @@ std::optional<FileInfo> ProbeStart(const absl::Cord& file, int64_t max_pixels,
   for (const size_t size_bytes : {2 << 10, 24 << 10, 160 << 10}) {
     const std::string start(file.Subcord(0, size_bytes));
     const absl::StatusOr<FileFormat> format =
-        Recognize(codec::Slice(start, 0, codec::kSignatureBytes));
+        Recognize(codec::Slice(start, 0, codec::kSignatureBytes), options.formats);
     if (!format.ok() || !CodecOf(*format).probes_start_alone) break;
     if (absl::StatusOr<FileInfo> info = Probe(start, max_pixels, options); info.ok())
       return *std::move(info);
@@ -130,18 +128,26 @@ int64_t DecodeCostNs(const FileInfo& info) {
 
 std::optional<FileFormat> FindFormat(std::string_view name) {
   for (const FileFormat format : kFormats) {
-    if (absl::EqualsIgnoreCase(Name(format), name)) return format;
+    if (absl::EqualsIgnoreCase(ShortName(format), name)) return format;
   }
   return std::nullopt;
 }
 
 std::string_view Name(FileFormat format) { return CodecOf(format).name; }
 
+std::string ShortName(FileFormat format) {
+#define GRIDFILL_NAME(Name) #Name,
+  constexpr std::string_view kNames[] = {GRIDFILL_FOR_EACH_CODEC(GRIDFILL_NAME)};
+#undef GRIDFILL_NAME
+  return absl::AsciiStrToLower(kNames[static_cast<int>(format)]);
+}
+
 FileFormat DefaultOutputFormat(const FileInfo& info) {
-  if (info.format == FileFormat::kHeic && !info.layout.has_alpha()) return FileFormat::kJpeg;
-  const bool stays = info.animation.frames() > 1 || info.format == FileFormat::kJpeg ||
-                     info.format == FileFormat::kWebp;
-  return stays ? info.format : FileFormat::kPng;
+  using enum FileFormat;
+  const FileFormat own = info.format;
+  if (info.animation.frames() > 1) return CodecOf(own).encoder != nullptr ? own : kPng;
+  if ((own == kHeic || own == kJxl) && !info.layout.has_alpha()) return kJpeg;
+  return own == kJpeg || own == kWebp ? own : kPng;
 }
 
 absl::Status CheckEncodable(const ImageLayout& layout, FileFormat format) {
@@ -152,21 +158,6 @@ absl::Status CheckEncodable(const ImageLayout& layout, FileFormat format) {
   }
   return Invalid("the result is ", layout.width, "x", layout.height, ", past the limit of ",
                  of.encoder->max_side, " pixels a side for ", of.name);
-}
-
-absl::Status CheckNothingIsLost(const FileInfo& source, std::optional<FileFormat> format,
-                                bool srgb) {
-  const std::string_view name = format ? Name(*format) : "RAW";
-  const codec::Encoder* encoder = format ? CodecOf(*format).encoder : nullptr;
-  if (source.animation.frames() > 1 && (encoder == nullptr || !encoder->holds_animation)) {
-    return Invalid("output.format is ", name, ", which cannot hold an animated ",
-                   Name(source.format), ": ask for GIF, WebP, PNG or AVIF, or set first_frame");
-  }
-  if (!source.hdr || ((encoder == nullptr || encoder->holds_hdr) && !srgb)) return absl::OkStatus();
-  constexpr int kPq = 16;
-  return Invalid(srgb ? "output.srgb" : absl::StrCat("output.format ", name),
-                 " cannot show this HDR picture, which is ",
-                 source.hdr->transfer == kPq ? "PQ" : "HLG", ": ask for PNG or AVIF, without srgb");
 }
 
 Needs EncodeNeeds(const ImageLayout& layout, const EncodeOptions& options) {

@@ -44,8 +44,15 @@ struct Density {
 
 // A colour space, by the code points of ITU-T H.273.
 struct Cicp {
+  bool operator==(const Cicp&) const = default;
+
   int primaries = 0;
   int transfer = 0;
+};
+
+// A file that holds only a palette's colours, as a GIF does.
+struct PaletteFile {
+  double bytes_per_pixel;  // of one frame
 };
 
 struct FileInfo {
@@ -63,6 +70,7 @@ struct FileInfo {
   Animation animation;
   bool several_pages = false;
   bool lossless = false;
+  std::optional<PaletteFile> palette_file;
   // False if no result can be saved with this file's settings.
   bool preservable = true;
   // Set if a result that preserves the file can copy parts of it.
@@ -112,10 +120,12 @@ absl::Status DecodeParts(std::string_view file, const FileInfo& info, std::span<
 // About how long one core takes to decode a photo with these headers.
 int64_t DecodeCostNs(const FileInfo& info);
 
-// The format that has this name, in any letter case.
+// The format that has this short name, in any letter case.
 std::optional<FileFormat> FindFormat(std::string_view name);
-// "JPEG", "WebP" and so on.
+// For messages: "WebP", "JPEG XL" and so on.
 std::string_view Name(FileFormat format);
+// As in flags: "jpeg", "jxl" and so on.
+std::string ShortName(FileFormat format);
 // The format that a file comes back in, unless the caller asks for another.
 FileFormat DefaultOutputFormat(const FileInfo& info);
 
@@ -123,6 +133,8 @@ struct EncodeOptions {
   FileFormat format = FileFormat::kPng;  // one that can be written
   int quality = 90;                      // 1..100, for JPEG, AVIF and lossy WebP
   bool lossless = false;
+  // The source's, unless a quality was given. A lossy WebP of it may be the larger file.
+  std::optional<PaletteFile> palette_file;
   std::string_view icc_profile;
   std::optional<Cicp> hdr;          // for PNG and AVIF
   std::optional<Density> density;   // for JPEG and PNG
@@ -144,10 +156,6 @@ struct EncodeOptions {
 
 // Refuses a format that cannot be written, and a picture with a side longer than it can hold.
 absl::Status CheckEncodable(const ImageLayout& layout, FileFormat format);
-
-// Refuses a format that would lose the source's frames or its HDR. It is unset for raw pixels.
-absl::Status CheckNothingIsLost(const FileInfo& source, std::optional<FileFormat> format,
-                                bool srgb);
 
 // The most that Encode holds at once beside its input, the result included, and about how long one
 // core takes.

@@ -23,8 +23,13 @@ struct Encoder {
   decltype(Encode)& encode;
   int default_quality = 90;
   bool holds_animation = true;
+  bool holds_alpha = true;
+  bool holds_16_bits = false;
+  bool holds_lossless = false;
   bool holds_hdr = false;
   bool holds_profile = true;  // if not, its pixels must be sRGB
+  // For a format that may have to leave frames out.
+  int (*count_frames)(const Animation& animation) = nullptr;
 };
 
 struct Codec {
@@ -68,10 +73,5 @@ inline constexpr double kCmPerInch = 2.54;
 std::optional<Density> DensityOf(double x_per_inch, double y_per_inch);
 // `unit` is TIFF's and EXIF's ResolutionUnit, or 0 if there is none.
 std::optional<Density> TiffDensity(double x, double y, uint32_t unit);
-
-inline PixelFormat FormatOf(bool color, bool alpha) {
-  if (color) return alpha ? PixelFormat::kRgba : PixelFormat::kRgb;
-  return alpha ? PixelFormat::kGrayAlpha : PixelFormat::kGray;
-}
 
 }  // namespace gridfill::codec

@@ -66,6 +66,21 @@ void Canvas::DrawRow(int y, const uint8_t* row, bool has_alpha, bool blend) {
   draw(layout_, rect_.width, row, has_alpha, blend, RowStart(y));
 }
 
+FramePair PairAt(const ImageLayout& layout, const uint8_t* frames, int index) {
+  ImageView now = layout.ViewAt(const_cast<uint8_t*>(frames) + index * layout.size_bytes());
+  now.pitch_bytes = static_cast<int>(layout.row_bytes());
+  return {now, now.data - layout.size_bytes()};
+}
+
+bool CanBlend(const FramePair& pair, Rect rect) {
+  for (int y = rect.y; y < rect.bottom(); ++y) {
+    for (int x = rect.x; x < rect.right(); ++x) {
+      if (!pair.IsOpaque(x, y) && pair.Differs(x, y)) return false;
+    }
+  }
+  return true;
+}
+
 Rect ChangedRect(const ImageLayout& layout, const uint8_t* frames, int index) {
   if (index == 0) return {0, 0, layout.width, layout.height};
   const int row_bytes = static_cast<int>(layout.row_bytes());

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "kernels/frames/frame_pair.h"
 #include "server/base/image.h"
 
 namespace gridfill::codec {
@@ -44,6 +45,12 @@ class Canvas {
 // The smallest rectangle outside which frame `index` equals the one before. It is the whole of the
 // first frame, and never empty.
 Rect ChangedRect(const ImageLayout& layout, const uint8_t* frames, int index);
+
+// Frame `index`, which is not the first, and the one before it.
+FramePair PairAt(const ImageLayout& layout, const uint8_t* frames, int index);
+
+// Whether the pixels that have changed, all within `rect`, can be laid over the frame before.
+bool CanBlend(const FramePair& pair, Rect rect);
 
 // Where `rect` starts in frame `index`.
 inline const uint8_t* CornerOf(const ImageLayout& layout, const uint8_t* frames, int index,

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <vector>
 
+#include "server/codec/hdr.h"
 #include "server/codec/lcms.h"
 
 namespace gridfill::codec {
@@ -23,6 +25,13 @@ std::string Saved(const Profile& profile) {
   return result.replace(kCreationTimeOffset, kStartOf2000.size(), kStartOf2000);
 }
 
+std::string WithCurve(const ImageLayout& layout, const ToneCurve& curve, const Chromaticities& xy) {
+  if (layout.channels() < 3) return Saved(Profile(cmsCreateGrayProfile(cmsD50_xyY(), curve.get())));
+  if (xy[7] <= 0 || std::ranges::max(xy) > 1) return {};
+  return Saved(RgbProfile({xy[6], xy[7], 1},
+                          {{xy[0], xy[1], 1}, {xy[2], xy[3], 1}, {xy[4], xy[5], 1}}, curve.get()));
+}
+
 }  // namespace
 
 std::string ProfileOf(const ImageLayout& layout, std::optional<double> exponent,
@@ -35,11 +44,23 @@ std::string ProfileOf(const ImageLayout& layout, std::optional<double> exponent,
       std::abs(exponent.value_or(2.2) - 2.2) < 0.01)
     return {};
   if (exponent && (*exponent < 0.1 || *exponent > 10)) return {};
-  const ToneCurve curve = exponent ? PowerCurve(*exponent) : SrgbCurve();
-  if (gray) return Saved(Profile(cmsCreateGrayProfile(cmsD50_xyY(), curve.get())));
-  if (xy[7] <= 0 || std::ranges::max(xy) > 1) return {};
-  return Saved(RgbProfile({xy[6], xy[7], 1},
-                          {{xy[0], xy[1], 1}, {xy[2], xy[3], 1}, {xy[4], xy[5], 1}}, curve.get()));
+  return WithCurve(layout, exponent ? PowerCurve(*exponent) : SrgbCurve(), xy);
+}
+
+Chromaticities ChromaticitiesOf(Cicp cicp) {
+  Chromaticities xy;
+  avifColorPrimariesGetValues(cicp.primaries, xy.data());
+  return xy;
+}
+
+std::string ToneMappingProfile(const ImageLayout& layout, Cicp hdr) {
+  constexpr int kSegments = 1023;
+  std::vector<uint16_t> ends(kSegments + 1);
+  for (int i = 0; i <= kSegments; ++i)
+    ends[i] = std::lround(65535 * ToneMappedLight(hdr, static_cast<double>(i) / kSegments));
+  return WithCurve(
+      layout, ToneCurve(Allocated(cmsBuildTabulatedToneCurve16(nullptr, ends.size(), ends.data()))),
+      ChromaticitiesOf(hdr));
 }
 
 void SetColorSpace(Cicp cicp, FileInfo& info) {
@@ -65,9 +86,7 @@ void SetColorSpace(Cicp cicp, FileInfo& info) {
     default:
       break;
   }
-  Chromaticities xy;
-  avifColorPrimariesGetValues(cicp.primaries, xy.data());
-  info.icc_profile = ProfileOf(info.layout, exponent, xy);
+  info.icc_profile = ProfileOf(info.layout, exponent, ChromaticitiesOf(cicp));
 }
 
 const std::string& AdobeRgbProfile() {

@@ -18,6 +18,11 @@ using Chromaticities = std::array<float, 8>;
 std::string ProfileOf(const ImageLayout& layout, std::optional<double> exponent,
                       const std::optional<Chromaticities>& chromaticities);
 
+Chromaticities ChromaticitiesOf(Cicp cicp);
+
+// Converting from this profile tone-maps PQ or HLG.
+std::string ToneMappingProfile(const ImageLayout& layout, Cicp hdr);
+
 // Replaces the profile, and sets `hdr` for PQ and HLG.
 void SetColorSpace(Cicp cicp, FileInfo& info);
 

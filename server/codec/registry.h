@@ -12,7 +12,8 @@
   X(Bmp)                           \
   X(Gif)                           \
   X(Avif)                          \
-  X(Heic)
+  X(Heic)                          \
+  X(Jxl)
 
 namespace gridfill {
 

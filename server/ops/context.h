@@ -1,6 +1,7 @@
 // What an operation is made from, beside its own message.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -9,6 +10,7 @@
 #include "kernels/blur/filter.h"
 #include "server/base/image.h"
 #include "server/base/status.h"
+#include "server/codec/color_space.h"
 #include "server/ops/variants.h"
 
 namespace gridfill {
@@ -26,6 +28,15 @@ struct OpContext {
   bool on_gpu() const { return variants != nullptr; }
   // Weighing by a constant changes no byte, and the plain kernels are much faster.
   bool weighs_by_alpha() const { return weighted_alpha && !opaque; }
+  // For an operation that comes later in the same step.
+  OpContext With(const ImageLayout& layout) const {
+    OpContext later = *this;
+    later.input = layout;
+    later.weighted_alpha &= layout.has_alpha();
+    later.region = {0, 0, layout.width, layout.height,
+                    static_cast<double>(std::max(layout.width, layout.height))};
+    return later;
+  }
 
   ImageLayout input;
   VariantChooser* variants = nullptr;  // null on the CPU back end
@@ -34,12 +45,24 @@ struct OpContext {
   bool opaque = false;                 // every pixel of the input is known to be opaque
   bool masked = false;                 // its second input will be a mask
   RegionBox region;                    // the whole image, unless a filter is made for one region
+  codec::ColorSpace colors;            // of the input
+  ImageLayout overlay;                 // of the step's own picture, if it has one
 };
 
 inline absl::Status CheckOdd(int64_t value, int least, int most, std::string_view field) {
   if (value % 2 == 1 && value >= least && value <= most) return absl::OkStatus();
   return Invalid(field, " is ", value, ", but must be odd, from ", least, " to the limit of ",
                  most);
+}
+
+inline absl::Status CheckFraction(double value, double most, std::string_view field) {
+  if (value >= 0 && value <= most) return absl::OkStatus();
+  return Invalid(field, " is ", value, ", but must be from 0 to the limit of ", most);
+}
+
+inline absl::Status CheckFractions(const v1::Point& point, std::string_view field) {
+  RETURN_IF_ERROR(CheckFraction(point.x(), 1, absl::StrCat(field, ".x")));
+  return CheckFraction(point.y(), 1, absl::StrCat(field, ".y"));
 }
 
 // Proto3 lets any number through as an enum.

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -76,6 +77,20 @@ class Op : public GpuOp {
   virtual Bands CpuWork(const OpImages& images) = 0;
   // Whether each pixel of its output lies where it did in its input.
   virtual Motion motion() const { return kStays; }
+};
+
+// Each reads the result of the one before. A null one changes nothing.
+using OpList = std::vector<std::unique_ptr<Op>>;
+
+// A step that may take several operations.
+struct Composite {
+  OpList first;            // from the step's input to that of `op`
+  std::unique_ptr<Op> op;  // null if the step would change nothing
+  // To the second input of `op`. It starts from the step's overlay, or else from the step's input.
+  std::optional<OpList> second;
+  Op::Motion motion = Op::kStays;
+  // Where the step's overlay lies in its input, before it is clipped.
+  std::optional<Rect> overlay_place;
 };
 
 // An operation that moves no pixel, and so can work on just some parts of an image. Regions and

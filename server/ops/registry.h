@@ -12,7 +12,7 @@
 // Each line has the operation's message, its field in Step, and the interface that it implements.
 #define GRIDFILL_FOR_EACH_OPERATION(X) \
   X(Crop, crop, Op)                    \
-  X(Resize, resize, Op)                \
+  X(Resize, resize, Composite)         \
   X(Turn, turn, Op)                    \
   X(Gaussian, gaussian, ImageFilter)   \
   X(Box, box, ImageFilter)             \
@@ -21,7 +21,8 @@
   X(Median, median, ImageFilter)       \
   X(Bilateral, bilateral, ImageFilter) \
   X(Sharpen, sharpen, ImageFilter)     \
-  X(Convolve, convolve, ImageFilter)
+  X(Convolve, convolve, ImageFilter)   \
+  X(Overlay, overlay, Composite)
 
 namespace gridfill {
 

@@ -20,10 +20,8 @@ absl::Status ReadSettings(const v1::Step& step, OpContext& context) {
   RETURN_IF_ERROR(CheckEnum(step.coordinates(), "coordinates"));
   if (step.has_regions() && step.has_mask()) return Invalid("mask and regions cannot go together");
   if (step.border() != v1::BORDER_UNSPECIFIED) context.border = kBorders[step.border() - 1];
-  const ImageLayout& input = context.input;
-  context.weighted_alpha = input.has_alpha() && step.alpha() != v1::ALPHA_MODE_INDEPENDENT;
-  context.region = {0, 0, input.width, input.height,
-                    static_cast<double>(std::max(input.width, input.height))};
+  context.weighted_alpha = step.alpha() != v1::ALPHA_MODE_INDEPENDENT;
+  context = context.With(context.input);
   return absl::OkStatus();
 }
 
@@ -35,18 +33,22 @@ absl::StatusOr<StepOp> Build(const v1::Step& step, const OpContext& context,
       ASSIGN_OR_RETURN(std::unique_ptr<RegionOp> op,
                        FilterRegions(make, context, step.regions(), placement));
       const RegionOp* regions = op.get();
-      return StepOp{std::move(op), regions};
+      return StepOp{{.op = std::move(op)}, regions};
     }
     ASSIGN_OR_RETURN(std::unique_ptr<ImageFilter> filter, make(context));
-    return StepOp{FilterWholeImage(std::move(filter), context)};
+    return StepOp{{.op = FilterWholeImage(std::move(filter), context)}};
   } else {
     if (step.has_regions() || step.has_mask() || step.coordinates() == v1::COORDINATES_STORED) {
       return Invalid(OperationName(step),
-                     " moves pixels, so it takes no regions, mask or STORED coordinates");
+                     " is no filter, so it takes no regions, mask or STORED coordinates");
     }
-    ASSIGN_OR_RETURN(std::unique_ptr<Op> op, make(context));
-    const Op::Motion motion = op == nullptr ? Op::kMoves : op->motion();
-    return StepOp{std::move(op), nullptr, motion};
+    ASSIGN_OR_RETURN(std::unique_ptr<Interface> made, make(context));
+    if constexpr (std::is_same_v<Interface, Composite>) {
+      return StepOp{std::move(*made)};
+    } else {
+      const Op::Motion motion = made == nullptr ? Op::kMoves : made->motion();
+      return StepOp{{.op = std::move(made), .motion = motion}};
+    }
   }
 }
 

@@ -15,16 +15,14 @@ namespace gridfill {
 // Such as "gaussian". Empty for a step that has none.
 std::string_view OperationName(const v1::Step& step);
 
-struct StepOp {
-  std::unique_ptr<Op> op;             // null if the step would change nothing
-  const RegionOp* regions = nullptr;  // the same, if the step has regions
-  // As the operation's. A crop, a resize or a turn that changes nothing still counts as a move, so
-  // that whether later steps are valid does not depend on the picture's size.
-  Op::Motion motion = Op::kStays;
+// A crop, a resize or a turn that changes nothing still counts as a move, so that whether later
+// steps are valid does not depend on the picture's size.
+struct StepOp : Composite {
+  const RegionOp* regions = nullptr;  // the same as `op`, if the step has regions
 };
 
-// `context` has the input, the back end, and whether the input is opaque and masked. The rest is
-// taken from the step. `placement` says where the step's regions lie in its input.
+// The context's border, alpha mode and region are taken from the step. `placement` says where the
+// step's regions lie in its input.
 absl::StatusOr<StepOp> MakeStepOp(const v1::Step& step, OpContext context,
                                   const Placement& placement);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -14,11 +15,12 @@
 
 namespace gridfill {
 
-// A made-up step. Its input, and its mask if it has one, are random bytes.
+// A made-up step. Its input, and its mask or overlay if it has one, are random bytes.
 struct OpSample {
   ImageLayout layout;
   v1::Step step;
   bool masked = false;
+  std::optional<ImageLayout> overlay;
 };
 
 // `step` is in protobuf's text format, such as "box { size: 3 }".

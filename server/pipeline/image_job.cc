@@ -7,6 +7,7 @@
 #include "server/pipeline/pixel_scans.h"
 #include "server/plan/costs.h"
 #include "server/plan/encode_options.h"
+#include "server/plan/overlays.h"
 
 namespace gridfill {
 namespace {
@@ -127,8 +128,8 @@ Stage ImageJob::ReadPixels() {
   CountWorkAs(StageClock::kDecode);
   Bands bands;
   for (Input& input : inputs_) {
-    const bool is_picture = &input == &inputs_[0];
-    if (is_picture && (!input.is_file() || plan_.decoding.decoder != nullptr)) continue;
+    if (input.role == Input::kPicture && (!input.is_file() || plan_.decoding.decoder != nullptr))
+      continue;
     bands.push_back({input.layout.pixels(),
                      [this, &input] { return Prefixed(input.error_prefix, ReadPixelsOf(input)); }});
   }
@@ -148,11 +149,11 @@ Stage ImageJob::ReadPixels() {
 }
 
 absl::Status ImageJob::ReadPixelsOf(Input& input) {
-  const bool is_picture = &input == &inputs_[0];
-  if (input.header && input.pixels.bytes.empty()) {
-    RETURN_IF_ERROR(DecodeOnHost(input, is_picture ? plan_.parts : std::nullopt,
-                                 [this] { return cancelled(); }));
-  }
+  const auto should_stop = [this] { return cancelled(); };
+  if (input.role == Input::kOverlay) return ShowOverlay(input, inputs_[0], should_stop);
+  const bool is_picture = input.role == Input::kPicture;
+  if (input.header && input.pixels.bytes.empty())
+    RETURN_IF_ERROR(DecodeOnHost(input, is_picture ? plan_.parts : std::nullopt, should_stop));
   if (!is_picture && LargestValueIsOne(input.layout, input.pixels)) {
     return Invalid("its largest value is 1, which would change almost nothing: scale it to 0..255");
   }
@@ -188,13 +189,14 @@ Stage ImageJob::Encode() {
   next_ = &ImageJob::Conclude;
   CountWorkAs(StageClock::kEncode);
   for (Input& input : inputs_) {
-    input.pixels = {};
+    input.pixels = input.shown = {};
     input.later_frames.clear();
   }
   CountCodecs();
   Bands bands;
   for (int i = 0; const PlannedOutput& output : plan_.outputs) {
     results_.push_back({.layout = output.layout,
+                        .frames = output.frames,
                         .kept_blocks = output.kept_blocks,
                         .shapes_filtered = output.shapes_filtered});
     if (output.options) results_.back().format = output.options->format;

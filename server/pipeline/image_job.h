@@ -13,6 +13,7 @@ struct ImageResult {
   ImageLayout layout;
   std::optional<FileFormat> format;  // unset for packed raw pixels
   absl::Cord bytes;
+  int frames;
   int64_t kept_blocks;
   int shapes_filtered;
 };

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "server/plan/overlays.h"
+
 namespace gridfill {
 
 // Decoding, computing and encoding each give their memory back. The payload counts throughout.
@@ -15,6 +17,7 @@ int64_t PeakMemoryBytes(const Plan& plan, std::span<const Input> inputs, bool on
   int64_t decoded = 0, decoding = 0, finishing = 0;
   for (const Input& input : inputs) {
     held += static_cast<int64_t>(input.is_file() ? input.file.size() : input.pixels.bytes.size());
+    if (input.role == Input::kOverlay) decoded += ShowingNeeds(input, inputs[0]).host_bytes;
     if (!input.header) continue;
     held += std::ssize(input.header->icc_profile);
     if (&input == inputs.data() && plan.decoding.decoder != nullptr) continue;
@@ -30,8 +33,10 @@ int64_t PeakMemoryBytes(const Plan& plan, std::span<const Input> inputs, bool on
 
 int64_t DecodingCostNs(const Plan& plan, std::span<const Input> inputs) {
   int64_t cost_ns = 0;
-  for (const Input& input : inputs.subspan(plan.decoding.decoder == nullptr ? 0 : 1))
-    cost_ns += input.header ? DecodeCostNs(*input.header) : 0;
+  for (const Input& input : inputs.subspan(plan.decoding.decoder == nullptr ? 0 : 1)) {
+    if (input.header) cost_ns += DecodeCostNs(*input.header);
+    if (input.role == Input::kOverlay) cost_ns += ShowingNeeds(input, inputs[0]).cost_ns;
+  }
   return cost_ns;
 }
 

@@ -13,10 +13,15 @@ namespace gridfill {
 // False if the result is raw pixels.
 bool IsFile(const v1::Output& output, const std::optional<FileInfo>& source);
 
-// Refuses a format that would lose the source's frames or its HDR. Nothing for raw pixels. `source`
-// is unset if the picture came as such. The result points into it.
+// Refuses a format that would lose the source's frames. Nothing for raw pixels. `source` is unset
+// if the picture came as such. The result points into it.
 absl::StatusOr<std::optional<EncodeOptions>> ChooseEncoding(const v1::Output& output,
                                                             const std::optional<FileInfo>& source);
+
+// `layout` with the pixel format and depth that were asked for. Refuses those that the file, if
+// there is one, cannot hold.
+absl::StatusOr<ImageLayout> ChooseLayout(const v1::Output& output, ImageLayout layout,
+                                         const std::optional<EncodeOptions>& options);
 
 absl::StatusOr<KeptFields> ChooseKeptFields(const v1::Output& output);
 

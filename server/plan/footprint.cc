@@ -1,7 +1,10 @@
 #include "server/plan/footprint.h"
-#include "server/ops/regions/strokes.h"
 
 #include <algorithm>
+
+#include "kernels/lay/lay.h"
+#include "server/ops/regions/strokes.h"
+#include "server/plan/overlays.h"
 
 namespace gridfill {
 
@@ -15,12 +18,48 @@ void Footprint::AddMask(const Input& mask, Orientation to_upright) {
   reads_everything_ = true;
 }
 
+void Footprint::AddOverlay(const Input& overlay, Rect place) {
+  overlays_.push_back({&overlay, place});
+}
+
+void Footprint::ForEachCoveredRect(const Overlay& overlay,
+                                   absl::FunctionRef<void(Rect)> visit) const {
+  const ImageLayout layout = ShownLayout(*overlay.input, *picture_);
+  const Orientation orientation = overlay.input->orientation();
+  const Extent own = orientation.Upright(layout.size());
+  const Rect place = overlay.place;
+  // Lanczos spreads a pixel over three of the larger kind on each side.
+  const int spread = own == Extent{place.width, place.height} ? 0 : 3;
+  const auto scaled = [&](int start, int end, int64_t from, int64_t to) {
+    const int64_t first = std::max<int64_t>((start - spread) * to / from - spread, 0);
+    return std::pair<int, int>(first,
+                               std::min(CeilDiv((end + spread) * to, from) + spread, to) - first);
+  };
+  const auto visit_run = [&](Rect stored) {
+    const Rect run = orientation.ToUpright(stored, layout.size());
+    const auto [x, width] = scaled(run.x, run.right(), own.width, place.width);
+    const auto [y, height] = scaled(run.y, run.bottom(), own.height, place.height);
+    const Rect rect = Widened({place.x + x, place.y + y, width, height}, {}, upright_size());
+    if (rect.width > 0 && rect.height > 0) visit(rect);
+  };
+  const auto& [bytes, stride_bytes] = overlay.input->shown;
+  std::vector<uint8_t> row(layout.row_bytes()), covers(layout.width);
+  for (int y = 0; y < layout.height; ++y) {
+    GatherRows(bytes, y * stride_bytes, stride_bytes, layout.row_bytes(), 1, row.data(), 0);
+    for (int x = 0; x < layout.width; ++x)
+      covers[x] = WidePixel::Load(layout.ViewAt(nullptr), false, row.data(), x).alpha > 0;
+    ForEachPaintedRun(covers, {0, y}, visit_run);
+  }
+}
+
 std::optional<std::vector<Rect>> Footprint::PixelsRead() const {
   if (reads_everything_) return std::nullopt;
   std::vector<Rect> stored;
   for (const RegionOp* op : regions_) {
     for (const Rect& rect : op->PixelsRead()) stored.push_back(ToStored(rect));
   }
+  for (const Overlay& overlay : overlays_)
+    stored.push_back(ToStored(Widened(overlay.place, {}, upright_size())));
   return stored;
 }
 
@@ -34,6 +73,7 @@ void Footprint::MarkTouched(Extent unit_pixels, std::span<uint8_t> flags) const 
     }
   };
   for (const RegionOp* op : regions_) op->ForEachPaintedRect(mark);
+  for (const Overlay& overlay : overlays_) ForEachCoveredRect(overlay, mark);
   for (const Mask& mask : masks_) {
     const auto& [bytes, stride_bytes] = mask.input->pixels;
     const Extent size = mask.input->layout.size();
@@ -49,6 +89,7 @@ int64_t Footprint::MarkingCostNs() const {
   // A rectangle takes a few steps, and any other shape a look at each of its pixels.
   int64_t cost_ns = picture_->layout.pixels() * std::ssize(masks_);
   for (const RegionOp* op : regions_) cost_ns += op->table_bytes() + op->needs().host_bytes / 16;
+  for (const Overlay& overlay : overlays_) cost_ns += 10 * overlay.input->layout.pixels();
   return cost_ns;
 }
 

@@ -75,10 +75,13 @@ absl::StatusOr<std::vector<Input>> ListInputs(const Chain& chain, int64_t max_pi
   for (int output = -1; output < request.outputs_size(); ++output) {
     const auto& steps = output < 0 ? request.steps() : request.outputs(output).steps();
     for (int i = 0; i < steps.size(); ++i) {
-      if (!steps[i].has_mask()) continue;
-      const std::string field = chain.StepPath(output, i) + "mask";
-      RETURN_IF_ERROR(
-          Prefixed(field, Read(max_pixels, inputs.emplace_back(&steps[i].mask(), field + ": "))));
+      const auto add = [&](const v1::Image& image, Input::Role role, std::string_view name) {
+        const std::string field = absl::StrCat(chain.StepPath(output, i), name);
+        return Prefixed(field, Read(max_pixels, inputs.emplace_back(&image, role, field + ": ")));
+      };
+      if (steps[i].has_mask()) RETURN_IF_ERROR(add(steps[i].mask(), Input::kMask, "mask"));
+      if (steps[i].has_overlay())
+        RETURN_IF_ERROR(add(steps[i].overlay().image(), Input::kOverlay, "overlay.image"));
     }
   }
   return inputs;

@@ -1,4 +1,4 @@
-// The images that a request brings: its picture, and the masks of its steps.
+// The images that a request brings: its picture, and the masks and overlays of its steps.
 #pragma once
 
 #include <optional>
@@ -10,17 +10,24 @@
 #include "kernels/turn/orientation.h"
 #include "server/base/bytes.h"
 #include "server/codec/codec.h"
+#include "server/codec/color_space.h"
 #include "server/formats/gpu_codec.h"
 #include "server/plan/chain.h"
 
 namespace gridfill {
 
 struct Input {
+  enum Role { kPicture, kMask, kOverlay };
+
   bool is_file() const { return !file.empty(); }
   Orientation orientation() const { return {header ? header->orientation : 1}; }
   int frames() const { return header ? header->animation.frames() : 1; }
+  codec::ColorSpace colors() const {
+    return header ? codec::ColorSpace{header->icc_profile, header->hdr} : codec::ColorSpace();
+  }
 
   const v1::Image* message;
+  Role role = kPicture;
   // What to put before an error in its file, such as "steps[2].mask: ". Empty for the picture.
   std::string error_prefix;
   absl::Cord file;
@@ -29,6 +36,7 @@ struct Input {
   ImageLayout layout;                             // as stored; a file's is known from then on
   HostRows pixels;                                // a file's are empty until the host decodes it
   std::vector<HostRows> later_frames;             // likewise, for an animation
+  HostRows shown;                                 // an overlay's pixels, once ShowOverlay has run
   bool opaque = false;                            // every pixel has been seen to be opaque
 };
 

@@ -8,11 +8,13 @@
 #include "server/ops/crop/crop.h"
 #include "server/ops/regions/hull.h"
 #include "server/ops/registry.h"
+#include "server/ops/resize/fit.h"
 #include "server/ops/step.h"
 #include "server/ops/turn/turn.h"
 #include "server/plan/costs.h"
 #include "server/plan/encode_options.h"
 #include "server/plan/outputs.h"
+#include "server/plan/overlays.h"
 
 namespace gridfill {
 namespace {
@@ -42,8 +44,10 @@ struct Image {
 // returns its counterpart for the stored picture.
 std::optional<v1::Step> ShrinkBeforeTurning(const v1::Step& first, const Input& picture) {
   const Orientation orientation = picture.orientation();
-  if (orientation.exif == 1 || first.resize().filter() != v1::RESIZE_FILTER_AREA)
+  if (orientation.exif == 1 || first.resize().filter() != v1::RESIZE_FILTER_AREA ||
+      first.resize().fit() == v1::FIT_CONTAIN) {
     return std::nullopt;
+  }
   const absl::StatusOr<Fitted> fitted =
       FitTo(first.resize(), orientation.Upright(picture.layout.size()));
   // A crop to the centre may be off by half a pixel, and so depends on the turn.
@@ -53,6 +57,7 @@ std::optional<v1::Step> ShrinkBeforeTurning(const v1::Step& first, const Input& 
   if (!fitted.ok() || !only_shrinks(fitted->x) || !only_shrinks(fitted->y)) return std::nullopt;
   const Extent stored = orientation.Inverse().Upright(fitted->size());
   v1::Step step = first;
+  step.mutable_resize()->clear_focus();
   step.mutable_resize()->set_fit(v1::FIT_EXACT);
   step.mutable_resize()->set_max_width(stored.width);
   step.mutable_resize()->set_max_height(stored.height);
@@ -181,46 +186,69 @@ class Planner {
     image.buffer = turned->second;
   }
 
+  // Returns the last one's output.
+  BufferId AddOps(OpList ops, BufferId input, const std::string& path) {
+    for (std::unique_ptr<Op>& op : ops) input = AddOp(std::move(op), {input}, path);
+    return input;
+  }
+
   absl::Status AddStep(const v1::Step& step, const std::string& path, Image& image) {
     ASSIGN_OR_RETURN(const Placement placement, PlacementOf(step, image));
     OpContext context = ContextFor(image.buffer);
     context.opaque = image.opaque;
     context.masked = step.has_mask();
-    ASSIGN_OR_RETURN(StepOp made, MakeStepOp(step, context, placement));
-    if (made.motion != Op::kStays) {
-      image.moved = true;
-      image.only_resize = nullptr;
+    context.colors = picture_.colors();
+    BufferId second = image.buffer;
+    if (step.has_overlay()) {
+      ASSIGN_OR_RETURN(second, AddOverlay(InputOf(step.overlay().image())));
+      context.overlay = graph().layout(second);
     }
-    image.redacted |=
-        (step.has_regions() || step.has_mask()) && step.alpha() != v1::ALPHA_MODE_INDEPENDENT;
-    if (made.regions != nullptr) image.shapes_filtered += made.regions->shape_count();
+    ASSIGN_OR_RETURN(StepOp made, MakeStepOp(step, context, placement));
+    Note(step, made, image);
     if (made.op == nullptr) return absl::OkStatus();
 
+    // No other image of a step has more pixels than its result.
     const ImageLayout output = made.op->output();
     if (output.pixels() * picture_.frames() > options_.max_pixels) {
       return Invalid(OperationName(step), " makes an image of ", ShapeName(output.size()),
                      picture_.frames() > 1 ? " for each frame" : "", ", past the limit of ",
                      options_.max_pixels, " pixels (--max_megapixels)");
     }
-    if (made.op->works_in_place() && image.shared) {
-      image.buffer = AddOp(CropTo({0, 0, output.width, output.height}, context), {image.buffer});
-    }
-    Graph::Inputs inputs = {image.buffer};
+    Graph::Inputs inputs = {AddOps(std::move(made.first), image.buffer, path)};
+    if (made.op->works_in_place() && image.shared && inputs[0] == image.buffer)
+      inputs[0] = AddOp(CropTo({0, 0, output.width, output.height}, context), {image.buffer});
+    if (made.second) inputs.push_back(AddOps(*std::move(made.second), second, path));
     if (step.has_mask()) {
       ASSIGN_OR_RETURN(inputs.emplace_back(), AddMask(step.mask(), placement, image));
-    } else if (made.motion != Op::kStays) {
-      image.footprint.AddMove(made.motion == Op::kSwapsAxes);
-    } else if (made.regions != nullptr) {
-      image.footprint.AddRegions(*made.regions, step.border() == v1::BORDER_WRAP);
-    } else {
-      image.footprint.AddWholeImage();
     }
-    plan_.gains_from_opaque |= output.has_alpha() && step.alpha() != v1::ALPHA_MODE_INDEPENDENT;
-    // Filtered alone, alpha takes in the zeros of a constant border.
-    image.opaque &= made.op->keeps_opaque() && step.alpha() != v1::ALPHA_MODE_INDEPENDENT;
     image.buffer = AddOp(std::move(made.op), std::move(inputs), path);
     image.shared = false;
     return absl::OkStatus();
+  }
+
+  // Records what a step does to the image, but for its mask and its buffer.
+  void Note(const v1::Step& step, const StepOp& made, Image& image) {
+    const bool weighs = step.alpha() != v1::ALPHA_MODE_INDEPENDENT;
+    if (made.motion != Op::kStays) {
+      image.moved = true;
+      image.only_resize = nullptr;
+    }
+    if (step.has_resize()) image.footprint.AddResize();
+    image.redacted |= (step.has_regions() || step.has_mask()) && weighs;
+    if (made.op == nullptr) return;
+    if (made.motion != Op::kStays) {
+      image.footprint.AddMove(made.motion == Op::kSwapsAxes);
+    } else if (made.overlay_place) {
+      image.footprint.AddOverlay(InputOf(step.overlay().image()), *made.overlay_place);
+    } else if (made.regions != nullptr) {
+      image.footprint.AddRegions(*made.regions, step.border() == v1::BORDER_WRAP);
+      image.shapes_filtered += made.regions->shape_count();
+    } else if (!step.has_mask()) {
+      image.footprint.AddWholeImage();
+    }
+    plan_.gains_from_opaque |= picture_.layout.has_alpha() && weighs;
+    // Filtered alone, alpha takes in the zeros of a constant border.
+    image.opaque &= made.op->keeps_opaque() && weighs;
   }
 
   // A cut-out keeps its erased background under alpha 0, where nobody would look for a face. A blur
@@ -255,6 +283,10 @@ class Planner {
     if (image.moved && stored && (image.only_resize == nullptr || !has_own_size))
       return Invalid("coordinates cannot be STORED after a crop, a resize or a turn");
     if (image.moved && on_source) {
+      if (image.only_resize->has_backdrop_sigma()) {
+        return Invalid("regions or a mask of the source would miss its copy in the backdrop: ",
+                       "filter first, and then resize");
+      }
       placement.given = source;
       ASSIGN_OR_RETURN(placement.resize, FitTo(*image.only_resize, source));
     }
@@ -285,9 +317,20 @@ class Planner {
     const BufferId stored = graph().AddFeed(mask.layout, mask.pixels);
     const BufferId upright = AddOp(TurnBy(orientation, ContextFor(stored)), {stored});
     if (!placement.resize) return upright;
-    ASSIGN_OR_RETURN(std::unique_ptr<Op> resize,
-                     MakeResize(*image.only_resize, ContextFor(upright)));
-    return AddOp(std::move(resize), {upright});
+    v1::Resize resize = *image.only_resize;
+    // A black canvas, which is not filtered.
+    if (resize.fit() == v1::FIT_CONTAIN) resize.mutable_background()->Clear();
+    ASSIGN_OR_RETURN(const std::unique_ptr<Composite> made,
+                     MakeResize(resize, ContextFor(upright)));
+    return AddOp(std::move(made->op), {AddOps(std::move(made->first), upright, "")});
+  }
+
+  // Returns it upright.
+  absl::StatusOr<BufferId> AddOverlay(const Input& overlay) {
+    if (overlay.frames() > 1)
+      return Invalid("overlay.image must be a still picture, not an animated one");
+    const BufferId stored = graph().AddFeed(ShownLayout(overlay, picture_), overlay.shown);
+    return AddOp(TurnBy(overlay.orientation(), ContextFor(stored)), {stored});
   }
 
   static absl::Status CheckCost(int64_t cost_ns, int64_t limit_ns) {

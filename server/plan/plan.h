@@ -32,6 +32,8 @@ struct PlanOptions {
 struct PlannedOutput {
   ImageLayout layout;                    // as viewed
   std::optional<EncodeOptions> options;  // unset for raw pixels
+  std::string made_profile;              // if the source's own does not describe the steps' result
+  int frames = 1;
   Encoding encoding;
   // The stored picture's pixels that it needs, or nothing for all of them.
   std::optional<std::vector<Rect>> pixels_read;

@@ -58,11 +58,11 @@ absl::StatusOr<std::shared_ptr<ImageJob>> MakeImageJob(Chain chain, Pipeline& pi
 
 // `Message` is a Result, or a BlurResponse, which has the same fields.
 template <typename Message>
-void Fill(const ImageResult& result, const v1::Source& source, Message& message) {
+void Fill(const ImageResult& result, Message& message) {
   const ImageLayout& layout = result.layout;
   message.set_width(layout.width);
   message.set_height(layout.height);
-  message.set_frames(source.frames());
+  message.set_frames(result.frames);
   message.set_kept_blocks(result.kept_blocks);
   message.set_format(result.format ? ToProto(*result.format) : v1::IMAGE_FORMAT_RAW);
   if (result.format) return message.mutable_image()->set_encoded(result.bytes);
@@ -102,7 +102,7 @@ void FillResult(const ImageJob& job, v1::InspectResponse& response) {
 void FillResult(const ImageJob& job, v1::ProcessResponse& response) {
   for (const ImageResult& result : job.results()) {
     v1::Result& message = *response.add_results();
-    Fill(result, job.source(), message);
+    Fill(result, message);
     message.set_regions(result.shapes_filtered);
   }
   *response.mutable_source() = job.source();
@@ -110,7 +110,7 @@ void FillResult(const ImageJob& job, v1::ProcessResponse& response) {
 }
 
 void FillResult(const ImageJob& job, v1::BlurResponse& response) {
-  Fill(job.results().front(), job.source(), response);
+  Fill(job.results().front(), response);
   response.set_orientation_applied(job.source().orientation());
 }
 

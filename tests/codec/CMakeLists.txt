@@ -8,7 +8,7 @@ gridfill_library(gridfill_png_model
   PUBLIC gridfill_gpu_codecs)
 
 gridfill_test(codec_test
-  SOURCES av1_test.cc decode_test.cc encode_test.cc jpeg_kernels_test.cc out_of_memory_test.cc
+  SOURCES av1_test.cc decode_test.cc encode_test.cc jpeg_kernels_test.cc jxl_test.cc out_of_memory_test.cc
     png_kernels_test.cc vp8_test.cc
   PRIVATE gridfill_codec_samples gridfill_jpeg_model gridfill_png_model
     ${AOM_LIBRARY} ${DAV1D_LIBRARY} WebP::webp opencv_core opencv_imgcodecs opencv_imgproc)

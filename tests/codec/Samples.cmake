@@ -8,9 +8,10 @@ find_package(libavif CONFIG REQUIRED)
 gridfill_library(gridfill_codec_samples
   SOURCES
     ${CMAKE_CURRENT_LIST_DIR}/random_jpegs.cc ${CMAKE_CURRENT_LIST_DIR}/samples.cc
+    ${CMAKE_CURRENT_LIST_DIR}/jxl_writer.cc
     ${CMAKE_CURRENT_LIST_DIR}/writers.cc
   PUBLIC gridfill_codec JPEG::JPEG TIFF::TIFF avif ${LCMS2_LIBRARY}
-  PRIVATE ZLIB::ZLIB WebP::webp WebP::libwebpmux)
+  PRIVATE ${JXL_LIBRARY} ZLIB::ZLIB WebP::webp WebP::libwebpmux)
 
 # The GPU's JPEG codec, run on the host.
 gridfill_library(gridfill_jpeg_model

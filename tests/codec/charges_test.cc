@@ -108,6 +108,7 @@ TEST_P(Charges, CoverNoise) {
     Check(small, {.format = format, .small = true}, 1);
     if (format != FileFormat::kJpeg) Check(small, {format}, 4);
     if (format != FileFormat::kWebp) continue;
+    Check(small, {.format = format, .palette_file = PaletteFile{0.1}}, 4);
     for (const bool harder : {false, true})
       Check(large, {.format = format, .lossless = true, .small = harder}, 1);
   }

@@ -138,7 +138,7 @@ TEST(Probe, NamesWhatItRefuses) {
   };
   const std::pair<std::string, const char*> cases[] = {
       {"", "format"},
-      {"<html>404 Not Found</html>", "JPEG, PNG, WebP, TIFF, BMP, GIF, AVIF or HEIC"},
+      {"<html>404 Not Found</html>", "JPEG, PNG, WebP, TIFF, BMP, GIF, AVIF, JPEG XL"},
       {"BMW makes cars and motorcycles", "format"},
       {"P5 1 1 255 x", "format"},  // OpenCV would decode it.
       {Big(4, {24}) + "ftypheic\0\0\0\0mif1heic"s, "HEIC"},
@@ -317,7 +317,8 @@ TEST(Decode, RefusesWholeContainersWithTooFewPixels) {
   const std::string tall_header = WritePng(tall).substr(0, 33);
   EXPECT_TRUE(Refuses(Read(tall_header + WritePng(Ramps({8, 20})).substr(33)).status(), "PNG"));
   tall.samples.resize(tall.samples.size() / 2);
-  EXPECT_TRUE(Refuses(Read(WriteGif(tall)).status(), "GIF"));
+  // Browsers play such a GIF.
+  EXPECT_EQ(Read(WriteGif(tall)).status(), absl::OkStatus());
   // An end marker, early in the first strip's scan.
   EXPECT_TRUE(
       Refuses(Read(Patched(File("TIFF-jpeg"), "\xFF\xDA", 16, "\xFF\xD9")).status(), "TIFF"));

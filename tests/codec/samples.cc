@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/codec/byte_order.h"
+#include "tests/codec/jxl_writer.h"
 
 namespace gridfill {
 namespace {
@@ -364,13 +365,28 @@ void AddAvifs(std::vector<Sample>& all) {
        profile});
 }
 
+void AddJxls(std::vector<Sample>& all) {
+  for (const PixelFormat format : {kGray, kGrayAlpha, kRgb, kRgba}) {
+    for (const int sample_bytes : {1, 2}) {
+      const Picture picture = Ramps(Small(format, sample_bytes));
+      all.push_back({StrCat("JPEG XL-", picture.layout.channels(), "x", 8 * sample_bytes),
+                     WriteJxl({&picture, 1}), picture});
+    }
+  }
+  const Picture rgb = Ramps(Small(kRgb));
+  const std::string profile = RgbProfile();
+  all.push_back({"JPEG XL-lossy", WriteJxl({&rgb, 1}, {.lossless = false}), rgb, 24});
+  all.push_back({"JPEG XL-turned", WriteJxl({&rgb, 1}, {.orientation = 6, .profile = profile}), rgb,
+                 0, 6, profile});
+}
+
 }  // namespace
 
 const std::vector<Sample>& Samples() {
   static const std::vector<Sample> samples = [] {
     std::vector<Sample> all;
-    for (const auto add :
-         {AddJpegs, AddPngs, AddWebps, AddTiffLayouts, AddTiffColors, AddBmps, AddGifs, AddAvifs}) {
+    for (const auto add : {AddJpegs, AddPngs, AddWebps, AddTiffLayouts, AddTiffColors, AddBmps,
+                           AddGifs, AddAvifs, AddJxls}) {
       add(all);
     }
     return all;

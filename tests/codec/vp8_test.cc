@@ -190,5 +190,27 @@ TEST(Vp8, AFrameHoldsOnlyWhatChanged) {
   EXPECT_EQ(shown.at(70, 2 * kSide + 70, 1), shown.at(70, 70, 1));
 }
 
+TEST(Vp8, WhatLiesBetweenTwoMovingThingsIsSteadyAndGetsNoTrail) {
+  constexpr int kSide = 120, kFrames = 6;
+  for (const int alpha : {255, 200}) {
+    const Picture frames =
+        Paint({kSide, kFrames * kSide, PixelFormat::kRgba}, [&](int x, int y, int c) {
+          const int top = y % kSide, left = x - y / kSide * 13;
+          const bool between = top >= 25 && top < 95;
+          if (c == 3) return between ? alpha : 255;
+          return !between && left >= 0 && left < 21 ? (c == 0 ? 255 : 0) : 100 + x / 2;
+        });
+    const Picture shown = ThroughAFile(frames, {.animation = {std::vector(kFrames, 40)}});
+    for (int y = 0; y < kSide; ++y) {
+      for (int x = 0; x < 60; ++x) {
+        const int last = (kFrames - 1) * kSide + y;
+        ASSERT_NEAR(shown.at(x, last, 0), frames.at(x, last, 0), y < 20 || y >= 100 ? 16 : 255);
+        ASSERT_EQ(shown.at(x, last, 3), frames.at(x, last, 3));
+        ASSERT_TRUE(y < 27 || y >= 93 || shown.at(x, last, 0) == shown.at(x, y, 0));
+      }
+    }
+  }
+}
+
 }  // namespace
 }  // namespace gridfill

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tarfile
 
 import numpy as np
 import pytest
@@ -31,7 +32,7 @@ def folder(tmp_path):
     """Holds the inputs that the examples name."""
     shutil.copytree(IMAGES / "photos", tmp_path / "photos")
     shutil.copy(IMAGES / "photos/astronaut.jpg", tmp_path / "photo.jpg")
-    for name in "scene.png", "mask.png":
+    for name in "scene.png", "mask.png", "logo.png":
         shutil.copy(IMAGES / name, tmp_path)
     faces = {
         "images": [{"id": 1, "file_name": "astronaut.jpg"}, {"id": 2, "file_name": "prints.jpg"}],
@@ -67,6 +68,9 @@ def test_the_examples_run(server, folder, name):
     for path in made:
         if path.suffix == ".html":
             assert "<svg" in path.read_text()
+        elif path.suffix == ".tar":
+            with tarfile.open(path) as shard:
+                assert [Image.open(shard.extractfile(m)).size for m in shard] == [(224, 224)] * 2
         elif path.suffix == ".npy":
             assert np.array_equal(np.load(path), np.eye(3) * 4)
         else:

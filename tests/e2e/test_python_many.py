@@ -160,3 +160,18 @@ def test_a_mistaken_stack_is_named(client):
         client.matmul([np.eye(2), np.eye(3)], np.eye(2))
     with pytest.raises(gridfill.GridfillError, match="INVALID_ARGUMENT"):
         client.matmul(np.ones((50, 3, 4)), np.ones((5, 3)))
+
+
+def test_map_keeps_a_datasets_samples_and_uses_every_server(rng):
+    samples = [{"key": f"s{i}", "png": noise(rng, 3, 4)} for i in range(100)]
+    series = 'gridfill_requests_total{{code="{}",method="ProcessStream"}}'
+    with Server() as first, Server() as second:
+        with gridfill.Client(f"{first.address},{second.address}") as client:
+            items = list(client.map(samples, Steps().turn(180), image_of=lambda s: s["png"]))
+        assert [item.image["key"] for item in items] == [sample["key"] for sample in samples]
+        for item in items:
+            assert np.array_equal(item.result[0].array, item.image["png"][::-1, ::-1])
+        for server in first, second:
+            assert server.metric(series.format("OK")) >= 3
+            assert server.metric(series.format("CANCELLED")) == 0
+            assert server.client.info().version == gridfill.__version__

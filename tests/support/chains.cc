@@ -7,6 +7,7 @@
 #include "google/protobuf/text_format.h"
 #include "server/backend/cpu/bands.h"
 #include "server/ops/resize/fit.h"
+#include "server/plan/overlays.h"
 
 namespace gridfill {
 namespace {
@@ -18,8 +19,7 @@ class RequestMaker {
   explicit RequestMaker(int seed) : random_(seed) {}
 
   v1::ProcessRequest Make() {
-    const ImageLayout layout = {Side(), Side(), static_cast<PixelFormat>(Between(0, 5)),
-                                OneIn(3) ? 2 : 1};
+    const ImageLayout layout = Layout();
     v1::ProcessRequest request;
     *request.mutable_image() = RandomImage(layout, random_);
     Extent size = layout.size();
@@ -28,6 +28,10 @@ class RequestMaker {
       v1::Branch& branch = *request.add_outputs();
       Extent own = size;
       for (int steps = Between(0, 2); steps > 0; --steps) FillStep(*branch.add_steps(), own);
+      if (OneIn(4))
+        branch.mutable_output()->set_pixel_format(static_cast<v1::PixelFormat>(Between(1, 6)));
+      if (OneIn(4))
+        branch.mutable_output()->set_sample_type(static_cast<v1::SampleType>(Between(1, 2)));
     }
     return request;
   }
@@ -36,10 +40,14 @@ class RequestMaker {
   int Between(int least, int most) { return std::uniform_int_distribution(least, most)(random_); }
   bool OneIn(int count) { return Between(1, count) == 1; }
   int Side() { return Between(1, OneIn(5) ? 4 : 200); }
+  ImageLayout Layout() {
+    return {Side(), Side(), static_cast<PixelFormat>(Between(0, 5)), OneIn(3) ? 2 : 1};
+  }
   int Odd(int most) { return 2 * Between(0, Between(0, most / 2)) + 1; }
 
   void FillStep(v1::Step& step, Extent& size) {
     step.set_alpha(static_cast<v1::AlphaMode>(Between(0, 2)));
+    if (OneIn(8)) return FillOverlay(*step.mutable_overlay());
     OneIn(2) ? FillMove(step, size) : FillFilter(step, size);
   }
 
@@ -60,10 +68,31 @@ class RequestMaker {
       resize.set_max_width(Side());
       resize.set_max_height(Side());
       resize.set_enlarge(OneIn(2));
-      resize.set_fit(static_cast<v1::Fit>(Between(0, 3)));
+      resize.set_fit(static_cast<v1::Fit>(OneIn(4) ? v1::FIT_CONTAIN : Between(0, 3)));
+      if (resize.fit() == v1::FIT_CONTAIN) FillCanvas(resize);
       resize.set_filter(static_cast<v1::ResizeFilter>(Between(0, 4)));
-      size = FitTo(resize, size).value().size();
+      size = FitTo(resize, size).value().canvas;
     }
+  }
+
+  void FillPoint(v1::Point& point) {
+    point.set_x(0.1 * Between(0, 10));
+    point.set_y(0.1 * Between(0, 10));
+  }
+
+  void FillCanvas(v1::Resize& resize) {
+    FillPoint(*resize.mutable_focus());
+    if (OneIn(3)) return resize.set_backdrop_sigma(0.5 * Between(1, 20));
+    resize.mutable_background()->set_red(Between(0, 1) * Between(0, 255));
+    resize.mutable_background()->set_transparency(std::array{0, 0, 90, 255}[Between(0, 3)]);
+  }
+
+  void FillOverlay(v1::Overlay& overlay) {
+    *overlay.mutable_image() = RandomImage(Layout(), random_);
+    FillPoint(*overlay.mutable_position());
+    overlay.set_margin(Between(0, 9));
+    overlay.set_relative_width(OneIn(2) ? 0 : 0.1 * Between(1, 10));
+    overlay.set_opacity(0.25 * Between(0, 4));
   }
 
   void FillFilter(v1::Step& step, Extent size) {
@@ -193,7 +222,11 @@ absl::StatusOr<std::unique_ptr<Planned>> Planned::Make(v1::ProcessRequest reques
     ASSIGN_OR_RETURN(plan, MakePlan(planned->chain, planned->inputs, options));
   }
   for (Input& input : planned->inputs) {
-    const bool is_picture = &input == planned->inputs.data();
+    if (input.role == Input::kOverlay) {
+      RETURN_IF_ERROR(ShowOverlay(input, planned->inputs[0], Never));
+      continue;
+    }
+    const bool is_picture = input.role == Input::kPicture;
     if (!input.is_file() || (is_picture && plan.decoding.decoder != nullptr)) continue;
     RETURN_IF_ERROR(DecodeOnHost(input, is_picture ? plan.parts : std::nullopt, Never));
   }

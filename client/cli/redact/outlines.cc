@@ -32,9 +32,10 @@ class Picture {
   void Apply(const v1::Step& step) {
     if (step.has_turn()) Turn(step.turn().mirror(), step.turn().degrees());
     if (step.has_resize()) Resize(step.resize());
-    if (step.has_crop()) {
-      Crop(step.crop().x(), step.crop().y(), step.crop().width(), step.crop().height());
-    }
+    if (!step.has_crop()) return;
+    const v1::Crop& crop = step.crop();
+    Crop(crop.centered() ? (width_ - crop.width()) / 2 : crop.x(),
+         crop.centered() ? (height_ - crop.height()) / 2 : crop.y(), crop.width(), crop.height());
   }
 
   std::vector<Outline> outlines() && { return std::move(outlines_); }
@@ -68,13 +69,24 @@ class Picture {
       return;
     }
     const double across = most_width / width_, down = most_height / height_;
-    const double wanted = both && !cover ? std::min(across, down) : std::max(across, down);
-    const double scale = resize.enlarge() ? wanted : std::min(wanted, 1.0);
+    const bool outside = resize.fit() == v1::FIT_OUTSIDE;
+    const double wanted =
+        both && !cover && !outside ? std::min(across, down) : std::max(across, down);
+    const double scale = resize.enlarge() || outside ? wanted : std::min(wanted, 1.0);
     width_ *= scale;
     height_ *= scale;
-    if (!cover) return;
-    const double width = most_width * scale / wanted, height = most_height * scale / wanted;
-    Crop((width_ - width) / 2, (height_ - height) / 2, width, height);
+    const Point focus =
+        resize.has_focus() ? Point{resize.focus().x(), resize.focus().y()} : Point{0.5, 0.5};
+    if (cover) {
+      const double width = most_width * scale / wanted, height = most_height * scale / wanted;
+      const auto start = [](double side, double kept, double at) {
+        return std::max(std::min(side * at - kept / 2, side - kept), 0.0);
+      };
+      Crop(start(width_, width, focus.x), start(height_, height, focus.y), width, height);
+    } else if (both && resize.fit() == v1::FIT_CONTAIN) {
+      Crop((width_ - most_width) * focus.x, (height_ - most_height) * focus.y, most_width,
+           most_height);
+    }
   }
 
   std::vector<Outline> outlines_;

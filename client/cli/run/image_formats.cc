@@ -26,7 +26,8 @@ constexpr Signature kSignatures[] = {{"\xFF\xD8\xFF", "jpg"},  {"\x89PNG\r\n\x1A
                                      {"II+\0"sv, "tif"},       {"MM\0+"sv, "tif"},
                                      {"????ftypavi", "avif"},  {"????ftyphei", "heic"},
                                      {"????ftyphev", "heic"},  {"????ftypmif1", "heic"},
-                                     {"????ftypmsf1", "heic"}};
+                                     {"????ftypmsf1", "heic"}, {"\xFF\x0A", "jxl"},
+                                     {"????JXL \r\n", "jxl"}};
 
 bool IsOneOf(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();
@@ -54,7 +55,7 @@ std::string ExtensionOf(v1::ImageFormat format) {
 
 bool IsImageExtension(std::string_view extension) {
   return OutputFormat(extension) != v1::IMAGE_FORMAT_UNSPECIFIED ||
-         IsOneOf(extension, {"tif", "tiff", "bmp", "heic", "heif"});
+         IsOneOf(extension, {"tif", "tiff", "bmp", "heic", "heif", "jxl"});
 }
 
 bool IsCameraRawExtension(std::string_view extension) {

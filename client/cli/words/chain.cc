@@ -17,6 +17,7 @@ bool IsImage(const Field& field) { return field.message_type() == v1::Image::des
 
 Word WordFor(const Field& field, Word::Role role) {
   Word word = {Spelled(field.name()), role, IsImage(field) ? "FILE" : FormOf(field), &field};
+  if (field.message_type() == v1::Overlay::descriptor()) word.form.insert(0, "FILE");
   if (field.cpp_type() == Field::CPPTYPE_BOOL) word.form.clear();
   // Each use of these three adds one shape.
   if (word.name == "relative-rects") word.name = "relative-region";
@@ -108,11 +109,19 @@ absl::Status ChainBuilder::SetOnce(Message& message, const Word& word, std::stri
   if (!field.is_repeated() && !given_.emplace(&message, &word).second) {
     return absl::InvalidArgumentError("it is given twice");
   }
-  if (!IsImage(field)) return SetFromText(message, field, value);
-  absl::StatusOr<std::string> file = load_image_(value);
+  const bool overlays = field.message_type() == v1::Overlay::descriptor();
+  if (!IsImage(field) && !overlays) return SetFromText(message, field, value);
+  // An overlay's file may have commas in its name, so its settings start at the last before a '='.
+  const size_t equals = overlays ? value.find('=', value.find(',')) : std::string_view::npos;
+  const size_t comma = equals == std::string_view::npos ? equals : value.rfind(',', equals);
+  if (comma != std::string_view::npos) {
+    const absl::Status status = SetFromText(message, field, value.substr(comma + 1));
+    if (!status.ok()) return status;
+  }
+  absl::StatusOr<std::string> file = load_image_(value.substr(0, comma));
   if (!file.ok()) return file.status();
-  google::protobuf::DownCastMessage<v1::Image>(
-      message.GetReflection()->MutableMessage(&message, &field))
+  auto& step = google::protobuf::DownCastMessage<v1::Step>(message);
+  (overlays ? step.mutable_overlay()->mutable_image() : step.mutable_mask())
       ->set_encoded(absl::Cord(*std::move(file)));
   return absl::OkStatus();
 }

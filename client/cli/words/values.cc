@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -25,6 +27,8 @@ using google::protobuf::Message;
 using Field = google::protobuf::FieldDescriptor;
 
 constexpr char kColourForm[] = "black, white, #RRGGBB or R,G,B";
+constexpr char kPointForm[] =
+    "fractions such as 0.5x0.2, center, or sides such as top or bottom-left";
 
 absl::Status Expected(std::string_view what, std::string_view text) {
   return absl::InvalidArgumentError(absl::StrCat("expected ", what, ", but got \"", text, "\""));
@@ -38,11 +42,17 @@ std::vector<const Field*> FieldsOf(const Descriptor& type) {
 
 bool IsBool(const Field& field) { return field.cpp_type() == Field::CPPTYPE_BOOL; }
 
+bool IsColour(const Field& field) {
+  return field.message_type() == v1::Fill::descriptor() ||
+         field.message_type() == v1::Background::descriptor();
+}
+
 // A list of messages such as points counts too: it is given as their numbers, one after another.
 bool TakesNumbers(const Field& field) {
+  if (field.real_containing_oneof() != nullptr) return false;
   if (field.message_type() != nullptr) return field.is_repeated();
-  return !IsBool(field) && field.enum_type() == nullptr &&
-         field.cpp_type() != Field::CPPTYPE_STRING;
+  return field.containing_type() != v1::Overlay::descriptor() && !IsBool(field) &&
+         field.enum_type() == nullptr && field.cpp_type() != Field::CPPTYPE_STRING;
 }
 
 // Every value starts with its enum's name, as the first one, NAME_UNSPECIFIED, does.
@@ -114,21 +124,52 @@ absl::Status SetScalar(Message& message, const Field& field, std::string_view te
   }
 }
 
-absl::Status SetColour(v1::Fill& fill, std::string_view text) {
-  std::string plain = absl::AsciiStrToLower(text);
-  if (plain == "black" || plain == "white") plain = plain == "black" ? "#000000" : "#ffffff";
-  if (uint32_t rgb; plain.size() == 7 && plain[0] == '#' &&
-                    std::ranges::all_of(plain.substr(1), absl::ascii_isxdigit) &&
-                    absl::SimpleHexAtoi(plain.substr(1), &rgb)) {
-    plain = absl::StrCat(rgb >> 16, ",", rgb >> 8 & 255, ",", rgb & 255);
+// `colour` is a Fill, or a Background, which also has a transparency.
+absl::Status SetColour(Message& colour, std::string_view text) {
+  const Descriptor& type = *colour.GetDescriptor();
+  const bool takes_alpha = type.field_count() == 4;
+  const auto wrong = [&] {
+    return Expected(takes_alpha ? "black, white, transparent, #RRGGBB or #RRGGBBAA" : kColourForm,
+                    text);
+  };
+  std::string plain =
+      absl::StrReplaceAll(absl::AsciiStrToLower(text),
+                          {{"black", "000000"}, {"white", "ffffff"}, {"transparent", "00000000"}});
+  const std::string_view digits = absl::StripPrefix(plain, "#");
+  if (std::string bytes;
+      (digits.size() == 6 || digits.size() == 8) && absl::HexStringToBytes(digits, &bytes)) {
+    std::vector<int> levels(bytes.size());
+    std::ranges::transform(bytes, levels.begin(), [](uint8_t level) { return level; });
+    if (levels.size() == 4) levels[3] = 255 - levels[3];
+    plain = absl::StrJoin(levels, ",");
   }
   const std::vector<std::string_view> parts = absl::StrSplit(plain, absl::ByAnyChar(",x"));
-  if (parts.size() != 3) return Expected(kColourForm, text);
-  for (int i = 0; i < 3; ++i) {
-    if (!SetScalar(fill, *v1::Fill::descriptor()->field(i), parts[i]).ok()) {
-      return Expected(kColourForm, text);
+  if (parts.size() < 3 || std::ssize(parts) > type.field_count()) return wrong();
+  for (int i = 0; i < std::ssize(parts); ++i) {
+    if (!SetScalar(colour, *type.field(i), parts[i]).ok()) return wrong();
+  }
+  return absl::OkStatus();
+}
+
+absl::Status SetPoint(v1::Point& point, std::string_view text) {
+  const std::string plain = Spelled(text);
+  const std::pair<std::string_view, std::string_view> numbers =
+      absl::StrSplit(plain, absl::MaxSplits('x', 1));
+  double x = 0, y = 0;
+  if (!absl::SimpleAtod(numbers.first, &x) || !absl::SimpleAtod(numbers.second, &y)) {
+    x = y = 0.5;
+    for (const std::string_view side : absl::StrSplit(plain, absl::ByAnyChar("- "))) {
+      if (side == "left" || side == "right") {
+        x = side == "right";
+      } else if (side == "top" || side == "bottom") {
+        y = side == "bottom";
+      } else if (side != "center" && side != "centre") {
+        return Expected(kPointForm, text);
+      }
     }
   }
+  point.set_x(x);
+  point.set_y(y);
   return absl::OkStatus();
 }
 
@@ -149,6 +190,13 @@ class ListReader {
       }
     }
     if (item_ != nullptr) return Expected(FormOf(list_field_), list);
+    auto* crop = google::protobuf::DynamicCastMessage<v1::Crop>(&message_);
+    if (crop != nullptr && crop->centered() && next_numeric_ == 2) {
+      crop->set_width(std::max(crop->x(), 0));
+      crop->set_height(std::max(crop->y(), 0));
+      crop->clear_x();
+      crop->clear_y();
+    }
     return absl::OkStatus();
   }
 
@@ -195,9 +243,12 @@ class ListReader {
     if (!field.is_repeated() && !given_.insert(&field).second) {
       return absl::InvalidArgumentError(Spelled(field.name()) + " is given twice");
     }
-    if (field.message_type() == nullptr || !field.is_repeated()) {
-      return SetScalar(message_, field, text);
+    if (const auto* choice = field.real_containing_oneof();
+        choice != nullptr && message_.GetReflection()->HasOneof(message_, choice)) {
+      return absl::InvalidArgumentError(absl::StrCat("its ", choice->name(), " is given twice"));
     }
+    if (field.message_type() == nullptr) return SetScalar(message_, field, text);
+    if (!field.is_repeated()) return SetFromText(message_, field, text);
     if (item_ == nullptr) item_ = message_.GetReflection()->AddMessage(&message_, &field);
     absl::Status status = SetScalar(*item_, *field.message_type()->field(next_in_item_), text);
     next_in_item_ = (next_in_item_ + 1) % field.message_type()->field_count();
@@ -223,8 +274,9 @@ absl::Status SetFromText(Message& message, const Field& field, std::string_view 
     const google::protobuf::Reflection& reflection = *message.GetReflection();
     Message* value = field.is_repeated() ? reflection.AddMessage(&message, &field)
                                          : reflection.MutableMessage(&message, &field);
-    v1::Fill* fill = google::protobuf::DynamicCastMessage<v1::Fill>(value);
-    if (fill != nullptr && !absl::StrContains(text, '=')) return SetColour(*fill, text);
+    if (IsColour(field) && !absl::StrContains(text, '=')) return SetColour(*value, text);
+    if (auto* point = google::protobuf::DynamicCastMessage<v1::Point>(value))
+      return SetPoint(*point, text);
     return ListReader(*value, field).Read(text);
   }
   if (!field.is_repeated()) return SetScalar(message, field, text);
@@ -245,7 +297,11 @@ std::string FormOf(const Field& field) {
   }
   std::vector<std::string> numbers, words;
   for (const Field* own : FieldsOf(*field.message_type())) {
-    if (!TakesNumbers(*own)) {
+    if (own->message_type() == v1::Image::descriptor()) continue;
+    if (!TakesNumbers(*own) && !IsBool(*own) && own->enum_type() == nullptr) {
+      const char* value = IsColour(*own) ? "COLOUR" : own->message_type() != nullptr ? "XxY" : "N";
+      words.push_back(absl::StrCat("[,", Spelled(own->name()), "=", value, "]"));
+    } else if (!TakesNumbers(*own)) {
       words.push_back(absl::StrCat("[,", FormOf(*own), "]"));
     } else {
       numbers.push_back(FormOf(*own) + (own->message_type() == nullptr ? "" : ",..."));

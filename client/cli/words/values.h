@@ -18,12 +18,14 @@ namespace gridfill {
 //   A bool                 "true" or "false"; an empty text is true
 //   An enum                its value's name without the enum's own, such as "cover"
 //   A repeated enum        names with commas
-//   A Fill                 "black", "white", "#RRGGBB" or "R,G,B"
+//   A Fill                 "black", "white", "#RRGGBB" or "R,G,B"; the '#' may be left out
+//   A Background           the same, "#RRGGBBAA" or "transparent"
+//   A Point in a list      "XxY", "center", or sides such as "top-left"
 //   Any other message      a list with commas, such as "200x200,cover,filter=area"
 //
 // In such a list, numbers fill the numeric fields in order, and a repeated field takes all that are
 // left. "AxB" is two numbers, of which one may be left out. A word sets the bool or the enum that
-// it belongs to, and NAME=VALUE sets any field.
+// it belongs to, and NAME=VALUE sets any field. A centered crop takes only its size.
 absl::Status SetFromText(google::protobuf::Message& message,
                          const google::protobuf::FieldDescriptor& field, std::string_view text);
 

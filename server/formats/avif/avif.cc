@@ -199,6 +199,7 @@ constexpr Encoder kEncoder = {.max_side = 16384,
                               .needs = EncodingNeeds,
                               .encode = EncodeAvif,
                               .default_quality = 60,
+                              .holds_16_bits = true,
                               .holds_hdr = true};
 
 }  // namespace

@@ -1,18 +1,15 @@
 // Writes GIFs.
 #pragma once
 
-#include <string_view>
-
 #include "server/codec/codec.h"
 
 namespace gridfill::codec {
 
-// The names of two application extensions.
-inline constexpr std::string_view kGifLoopName = "NETSCAPE2.0";
-inline constexpr std::string_view kGifProfileName = "ICCRGBG1012";
+// It is exact if the pixels that change in each frame have few enough colours. A pixel that is
+// less than half opaque becomes transparent. One that does not change keeps the colour that it got.
+decltype(Encode) EncodeGif;
 
-// Each frame gets a palette of its own. A pixel that is less than half opaque becomes transparent.
-absl::StatusOr<absl::Cord> EncodeGif(const ImageLayout& layout, const uint8_t* pixels,
-                                     const EncodeOptions& options, ShouldStop should_stop);
+// Frames are left out where they come faster than browsers show a GIF's.
+int CountGifFrames(const Animation& animation);
 
 }  // namespace gridfill::codec

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "server/base/bytes.h"
@@ -15,6 +16,7 @@
 #include "server/codec/handle.h"
 #include "server/codec/icc.h"
 #include "server/formats/gif/encode.h"
+#include "server/formats/gif/writer.h"
 
 namespace gridfill::codec {
 namespace {
@@ -29,13 +31,20 @@ class Reader {
   absl::Status Open() {
     int error = 0;
     gif_.reset(DGifOpen(this, Read, &error));
-    return gif_ == nullptr ? Failure(error) : absl::OkStatus();
+    if (gif_ == nullptr) return Failure(error);
+    size_ = {gif_->SWidth, gif_->SHeight};
+    return absl::OkStatus();
   }
 
-  // False at the trailer. After true, call SkipPixels or DrawPixels.
+  // False at the end. After true, call SkipPixels or DrawPixels. As in browsers, the trailer may be
+  // missing, and bytes between blocks are ignored.
   absl::StatusOr<bool> NextFrame() {
     control_ = {.TransparentColor = NO_TRANSPARENT_COLOR};
     while (true) {
+      const size_t stray_bytes = std::min(unread_.find_first_of(",!;"), unread_.size());
+      unread_.remove_prefix(stray_bytes);
+      strayed_ |= stray_bytes > 0;
+      if (unread_.empty()) return false;
       GifRecordType type = UNDEFINED_RECORD_TYPE;
       RETURN_IF_ERROR(Check(DGifGetRecordType(gif_.get(), &type)));
       if (type == TERMINATE_RECORD_TYPE) return false;
@@ -43,10 +52,11 @@ class Reader {
       RETURN_IF_ERROR(ReadExtension());
     }
     RETURN_IF_ERROR(Check(DGifGetImageHeader(gif_.get())));
-    if (rect().right() > gif_->SWidth || rect().bottom() > gif_->SHeight) {
-      return Damaged(kFormat, "its frame lies outside its canvas");
+    // Browsers enlarge the canvas for the first frame, and clip the others.
+    if (std::exchange(first_, false)) {
+      size_ = {std::max(size_.width, stored_rect().right()),
+               std::max(size_.height, stored_rect().bottom())};
     }
-    if (rect().area() == 0) return Damaged(kFormat, "a frame has no pixels");
     return true;
   }
 
@@ -65,20 +75,24 @@ class Reader {
     const std::vector<Pass> passes = gif_->Image.Interlace
                                          ? std::vector<Pass>{{0, 8}, {4, 8}, {2, 4}, {1, 2}}
                                          : std::vector<Pass>{{0, 1}};
+    canvas.StartFrame(rect(), disposal());
+    if (rect().area() == 0) return SkipPixels();
     const ColorMapObject* map = gif_->Image.ColorMap ? gif_->Image.ColorMap : gif_->SColorMap;
-    if (map == nullptr) return Damaged(kFormat, "a frame has no palette");
     uint8_t colors[256][4] = {};
     for (int i = 0; i < 256; ++i) {
-      if (i < map->ColorCount) std::memcpy(colors[i], &map->Colors[i], 3);
+      if (map != nullptr && i < map->ColorCount) std::memcpy(colors[i], &map->Colors[i], 3);
       colors[i][3] = i == control_.TransparentColor ? 0 : 255;
     }
-    canvas.StartFrame(rect(), disposal());
-    const int width = rect().width;
+    const int width = stored_rect().width;
     std::vector<uint8_t> indices(width), row(4 * width);
     for (const auto [first_row, step] : passes) {
-      for (int y = first_row; y < rect().height; y += step) {
+      for (int y = first_row; y < stored_rect().height; y += step) {
         if (should_stop()) return Stopped();
-        RETURN_IF_ERROR(Check(DGifGetLine(gif_.get(), indices.data(), width)));
+        const int result = DGifGetLine(gif_.get(), indices.data(), width);
+        // An end code before the last row leaves the rest as it was.
+        if (result != GIF_OK && gif_->Error == D_GIF_ERR_EOF_TOO_SOON) return SkipPixels();
+        RETURN_IF_ERROR(Check(result));
+        if (y >= rect().height) continue;
         for (int x = 0; x < width; ++x) std::memcpy(&row[4 * x], colors[indices[x]], 4);
         canvas.DrawRow(y, row.data(), /*has_alpha=*/true, /*blend=*/true);
       }
@@ -86,7 +100,10 @@ class Reader {
     return absl::OkStatus();
   }
 
-  Extent size() const { return {gif_->SWidth, gif_->SHeight}; }
+  // The first frame may enlarge it.
+  Extent size() const { return size_; }
+  // Whether there were bytes that belong to no block, so that what follows may be junk too.
+  bool strayed() const { return strayed_; }
   // Viewers show it as transparent, whatever its colour.
   Canvas::Pixel background() const {
     const ColorMapObject* map = gif_->SColorMap;
@@ -98,15 +115,21 @@ class Reader {
   int plays() const { return plays_; }
 
   // Of the present frame.
-  Rect rect() const {
+  Rect stored_rect() const {
     const GifImageDesc& image = gif_->Image;
     return {image.Left, image.Top, image.Width, image.Height};
+  }
+  Rect rect() const {
+    const Rect clipped = Widened(stored_rect(), {}, size_);
+    return clipped.width > 0 && clipped.height > 0 ? clipped : Rect();
   }
   int duration_ms() const { return 10 * control_.DelayTime; }
   bool transparent() const { return control_.TransparentColor != NO_TRANSPARENT_COLOR; }
   Disposal disposal() const {
     if (control_.DisposalMode == DISPOSE_BACKGROUND) return Disposal::kClear;
-    return control_.DisposalMode == DISPOSE_PREVIOUS ? Disposal::kRestore : Disposal::kKeep;
+    // Some writers give 4 for it.
+    const bool restores = control_.DisposalMode == DISPOSE_PREVIOUS || control_.DisposalMode == 4;
+    return restores ? Disposal::kRestore : Disposal::kKeep;
   }
 
  private:
@@ -148,6 +171,9 @@ class Reader {
 
   std::string_view unread_;
   bool ran_out_ = false;
+  bool strayed_ = false;
+  bool first_ = true;
+  Extent size_;
   Handle<GifFileType, Close> gif_;
   GraphicsControlBlock control_ = {};
   std::string profile_;
@@ -161,15 +187,26 @@ bool IsGif(std::string_view start) {
 absl::StatusOr<FileInfo> ProbeGif(std::string_view file, int64_t max_pixels) {
   Reader reader(file);
   RETURN_IF_ERROR(reader.Open());
-  const Extent size = reader.size();
-  RETURN_IF_ERROR(CheckSize(kFormat, size.width, size.height, max_pixels));
+  const auto check_size = [&](Extent size) {
+    return CheckSize(kFormat, std::max(size.width, 1), std::max(size.height, 1), max_pixels);
+  };
+  RETURN_IF_ERROR(check_size(reader.size()));
   std::vector<int> durations_ms;
   bool transparent = false;
   Disposal disposal = Disposal::kKeep;
-  // Without its trailer, a file may be an animation that was cut between two frames.
+  int64_t clipped_pixels = 0;
   while (durations_ms.size() <= kMaxFrames) {
-    ASSIGN_OR_RETURN(const bool found, reader.NextFrame());
-    if (!found) break;
+    const absl::StatusOr<bool> found = reader.NextFrame();
+    const absl::Status status = found.value_or(false) ? reader.SkipPixels() : found.status();
+    if (!status.ok() && reader.strayed() && !durations_ms.empty()) break;
+    RETURN_IF_ERROR(status);
+    if (!*found) break;
+    const Extent size = reader.size();
+    RETURN_IF_ERROR(CheckSize(kFormat, size.width, size.height, max_pixels));
+    RETURN_IF_ERROR(check_size({reader.stored_rect().width, reader.stored_rect().height}));
+    clipped_pixels += reader.stored_rect().area() - reader.rect().area();
+    if (clipped_pixels > max_pixels)
+      return Damaged(kFormat, "its frames lie far outside its canvas");
     // The bare canvas shows through the first frame, or where a frame has been removed.
     const bool has_holes =
         reader.transparent() || reader.rect().area() != int64_t{size.width} * size.height;
@@ -179,16 +216,18 @@ absl::StatusOr<FileInfo> ProbeGif(std::string_view file, int64_t max_pixels) {
     }
     disposal = reader.disposal();
     durations_ms.push_back(reader.duration_ms());
-    RETURN_IF_ERROR(reader.SkipPixels());
   }
-  if (durations_ms.empty()) return Damaged(kFormat, "it has no frame");
+  if (durations_ms.empty()) return CutShort(kFormat);
 
+  const Extent size = reader.size();
   const ImageLayout layout = {size.width, size.height, FormatOf(true, transparent)};
   return FileInfo{
       .format = kFormat,
       .layout = layout,
       .icc_profile = std::string(ProfileFor(layout, reader.profile())),
       .animation = {std::move(durations_ms), reader.plays()},
+      .palette_file =
+          PaletteFile{static_cast<double>(file.size()) / static_cast<double>(layout.pixels())},
       .decode_scratch_bytes = kMiB + 2 * std::ssize(reader.profile()) + layout.size_bytes()};
 }
 
@@ -196,28 +235,28 @@ absl::Status DecodeGif(std::string_view file, const FileInfo& info, uint8_t* pix
                        ShouldStop should_stop) {
   Reader reader(file);
   RETURN_IF_ERROR(reader.Open());
-  if (reader.size() != info.layout.size()) return LayoutMismatch(kFormat);
   Canvas canvas(info.layout, pixels, reader.background());
   for (int i = 0; i < info.animation.frames(); ++i) {
     ASSIGN_OR_RETURN(const bool found, reader.NextFrame());
-    if (!found) return LayoutMismatch(kFormat);
+    if (!found || reader.size() != info.layout.size()) return LayoutMismatch(kFormat);
     RETURN_IF_ERROR(reader.DrawPixels(canvas, should_stop));
   }
   return absl::OkStatus();
 }
 
-// One frame's colours are sorted, and a pixel's code takes up to 12 bits.
+// It holds about ten frames, and a pixel's code takes up to 12 bits.
 Needs EncodingNeeds(const ImageLayout& layout, const EncodeOptions& options) {
-  // The table of colours, while it grows, takes up to 40 bytes for each one.
   const int frames = options.animation.frames();
-  return {.host_bytes =
-              layout.pixels() * (5 + 2 * frames) + 40 * std::min<int64_t>(layout.pixels(), 1 << 24),
-          .cost_ns = layout.pixels() * frames * 100};
+  return {.host_bytes = 12 * kMiB + layout.pixels() * (44 + 2 * frames),
+          .cost_ns = (layout.pixels() * 300 + 200'000) * frames};
 }
 
 // Viewers ignore a GIF's profile.
-constexpr Encoder kEncoder = {
-    .max_side = kMaxImageSide, .needs = EncodingNeeds, .encode = EncodeGif, .holds_profile = false};
+constexpr Encoder kEncoder = {.max_side = kMaxImageSide,
+                              .needs = EncodingNeeds,
+                              .encode = EncodeGif,
+                              .holds_profile = false,
+                              .count_frames = CountGifFrames};
 
 }  // namespace
 

@@ -90,7 +90,8 @@ absl::StatusOr<absl::Cord> EncodeAnyJpeg(const ImageLayout& layout, const uint8_
 constexpr Encoder kEncoder = {.max_side = JPEG_MAX_DIMENSION,
                               .needs = EncodingNeeds,
                               .encode = EncodeAnyJpeg,
-                              .holds_animation = false};
+                              .holds_animation = false,
+                              .holds_alpha = false};
 
 }  // namespace
 

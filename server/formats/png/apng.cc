@@ -66,7 +66,7 @@ std::string AsStill(const PngChunks& file, const ApngFrame& frame) {
   return still + Chunk("IEND", "");
 }
 
-void ApngWriter::Add(std::string_view still, Rect rect) {
+void ApngWriter::Add(std::string_view still, Rect rect, bool blend) {
   const bool first = frames_ == 0;
   const int64_t duration_ms = animation_.durations_ms[frames_++];
   // A fraction of two 16-bit numbers.
@@ -74,8 +74,8 @@ void ApngWriter::Add(std::string_view still, Rect rect) {
                             ? duration_ms << 16 | 1000
                             : std::min<int64_t>(duration_ms / 1000, 0xFFFF) << 16 | 1;
   std::string control =
-      Chunk("fcTL",
-            Big(4, {sequence_++, rect.width, rect.height, rect.x, rect.y, delay}).append(2, '\0'));
+      Chunk("fcTL", Big(4, {sequence_++, rect.width, rect.height, rect.x, rect.y, delay}) +
+                        Big(1, {0, blend}));
   if (first) {
     file_.Append(kPngSignature);
     control.insert(0, Chunk("acTL", Big(4, {animation_.frames(), animation_.plays})));

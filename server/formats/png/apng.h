@@ -31,8 +31,8 @@ class ApngWriter {
  public:
   explicit ApngWriter(const Animation& animation) : animation_(animation) {}
 
-  // The still's pixels replace those of `rect`.
-  void Add(std::string_view still, Rect rect);
+  // With `blend` the still's pixels are laid over those of `rect`, and otherwise they replace them.
+  void Add(std::string_view still, Rect rect, bool blend);
   absl::Cord Finish() &&;
 
  private:

@@ -108,13 +108,8 @@ absl::Status WriteHead(const ImageLayout& layout, const std::optional<Palette>& 
 }
 
 absl::StatusOr<absl::Cord> EncodeStill(const ImageLayout& layout, const uint8_t* pixels,
-                                       int64_t stride_bytes, const EncodeOptions& options,
-                                       ShouldStop should_stop) {
-  std::optional<Palette> palette;
-  if (options.preserve && !options.recolored && options.animation.frames() == 1) {
-    ASSIGN_OR_RETURN(const PngChunks source, ReadPngChunks(options.source_file, INT64_MAX));
-    palette = Palette::Of(source, layout);
-  }
+                                       int64_t stride_bytes, std::optional<Palette>& palette,
+                                       const EncodeOptions& options, ShouldStop should_stop) {
   const Content content = palette ? Content{.flat = true} : Classify(layout, pixels, stride_bytes);
   if (!palette && !options.small && CanDeflateQuickly(layout)) {
     if (should_stop()) return Stopped();
@@ -133,12 +128,66 @@ absl::StatusOr<absl::Cord> EncodeStill(const ImageLayout& layout, const uint8_t*
   for (int y = 0; y < layout.height; ++y) {
     if (y % kPngRowsPerPoll == 0 && should_stop()) return Stopped();
     const uint8_t* row = pixels + y * stride_bytes;
-    if (palette) palette->FindIndices(row, indices);
+    if (palette) palette->FindIndices(row, layout.channels(), indices);
     RETURN_IF_ERROR(session.Run(
         [&](png_structp png, png_infop) { png_write_row(png, palette ? indices.data() : row); }));
   }
   RETURN_IF_ERROR(session.Run([](png_structp png, png_infop) { png_write_end(png, nullptr); }));
   return std::move(sink).Finish();
+}
+
+// Whether the frames' rectangles are mostly pixels that have not changed.
+bool ChangesAreSparse(const ImageLayout& layout, const uint8_t* pixels, int frames) {
+  int64_t area = 0, changed = 0;
+  for (int i = 1; i < frames; ++i) {
+    const Rect rect = ChangedRect(layout, pixels, i);
+    const FramePair pair = PairAt(layout, pixels, i);
+    area += rect.area();
+    for (int y = rect.y; y < rect.bottom(); ++y) {
+      for (int x = rect.x; x < rect.right(); ++x) changed += pair.Differs(x, y);
+    }
+  }
+  // Alpha makes the first frame larger, which the later ones must pay for.
+  return area - 2 * changed > layout.pixels() / 4;
+}
+
+// Packed rows of `rect`, in `saved`: the frame's layout, perhaps with alpha added. With `blend`,
+// the pixels that have not changed are transparent.
+std::vector<uint8_t> CutOut(const ImageLayout& layout, const uint8_t* pixels, int index, Rect rect,
+                            const ImageLayout& saved, bool blend) {
+  std::vector<uint8_t> rows(rect.area() * saved.pixel_bytes(), 255);
+  const FramePair pair = blend ? PairAt(layout, pixels, index) : FramePair();
+  uint8_t* out = rows.data();
+  for (int y = rect.y; y < rect.bottom(); ++y) {
+    for (int x = rect.x; x < rect.right(); ++x, out += saved.pixel_bytes()) {
+      std::memcpy(out, CornerOf(layout, pixels, index, {x, y}), layout.pixel_bytes());
+      if (blend && !pair.Differs(x, y)) std::memset(out, 0, saved.pixel_bytes());
+    }
+  }
+  return rows;
+}
+
+absl::StatusOr<absl::Cord> EncodeAnimation(const ImageLayout& layout, const uint8_t* pixels,
+                                           const EncodeOptions& options, ShouldStop should_stop) {
+  const int frames = options.animation.frames();
+  std::optional<Palette> palette = Palette::Holding(layout, pixels, layout.pixels() * frames);
+  const bool blends = ChangesAreSparse(layout, pixels, frames);
+  ImageLayout saved = layout;
+  if (blends)
+    saved.format =
+        layout.blue_first() ? PixelFormat::kBgra : FormatOf(layout.channels() >= 3, true);
+  ApngWriter writer(options.animation);
+  const EncodeOptions bare = {.small = options.small};
+  for (int i = 0; i < frames; ++i) {
+    const Rect rect = ChangedRect(layout, pixels, i);
+    const bool blend = blends && i > 0 && CanBlend(PairAt(layout, pixels, i), rect);
+    const ImageLayout own = saved.WithSize({rect.width, rect.height});
+    ASSIGN_OR_RETURN(absl::Cord still,
+                     EncodeStill(own, CutOut(layout, pixels, i, rect, saved, blend).data(),
+                                 own.row_bytes(), palette, i == 0 ? options : bare, should_stop));
+    writer.Add(still.Flatten(), rect, blend);
+  }
+  return std::move(writer).Finish();
 }
 
 }  // namespace
@@ -163,19 +212,13 @@ absl::StatusOr<absl::Cord> AroundImageData(const ImageLayout& layout, const absl
 
 absl::StatusOr<absl::Cord> EncodePng(const ImageLayout& layout, const uint8_t* pixels,
                                      const EncodeOptions& options, ShouldStop should_stop) {
-  const int frames = options.animation.frames();
-  if (frames == 1) return EncodeStill(layout, pixels, layout.row_bytes(), options, should_stop);
-  ApngWriter writer(options.animation);
-  const EncodeOptions bare = {.small = options.small};
-  for (int i = 0; i < frames; ++i) {
-    const Rect rect = ChangedRect(layout, pixels, i);
-    ASSIGN_OR_RETURN(
-        absl::Cord still,
-        EncodeStill(layout.WithSize({rect.width, rect.height}), CornerOf(layout, pixels, i, rect),
-                    layout.row_bytes(), i == 0 ? options : bare, should_stop));
-    writer.Add(still.Flatten(), rect);
+  if (options.animation.frames() > 1) return EncodeAnimation(layout, pixels, options, should_stop);
+  std::optional<Palette> palette;
+  if (options.preserve && !options.recolored) {
+    ASSIGN_OR_RETURN(const PngChunks source, ReadPngChunks(options.source_file, INT64_MAX));
+    palette = Palette::Of(source, layout);
   }
-  return std::move(writer).Finish();
+  return EncodeStill(layout, pixels, layout.row_bytes(), palette, options, should_stop);
 }
 
 }  // namespace gridfill::codec

@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "server/codec/byte_order.h"
 
 namespace gridfill::codec {
@@ -16,7 +17,6 @@ std::optional<Palette> Palette::Of(const PngChunks& file, const ImageLayout& lay
   Palette palette;
   palette.color_type_ = color_type;
   palette.depth_bits_ = depth_bits;
-  palette.channels_ = layout.channels();
   // The decoder ignores a tRNS chunk that is not valid, and the layout then has no alpha.
   const std::string_view alphas = layout.has_alpha() ? file.transparency : "";
   const size_t most = size_t{1} << depth_bits;
@@ -30,6 +30,23 @@ std::optional<Palette> Palette::Of(const PngChunks& file, const ImageLayout& lay
     } else {
       entry[3] = !alphas.empty() && Big16(alphas, 0) % most == i ? 0 : 255;
     }
+  }
+  return palette;
+}
+
+std::optional<Palette> Palette::Holding(const ImageLayout& layout, const uint8_t* pixels,
+                                        int64_t count) {
+  if (layout.sample_bytes != 1 || layout.channels() < 3 || layout.blue_first()) return std::nullopt;
+  Palette palette;
+  palette.color_type_ = PNG_COLOR_TYPE_PALETTE;
+  palette.depth_bits_ = 8;
+  palette.entries_.emplace_back();
+  absl::flat_hash_set<uint32_t> seen = {0};
+  for (; count > 0; --count, pixels += layout.channels()) {
+    const Rgba color = {pixels[0], pixels[1], pixels[2],
+                        layout.has_alpha() ? pixels[3] : uint8_t{255}};
+    if (seen.insert(std::bit_cast<uint32_t>(color)).second) palette.entries_.push_back(color);
+    if (seen.size() > PNG_MAX_PALETTE_LENGTH) return std::nullopt;
   }
   return palette;
 }
@@ -53,15 +70,15 @@ void Palette::SetChunks(png_structp png, png_infop info) const {
   }
 }
 
-void Palette::FindIndices(const uint8_t* row, std::span<uint8_t> indices) {
-  const int step = channels_ >= 3 ? 1 : 0;
+void Palette::FindIndices(const uint8_t* row, int channels, std::span<uint8_t> indices) {
+  const int step = channels >= 3 ? 1 : 0;
   for (uint8_t& index : indices) {
     const Rgba color = {row[0], row[step], row[step + step],
-                        channels_ % 2 == 0 ? row[channels_ - 1] : uint8_t{255}};
+                        channels % 2 == 0 ? row[channels - 1] : uint8_t{255}};
     Match& match = recent_[std::bit_cast<uint32_t>(color) * 0x9E3779B1 >> (32 - kRecentBits)];
     if (match.index < 0 || match.color != color) match = {color, Nearest(color)};
     index = match.index;
-    row += channels_;
+    row += channels;
   }
 }
 

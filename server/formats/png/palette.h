@@ -19,6 +19,9 @@ class Palette {
   // Nothing for any other PNG. `layout` is that of the pixels, with the channels that `file`
   // decodes to.
   static std::optional<Palette> Of(const PngChunks& file, const ImageLayout& layout);
+  // The colours of `count` pixels, and an entry for transparent black. Nothing if they do not fit.
+  static std::optional<Palette> Holding(const ImageLayout& layout, const uint8_t* pixels,
+                                        int64_t count);
 
   int color_type() const { return color_type_; }
   int depth_bits() const { return depth_bits_; }
@@ -26,7 +29,7 @@ class Palette {
   void SetChunks(png_structp png, png_infop info) const;
 
   // Finds the nearest entry for each pixel of a row.
-  void FindIndices(const uint8_t* row, std::span<uint8_t> indices);
+  void FindIndices(const uint8_t* row, int channels, std::span<uint8_t> indices);
 
  private:
   using Rgba = std::array<uint8_t, 4>;
@@ -40,7 +43,6 @@ class Palette {
 
   int color_type_ = 0;
   int depth_bits_ = 0;
-  int channels_ = 0;
   std::vector<Rgba> entries_;
   // By a hash of the colour, as most pixels repeat an earlier one.
   std::vector<Match> recent_ = std::vector<Match>(1 << kRecentBits);

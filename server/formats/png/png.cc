@@ -176,16 +176,21 @@ Metadata ReadPngMetadata(std::string_view file) {
 }
 
 Needs EncodingNeeds(const ImageLayout& layout, const EncodeOptions& options) {
-  // A frame is held twice more on its way into an animation.
+  // A frame is held three times more on its way into an animation, and may gain alpha.
   const int frames = options.animation.frames();
-  return {.host_bytes =
-              layout.size_bytes() * 9 / 8 * (frames == 1 ? 1 : frames + 2) +
-              (CanDeflateQuickly(layout) ? 2 * (layout.size_bytes() + layout.height) + kMiB : 0),
+  const int64_t frame_bytes =
+      layout.size_bytes() + (frames > 1) * layout.pixels() * layout.sample_bytes;
+  return {.host_bytes = frame_bytes * 9 / 8 * (frames == 1 ? 1 : frames + 3) +
+                        (CanDeflateQuickly(layout) ? 2 * (frame_bytes + layout.height) + kMiB : 0),
           .cost_ns = layout.size_bytes() * frames * (options.small ? 80 : 12)};
 }
 
-constexpr Encoder kEncoder = {
-    .max_side = kMaxImageSide, .needs = EncodingNeeds, .encode = EncodePng, .holds_hdr = true};
+constexpr Encoder kEncoder = {.max_side = kMaxImageSide,
+                              .needs = EncodingNeeds,
+                              .encode = EncodePng,
+                              .holds_16_bits = true,
+                              .holds_lossless = true,
+                              .holds_hdr = true};
 
 }  // namespace
 

@@ -43,7 +43,7 @@ absl::Cord JoinWebp(const ImageLayout& layout, std::span<const WebpFrame> frames
   AddChunk("ICCP", profile, body);
   if (animated)
     AddChunk("ANIM", Little(2, {0, 0, std::min(options.animation.plays, 0xFFFF)}), body);
-  for (int i = 0; const auto& [rect, alpha, picture, _] : frames) {
+  for (int i = 0; const auto& [rect, alpha, picture, _, blends] : frames) {
     absl::Cord chunks;
     AddChunk("ALPH", alpha, chunks);
     AddChunk(options.lossless ? "VP8L" : "VP8 ", picture, chunks);
@@ -51,7 +51,7 @@ absl::Cord JoinWebp(const ImageLayout& layout, std::span<const WebpFrame> frames
       const int duration_ms = std::min(options.animation.durations_ms[i++], kMaxDurationMs);
       chunks.Prepend(
           Little(3, {rect.x / 2, rect.y / 2, rect.width - 1, rect.height - 1, duration_ms}) +
-          Little(1, {kNoBlending}));
+          Little(1, {blends ? 0 : kNoBlending}));
       AddChunk("ANMF", chunks, body);
     } else {
       body.Append(chunks);

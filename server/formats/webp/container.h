@@ -13,6 +13,7 @@ struct WebpFrame {
   absl::Cord alpha;    // the body of an ALPH chunk, or empty
   absl::Cord picture;  // the body of a VP8 chunk, or of a VP8L one
   bool translucent;
+  bool blends = false;  // if not, it replaces its rectangle of the frame before
 };
 
 absl::Cord JoinWebp(const ImageLayout& layout, std::span<const WebpFrame> frames,

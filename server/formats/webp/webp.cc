@@ -169,8 +169,11 @@ absl::Status DecodeWebp(std::string_view file, const FileInfo& info, uint8_t* pi
   return absl::OkStatus();
 }
 
-constexpr Encoder kEncoder = {WEBP_MAX_DIMENSION, WebpEncodingNeeds, EncodeWebp,
-                              /*default_quality=*/80};
+constexpr Encoder kEncoder = {.max_side = WEBP_MAX_DIMENSION,
+                              .needs = WebpEncodingNeeds,
+                              .encode = EncodeWebp,
+                              .default_quality = 80,
+                              .holds_lossless = true};
 
 }  // namespace
 

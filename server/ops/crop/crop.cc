@@ -1,5 +1,6 @@
 #include "server/ops/crop/crop.h"
 
+#include <cmath>
 #include <cstring>
 
 #include "kernels/crop/crop.h"
@@ -72,13 +73,20 @@ std::unique_ptr<Op> CropTo(Rect rect, const OpContext& context) {
 absl::StatusOr<std::unique_ptr<Op>> MakeCrop(const v1::Crop& crop, const OpContext& context) {
   const Extent size = context.input.size();
   if (crop.width() == 0 || crop.height() == 0) return Invalid("crop has no area");
-  if (crop.x() < 0 || crop.y() < 0 || int64_t{crop.x()} + crop.width() > size.width ||
-      int64_t{crop.y()} + crop.height() > size.height) {
-    return Invalid("crop of ", crop.width(), "x", crop.height(), " at ", crop.x(), ",", crop.y(),
+  if (crop.centered() && (crop.x() != 0 || crop.y() != 0))
+    return Invalid("crop.centered cannot go with x or y");
+  const auto start = [&](int64_t given, int64_t spare) -> int64_t {
+    return crop.centered() ? std::llrint(static_cast<double>(spare) / 2) : given;
+  };
+  const int64_t x = start(crop.x(), int64_t{size.width} - crop.width());
+  const int64_t y = start(crop.y(), int64_t{size.height} - crop.height());
+  if (x < 0 || y < 0 || x + crop.width() > size.width || y + crop.height() > size.height) {
+    return Invalid("crop of ", crop.width(), "x", crop.height(), " at ", x, ",", y,
                    " is not wholly inside the image of ", ShapeName(size));
   }
-  const Extent kept = {static_cast<int>(crop.width()), static_cast<int>(crop.height())};
-  return kept == size ? nullptr : CropTo({crop.x(), crop.y(), kept.width, kept.height}, context);
+  const Rect kept = {static_cast<int>(x), static_cast<int>(y), static_cast<int>(crop.width()),
+                     static_cast<int>(crop.height())};
+  return kept.area() == context.input.pixels() ? nullptr : CropTo(kept, context);
 }
 
 TuningClasses CropTuning() { return {&Tuning()}; }

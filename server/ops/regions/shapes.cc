@@ -12,11 +12,6 @@ constexpr double kMaxCoordinate = 1e10;  // far outside any image, and exact in 
 // 10 * 0.2 / 2 must not round outward to 2.
 constexpr double kRoundingSlack = 1e-9;
 
-absl::Status CheckFraction(double value, double most, std::string_view field) {
-  if (value >= 0 && value <= most) return absl::OkStatus();
-  return Invalid(field, " is ", value, ", but must be from 0 to the limit of ", most);
-}
-
 // Detectors' boxes stick out of the picture a little. Numbers far outside are pixels or
 // percentages.
 absl::Status CheckRelative(const Shape& shape) {
@@ -116,8 +111,9 @@ void Place(const Placement& placement, Shape& shape) {
     });
   }
   if (const std::optional<Fitted>& resize = placement.resize) {
-    const auto& [x, y] = *resize;
-    Scale({x.from, y.from}, Real(x.to, y.to), shape, Real(x.skipped, y.skipped));
+    const auto& [x, y, canvas, corner] = *resize;
+    Scale({x.from, y.from}, Real(x.to, y.to), shape,
+          Real(x.skipped - corner.x, y.skipped - corner.y));
   }
   shape.top_left = {shape.top_left.x - shape.outset, shape.top_left.y - shape.outset};
   shape.bottom_right = {shape.bottom_right.x + shape.outset, shape.bottom_right.y + shape.outset};

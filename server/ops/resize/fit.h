@@ -21,10 +21,14 @@ struct FittedAxis {
 };
 
 struct Fitted {
+  // Of the picture, without any canvas.
   Extent size() const { return {x.kept, y.kept}; }
 
   FittedAxis x;
   FittedAxis y;
+  // The result's size, and where the picture lies in it. Only CONTAIN leaves room around that.
+  Extent canvas = size();
+  Point corner;
 };
 
 // Refuses a result with a side past the limit.

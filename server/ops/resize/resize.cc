@@ -1,62 +1,89 @@
-// Scales the image, and for COVER crops it too.
-#include "server/ops/average/average.h"
-#include "server/ops/crop/crop.h"
+// Scales the image, and crops it or lays it on a canvas as its fit says.
+#include "server/ops/lay/lay.h"
+#include "server/ops/regions/wrappers.h"
 #include "server/ops/registry.h"
-#include "server/ops/resize/fit.h"
-#include "server/ops/resize/resample.h"
+#include "server/ops/resize/pad.h"
+#include "server/ops/resize/scale.h"
 
 namespace gridfill {
 namespace {
 
-AreaAxis AreaAxisOf(const FittedAxis& axis) {
-  return AreaAxis::Resize(axis.from, axis.to, axis.skipped);
+absl::StatusOr<WidePixel> BackgroundOf(const v1::Resize& resize) {
+  if (!resize.has_background()) return WidePixel{65535, 65535, 65535, 65535};
+  const v1::Background& given = resize.background();
+  RETURN_IF_ERROR(CheckRange(given.red(), 0, 255, "resize.background.red"));
+  RETURN_IF_ERROR(CheckRange(given.green(), 0, 255, "resize.background.green"));
+  RETURN_IF_ERROR(CheckRange(given.blue(), 0, 255, "resize.background.blue"));
+  RETURN_IF_ERROR(CheckRange(given.transparency(), 0, 255, "resize.background.transparency"));
+  const auto wide = [](uint32_t level) { return static_cast<uint16_t>(257 * level); };
+  return WidePixel{wide(given.red()), wide(given.green()), wide(given.blue()),
+                   wide(255 - given.transparency())};
 }
 
-class AreaResize : public Op {
- public:
-  AreaResize(const Fitted& fitted, const OpContext& context)
-      : output_(context.input.WithSize(fitted.size())),
-        whole_{{0, 0, output_.width, output_.height}},
-        averager_(AreaAxisOf(fitted.x), AreaAxisOf(fitted.y), fitted.size(), context) {}
+// `layout`, with the channels that it lacks for `color`.
+ImageLayout Holding(WidePixel color, ImageLayout layout) {
+  const bool alpha = layout.has_alpha() || color.alpha != WidePixel::kFull;
+  if (layout.blue_first()) {
+    layout.format = alpha ? PixelFormat::kBgra : PixelFormat::kBgr;
+  } else {
+    const bool colored = color.alpha > 0 && (color.red != color.green || color.red != color.blue);
+    layout.format = FormatOf(layout.channels() >= 3 || colored, alpha);
+  }
+  return layout;
+}
 
-  Motion motion() const override { return kMoves; }
-  ImageLayout output() const override { return output_; }
-  Needs needs() const override { return averager_.NeedsFor(whole_); }
-  Bands CpuWork(const OpImages& images) override { return averager_.CpuWork(images, whole_); }
-  Rounds GpuWork(const OpImages& images) override { return averager_.GpuWork(images, whole_); }
+absl::Status OnBackground(const v1::Resize& resize, const Fitted& fitted, const OpContext& context,
+                          Composite& made) {
+  ASSIGN_OR_RETURN(const WidePixel srgb, BackgroundOf(resize));
+  const Color color(srgb, context.colors);
+  const ImageLayout scaled = context.input.WithSize(fitted.size()), wider = Holding(srgb, scaled);
+  made.first.push_back(Scale(fitted, resize.filter(), context));
+  made.first.push_back(LayOnColor(color, wider, context.With(scaled)));
+  made.op = Pad(color, fitted.canvas, fitted.corner, context.With(wider));
+  return absl::OkStatus();
+}
 
- private:
-  const ImageLayout output_;
-  const Rect whole_[1];
-  const Averager averager_;
-};
+absl::Status OnBackdrop(const v1::Resize& resize, const Fitted& fitted, const OpContext& context,
+                        Composite& made) {
+  if (resize.backdrop_sigma() == 0) return Invalid("resize.backdrop_sigma must be above 0");
+  const OpContext of_canvas = context.With(context.input.WithSize(fitted.canvas));
+  v1::Gaussian gaussian;
+  gaussian.set_sigma(resize.backdrop_sigma());
+  absl::StatusOr<std::unique_ptr<ImageFilter>> blur = MakeGaussian(gaussian, of_canvas);
+  RETURN_IF_ERROR(Prefixed("resize.backdrop_sigma: ", blur.status()));
+  v1::Resize cover;
+  cover.set_fit(v1::FIT_COVER);
+  cover.set_enlarge(true);
+  cover.set_max_width(fitted.canvas.width);
+  cover.set_max_height(fitted.canvas.height);
+  ASSIGN_OR_RETURN(const Fitted covering, FitTo(cover, context.input.size()));
+  made.first.push_back(Scale(covering, resize.filter(), context));
+  made.first.push_back(FilterWholeImage(*std::move(blur), of_canvas));
+  made.second.emplace().push_back(Scale(fitted, resize.filter(), context));
+  made.op = LayOver(context.input.WithSize(fitted.size()), fitted.corner, 1, of_canvas);
+  return absl::OkStatus();
+}
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Op>> MakeResize(const v1::Resize& resize, const OpContext& context) {
+absl::StatusOr<std::unique_ptr<Composite>> MakeResize(const v1::Resize& resize,
+                                                      const OpContext& context) {
   RETURN_IF_ERROR(CheckEnum(resize.filter(), "resize.filter"));
   ASSIGN_OR_RETURN(const Fitted fitted, FitTo(resize, context.input.size()));
-  const auto& [x, y] = fitted;
-  if (!x.scales() && !y.scales()) {
-    if (fitted.size() == context.input.size()) return nullptr;
-    return CropTo({static_cast<int>(x.skipped), static_cast<int>(y.skipped), x.kept, y.kept},
-                  context);
+  auto made = std::make_unique<Composite>(Composite{.motion = Op::kMoves});
+  if (resize.fit() != v1::FIT_CONTAIN) {
+    made->op = Scale(fitted, resize.filter(), context);
+  } else if (resize.has_backdrop_sigma()) {
+    RETURN_IF_ERROR(OnBackdrop(resize, fitted, context, *made));
+  } else {
+    RETURN_IF_ERROR(OnBackground(resize, fitted, context, *made));
   }
-  switch (resize.filter()) {
-    case v1::RESIZE_FILTER_AREA:
-      return std::make_unique<AreaResize>(fitted, context);
-    case v1::RESIZE_FILTER_BILINEAR:
-      return Resample(ResampleFilter::kBilinear, fitted, context);
-    case v1::RESIZE_FILTER_BICUBIC:
-      return Resample(ResampleFilter::kBicubic, fitted, context);
-    default:
-      return Resample(ResampleFilter::kLanczos, fitted, context);
-  }
+  return made;
 }
 
 TuningClasses ResizeTuning() {
-  TuningClasses classes = ResampleTuning();
-  classes.push_back(&AverageTuning());
+  TuningClasses classes = ScaleTuning();
+  classes.push_back(&PadTuning());
   return classes;
 }
 

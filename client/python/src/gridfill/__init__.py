@@ -14,6 +14,8 @@ from gridfill._regions import Regions
 from gridfill._results import BlurResult, ImageResult, MapItem, MatMulResult, ProcessResult
 from gridfill._steps import Output, Steps
 
+__version__ = "0.2.0"
+
 __all__ = [
     "AsyncClient",
     "BlurResult",

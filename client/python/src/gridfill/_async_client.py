@@ -1,7 +1,7 @@
 """The asyncio client."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Iterable
+from collections.abc import AsyncGenerator, Callable, Iterable
 from typing import Self
 
 import grpc
@@ -57,6 +57,7 @@ class AsyncClient(Connection):
         self,
         images: Iterable[Source],
         *outputs: MapOutput[Source],
+        image_of: Callable[[Source], ImageLike] | None = None,
         shared: Steps | None = None,
         bgr: bool = False,
         first_frame: bool = False,
@@ -73,6 +74,7 @@ class AsyncClient(Connection):
             items = client.map(
                 images,
                 *outputs,
+                image_of=image_of,
                 shared=shared,
                 bgr=bgr,
                 first_frame=first_frame,

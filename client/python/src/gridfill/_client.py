@@ -1,9 +1,9 @@
 """The blocking client."""
 
 import time
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Self
+from typing import Self, cast
 
 import grpc
 from google.protobuf.message import Message
@@ -70,6 +70,7 @@ class Client(Connection):
         self,
         images: Iterable[Source],
         *outputs: MapOutput[Source],
+        image_of: Callable[[Source], ImageLike] | None = None,
         shared: Steps | None = None,
         bgr: bool = False,
         first_frame: bool = False,
@@ -79,7 +80,7 @@ class Client(Connection):
         bulk: bool = False,
         variant: str | None = None,
     ) -> Generator[MapItem[Source], None, None]:
-        """Runs `process` on many images over one stream, and yields a MapItem for each, in order.
+        """Runs `process` on many images, over all servers, and yields a MapItem for each, in order.
 
             def thumbnail(path):
                 return Steps().resize(200, 200).output(f"thumbs/{path.stem}.webp")
@@ -92,15 +93,16 @@ class Client(Connection):
         an `error`, and the rest go on. The loop raises GridfillError only if the server cannot be
         reached, refuses the token or is not gridfill.
 
-        images: Any number, read only as there is room. Each is as in `process`.
-        outputs: Up to 16 chains, or functions that take an image and return its chain.
+        images: Any number, read only as there is room. Each is as in `process`, or is any item.
+        outputs: Up to 16 chains, or functions that take an item and return its chain.
+        image_of: Gives an item's image, such as `lambda sample: sample["jpg"]`.
         shared: Steps that run once for each image, before those of each output.
         bgr: Arrays, given and returned, have their channels in OpenCV's order.
         first_frame: Takes an animation or a multi-page file as a still.
         max_in_flight: The most images that have been read and not yet yielded. No more are read
             once they hold 256 MiB.
         timeout: Seconds to wait for each image, in place of the client's.
-        request_id: A name for the stream in the server's log.
+        request_id: A name for its streams in the server's log.
         bulk: Lets the server's other calls go first. It is for work that nobody is waiting for.
         variant: Forces one of the GPU kernels that `info` lists.
         """
@@ -109,8 +111,13 @@ class Client(Connection):
         answer = pb.ProcessStreamResponse
         method = self._channel.stream_stream(METHODS[answer], None, answer.FromString)
         return MapCall[Source](
-            prepare=lambda image: ProcessCall(
-                image, outputs_for(image, outputs), shared, bgr, variant, first_frame
+            prepare=lambda item: ProcessCall(
+                image_of(item) if image_of else cast(ImageLike, item),
+                outputs_for(item, outputs),
+                shared,
+                bgr,
+                variant,
+                first_frame,
             ),
             open_stream=lambda: Stream(method, self._attempts(options)),
             call_alone=lambda request: self._call(request, pb.ProcessResponse, options),

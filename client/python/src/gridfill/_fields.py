@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gridfill._enums import plain
+from gridfill._enums import choose, plain
 from gridfill._files import Destination, Writable
 
 Alpha = Literal["weighted", "independent"]
@@ -17,8 +17,18 @@ Colour = tuple[int, int, int] | str
 Coordinates = Literal["upright", "stored"]
 Format = Literal["raw", "jpeg", "jpg", "png", "webp", "gif", "avif"]
 Metadata = Literal["capture", "location", "panorama"]
+PixelFormat = Literal["gray", "gray_alpha", "rgb", "rgba", "bgr", "bgra"]
+Place = tuple[float, float] | str
 
-_COLOURS = {"black": (0, 0, 0), "white": (255, 255, 255)}
+_COLOURS = {"black": (0, 0, 0), "white": (255, 255, 255), "transparent": (0, 0, 0, 0)}
+_SIDES: dict[str, dict[str, float]] = {
+    "left": {"x": 0},
+    "right": {"x": 1},
+    "top": {"y": 0},
+    "bottom": {"y": 1},
+    "center": {},
+    "centre": {},
+}
 _EXTENSIONS = dict.fromkeys([".jpg", ".jpe", ".jfif", ".mpo"], "jpeg") | {
     f".{name}": name for name in ["jpeg", "png", "webp", "gif", "avif"]
 }
@@ -30,20 +40,44 @@ def pair(name: str, value: Any) -> dict[str, Any]:
     return {name: across, f"{name}_y": down}
 
 
-def colour_fields(colour: Any) -> dict[str, Any]:
-    parts: Any = colour
+def _levels(colour: Any) -> list[int]:
+    """Empty if it is not a colour."""
     try:
-        if isinstance(colour, str):
-            text = colour.strip().lower()
-            is_hex = re.fullmatch("#[0-9a-f]{6}", text)
-            parts = bytes.fromhex(text[1:]) if is_hex else _COLOURS.get(text)
-            parts = parts or map(int, text.split(","))
-        red, green, blue = map(operator.index, parts)
+        if not isinstance(colour, str):
+            return [operator.index(part) for part in colour]
+        text = colour.strip().lower()
+        if re.fullmatch("#([0-9a-f]{2}){3,4}", text):
+            return list(bytes.fromhex(text[1:]))
+        return list(_COLOURS.get(text) or map(int, text.split(",")))
     except (TypeError, ValueError):
+        return []
+
+
+def colour_fields(colour: Any) -> dict[str, Any]:
+    if len(levels := _levels(colour)) != 3:
         raise ValueError(
             f'fill must be "black", "white", "#RRGGBB" or (red, green, blue), not {colour!r}'
-        ) from None
-    return {"red": red, "green": green, "blue": blue}
+        )
+    return dict(zip(["red", "green", "blue"], levels, strict=True))
+
+
+def background_fields(colour: Any) -> dict[str, Any]:
+    if len(levels := _levels(colour)) not in (3, 4):
+        raise ValueError(
+            'background must be "black", "white", "transparent", "#RRGGBB", "#RRGGBBAA" or three or'
+            f" four levels, not {colour!r}"
+        )
+    return colour_fields(levels[:3]) | {"transparency": 255 - [*levels, 255][3]}
+
+
+def point_fields(place: Place | None, name: str) -> dict[str, float] | None:
+    """From fractions (across, down), or from sides such as "top-left"."""
+    if not isinstance(place, str):
+        return None if place is None else dict(zip("xy", place, strict=True))
+    point = {"x": 0.5, "y": 0.5}
+    for side in re.split(r"[-_\s]+", place.strip()):
+        point |= _SIDES[choose(side, _SIDES, name)]
+    return point
 
 
 def kernel_fields(weights: ArrayLike) -> dict[str, Any]:

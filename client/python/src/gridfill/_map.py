@@ -9,17 +9,19 @@ import grpc
 import numpy as np
 
 from gridfill._calls import GridfillError
-from gridfill._inputs import ImageLike, is_file
+from gridfill._inputs import is_file
 from gridfill._process import ProcessCall, as_output
 from gridfill._results import MapItem
 from gridfill._steps import Output, Steps
 from gridfill._stream import Answer, Stream
 from gridfill.v1 import gridfill_pb2 as pb
 
-Source = TypeVar("Source", bound=ImageLike)
+Source = TypeVar("Source")
 MapOutput = Steps | Output | Callable[[Source], Steps | Output]
 
 _MAX_HELD_BYTES = 256 << 20
+# A stream stays with one server, and each new one goes to the next.
+_IMAGES_PER_STREAM = 8
 _CODES = {code.value[0]: code for code in grpc.StatusCode}
 # These are no image's fault, and every later one would meet them too.
 _FATAL = grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.UNAUTHENTICATED, grpc.StatusCode.UNIMPLEMENTED
@@ -64,7 +66,7 @@ class MapCall(Generic[Source]):
     call_alone: Callable[[pb.ProcessRequest], pb.ProcessResponse]
     timeout_s: float
     max_in_flight: int
-    _stream: Stream | None = None
+    _streams: list[Stream] = field(default_factory=list)  # the last one takes requests
     _held_bytes: int = 0
     _window: collections.deque[tuple[int, Source, _Sent | Exception]] = field(
         default_factory=collections.deque
@@ -87,8 +89,8 @@ class MapCall(Generic[Source]):
             if not isinstance(failure, StopIteration):
                 raise failure
         finally:
-            if self._stream:
-                self._stream.close()
+            for stream in self._streams:
+                stream.close()
 
     def _is_full(self) -> bool:
         return len(self._window) >= self.max_in_flight or self._held_bytes >= _MAX_HELD_BYTES
@@ -103,10 +105,18 @@ class MapCall(Generic[Source]):
             size_bytes = call.request.ByteSize()
         except Exception as error:
             return error
-        if self._stream is None or self._stream.ended:
-            self._stream = self.open_stream()
+        stream = self._stream_with_room()
         self._held_bytes += size_bytes
-        return _Sent(call, size_bytes, self._stream, self._stream.send(call.request))
+        return _Sent(call, size_bytes, stream, stream.send(call.request))
+
+    def _stream_with_room(self) -> Stream:
+        if self._streams:
+            last = self._streams[-1]
+            if not last.ended and last.sent < _IMAGES_PER_STREAM:
+                return last
+            last.finish()
+        self._streams = [*(s for s in self._streams if not s.ended), self.open_stream()]
+        return self._streams[-1]
 
     def _take_first(self) -> MapItem[Source]:
         index, image, sent = self._window.popleft()

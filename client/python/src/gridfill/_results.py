@@ -109,7 +109,7 @@ class MapItem(Generic[_Source]):
     """What became of one image of `Client.map`.
 
     index: Its place among the images, from 0.
-    image: The image as it was given, such as its path.
+    image: The item as it was given, such as its path.
     """
 
     index: int

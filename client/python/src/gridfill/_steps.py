@@ -14,10 +14,14 @@ from gridfill._fields import (
     Coordinates,
     Format,
     Metadata,
+    PixelFormat,
+    Place,
+    background_fields,
     colour_fields,
     format_name,
     kernel_fields,
     pair,
+    point_fields,
 )
 from gridfill._files import Destination
 from gridfill._inputs import ImageLike, image_message
@@ -41,7 +45,7 @@ class Steps:
 
     Each method returns a longer chain and leaves this one as it is, so a chain can be reused.
 
-    All steps but crop, resize and turn are filters, which share these arguments:
+    All steps but crops, resize, turn and overlay are filters, which share these arguments:
 
     regions: Filter only these: a `Regions`, or a list of (left, top, width, height) in pixels of
         the step's own input. With None the whole image is filtered, and with an empty list nothing.
@@ -64,25 +68,45 @@ class Steps:
         """
         return self.step("crop", x=x, y=y, width=width, height=height)
 
+    def center_crop(self, width: int, height: int | None = None) -> "Steps":
+        """Keeps the middle of the image, as torchvision's CenterCrop does. It never pads.
+
+        width, height: The size in pixels. Without a height, it is a square.
+        """
+        return self.step(
+            "crop", width=width, height=width if height is None else height, centered=True
+        )
+
     def resize(
         self,
         width: int | None = None,
         height: int | None = None,
         *,
-        fit: Literal["inside", "cover", "exact"] | None = None,
+        fit: Literal["inside", "cover", "exact", "contain", "outside"] | None = None,
         filter: Literal["area", "bilinear", "bicubic", "lanczos"] | None = None,
         enlarge: bool = False,
+        focus: Place | None = None,
+        background: Colour | tuple[int, int, int, int] | None = None,
+        backdrop_sigma: float | None = None,
         alpha: Alpha | None = None,
     ) -> "Steps":
         """Scales the image.
 
         width, height: The bounds in pixels. One that is left out follows by the aspect ratio.
-        fit: "inside", the default, keeps the whole picture within the bounds. "cover" fills them
-            and keeps the centre. "exact" stretches the picture to them.
+        fit: "inside", the default, keeps the whole picture within the bounds. "contain" also pads
+            it to their size. "cover" fills them, and crops the rest. "outside" fills them without
+            cropping, as torchvision's Resize does. "exact" stretches the picture to them.
         filter: The default is "lanczos". "area" is the quickest, but leaves moire on fine stripes.
-        enlarge: Lets "inside" and "cover" scale the picture up.
+        enlarge: Lets "inside", "contain" and "cover" scale the picture up.
+        focus: What "cover" keeps, or where "contain" puts the picture. It is fractions (across,
+            down) or sides such as "top". The default is the centre.
+        background: What "contain" pads with: "white" (the default), "black", "transparent",
+            "#RRGGBB", "#RRGGBBAA" or those levels as a tuple.
+        backdrop_sigma: In place of that, pads with the picture itself, enlarged and blurred.
         alpha: As for the filters: see `Steps`.
         """
+        if background is not None and backdrop_sigma is not None:
+            raise ValueError("give background or backdrop_sigma, not both")
         return self.step(
             "resize",
             max_width=width,
@@ -90,7 +114,39 @@ class Steps:
             fit=fit,
             filter=filter,
             enlarge=enlarge,
+            focus=point_fields(focus, "focus"),
+            background=None if background is None else background_fields(background),
+            backdrop_sigma=backdrop_sigma,
             alpha=alpha,
+        )
+
+    def overlay(
+        self,
+        image: ImageLike,
+        *,
+        position: Place | None = None,
+        margin: int = 0,
+        relative_width: float | None = None,
+        opacity: float = 1,
+    ) -> "Steps":
+        """Lays a still picture, such as a watermark, over the image.
+
+        image: As in `Client.process`. An array is RGB or RGBA, even with `bgr`. It is read now.
+        position: Sides such as "top-left", "center", or fractions (across, down) of the spare
+            room. The default is the bottom right.
+        margin: Pixels to leave free on every side.
+        relative_width: Resizes it to this part of the image's width, up to 1.
+        opacity: Above 0, up to 1.
+        """
+        if opacity == 0:  # the server would take it for its default
+            raise ValueError("opacity must be above 0: for no overlay, leave out the step")
+        return self.step(
+            "overlay",
+            image=image_message(image, "overlay"),
+            position=point_fields(position, "position"),
+            margin=margin,
+            relative_width=relative_width,
+            opacity=opacity,
         )
 
     def turn(self, degrees: int = 0, *, mirror: bool = False) -> "Steps":
@@ -379,13 +435,16 @@ class Steps:
         preserve: bool = False,
         keep: Iterable[Metadata] = (),
         srgb: bool = False,
+        pixel_format: PixelFormat | None = None,
+        sample_type: Literal["u8", "u16"] | None = None,
+        lossless: bool = False,
     ) -> Output:
         """Ends the chain, and says how its result is saved.
 
         path: A path or a binary file to write the result to. Its extension picks the format.
         format: "jpeg", "png", "webp", "gif", "avif", or "raw" for an array. By default arrays,
-            JPEG, PNG, WebP and animations come back as they came, a HEIC without alpha as JPEG,
-            and other files as PNG.
+            JPEG, PNG, WebP and animations come back as they came, a HEIC or JPEG XL without alpha
+            as JPEG, and other files as PNG.
         quality: 1 to 100, for JPEG, WebP and AVIF. The defaults are 90, 80 and 60.
         subsampling: How much colour detail a JPEG keeps. The default is "yuv420", and "yuv444"
             keeps it all.
@@ -395,6 +454,10 @@ class Steps:
         keep: The metadata to copy: "capture" (times, camera, artist and copyright), "location" or
             "panorama". All else is dropped, but for colour and density.
         srgb: Converts the pixels to sRGB, so that the result needs no colour profile.
+        pixel_format: Converts to "gray", "gray_alpha", "rgb" or "rgba", or for an array to "bgr" or
+            "bgra". Where alpha is dropped, the picture is laid over white.
+        sample_type: Converts to "u8" or "u16".
+        lossless: Makes a WebP lossless.
         """
         output = {
             "format": format_name(format, path),
@@ -404,6 +467,9 @@ class Steps:
             "preserve": preserve,
             "keep": keep,
             "srgb": srgb,
+            "pixel_format": pixel_format,
+            "sample_type": sample_type,
+            "lossless": lossless,
         }
         fields = message_fields(pb.Output.DESCRIPTOR, output)
         return Output(pb.Branch(steps=self.messages, output=fields), path)

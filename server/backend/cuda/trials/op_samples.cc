@@ -26,10 +26,12 @@ ImageLayout MaskLayout(const OpSample& sample) {
 
 // `variants` is null for the CPU.
 absl::StatusOr<std::shared_ptr<Op>> MakeOp(const OpSample& sample, VariantChooser* variants) {
-  ASSIGN_OR_RETURN(
-      StepOp made,
-      MakeStepOp(sample.step,
-                 {.input = sample.layout, .variants = variants, .masked = sample.masked}, {}));
+  ASSIGN_OR_RETURN(StepOp made, MakeStepOp(sample.step,
+                                           {.input = sample.layout,
+                                            .variants = variants,
+                                            .masked = sample.masked,
+                                            .overlay = sample.overlay.value_or(ImageLayout())},
+                                           {}));
   RETURN_IF_ERROR(RunNow(made.op->Preparation()));
   return std::move(made.op);
 }
@@ -46,10 +48,12 @@ absl::StatusOr<std::unique_ptr<StepSamples>> StepSamples::Create(const Gpu& gpu,
     ASSIGN_OR_RETURN(const std::shared_ptr<Op> op, MakeOp(sample, nullptr));
     OpImages& images = work->images_.emplace_back();
     ASSIGN_OR_RETURN(images.input, work->NewImage(sample.layout));
-    ASSIGN_OR_RETURN(images.output, work->NewImage(op->output()));
+    ASSIGN_OR_RETURN(images.output,
+                     op->works_in_place() ? images.input : work->NewImage(op->output()));
     RETURN_IF_ERROR(work->Fill(RandomBytes(), RowsOf(images.input)));
-    if (!sample.masked) continue;
-    ASSIGN_OR_RETURN(images.others.emplace_back(), work->NewImage(MaskLayout(sample)));
+    if (!sample.masked && !sample.overlay) continue;
+    ASSIGN_OR_RETURN(images.others.emplace_back(),
+                     work->NewImage(sample.overlay.value_or(MaskLayout(sample))));
     RETURN_IF_ERROR(work->Fill(RandomBytes(), RowsOf(images.second())));
   }
   return work;

@@ -10,7 +10,8 @@
 
 namespace gridfill {
 
-// Images of random bytes, each with a step that has no regions.
+// Images of random bytes, each with a step of one operation. One that works in place cannot be
+// checked.
 class StepSamples : public SampleWork {
  public:
   // The first `checked` samples are checked, and the others are timed.

@@ -17,7 +17,8 @@ namespace {
 vp8::Params ParamsFor(const ImageLayout& layout, const EncodeOptions& options) {
   return {.input = layout.ViewAt(nullptr),
           .settings = vp8::ChooseSettings(layout.size(), options.quality, options.small),
-          .blue_first = layout.blue_first()};
+          .blue_first = layout.blue_first(),
+          .animated = options.animation.frames() > 1};
 }
 
 class Vp8Op : public GpuOp {
@@ -53,14 +54,15 @@ absl::StatusOr<absl::Cord> Finish(const ImageLayout& layout, std::span<absl::Cor
     const std::string_view bytes = output.Flatten();
     vp8::OutputHeader header;
     std::memcpy(&header, bytes.data(), sizeof header);
-    codec::WebpFrame& frame = frames.emplace_back(header.rect, absl::Cord(),
-                                                  output.Subcord(sizeof header, header.frame_bytes),
-                                                  header.alpha_bytes > 0);
-    if (!frame.translucent) continue;
-    ASSIGN_OR_RETURN(frame.alpha,
-                     codec::EncodeWebpAlpha(
-                         {header.rect.width, header.rect.height},
-                         codec::Unsigned(bytes) + sizeof header + header.frame_bytes, should_stop));
+    absl::Cord alpha;
+    if (header.alpha_bytes > 0) {
+      ASSIGN_OR_RETURN(
+          alpha, codec::EncodeWebpAlpha({header.rect.width, header.rect.height},
+                                        codec::Unsigned(bytes) + sizeof header + header.frame_bytes,
+                                        should_stop));
+    }
+    frames.push_back({header.rect, alpha, output.Subcord(sizeof header, header.frame_bytes),
+                      !alpha.empty(), header.blends != 0});
   }
   return codec::JoinWebp(layout, frames, options);
 }
@@ -76,13 +78,13 @@ Encoding PlanWebpEncoding(const EncoderContext& context) {
   constexpr int64_t kMostPixels = 200'000'000;
   const ImageLayout layout = context.graph.layout(context.image);
   const EncodeOptions& options = context.options;
-  if (options.lossless) return {};
+  if (options.lossless || options.palette_file) return {};
   if (layout.pixels() > kMostPixels) return {.refusal = "size"};
   const int frames = options.animation.frames();
   Needs needs = {.host_bytes = 4 * std::ssize(options.icc_profile) + 1024 * frames,
                  .cost_ns = 2000 * frames +
                             (layout.channels() < 3 && !options.icc_profile.empty() ? 200'000 : 0)};
-  if (layout.has_alpha()) needs += codec::WebpAlphaNeeds(layout.size(), frames);
+  if (layout.has_alpha() || frames > 1) needs += codec::WebpAlphaNeeds(layout.size(), frames);
   auto op =
       std::make_unique<Vp8Op>(ParamsFor(layout, options), context.variants.Choose(ModesTuning()));
   return {context.graph.AddGpuOnly(std::move(op), {context.image}), std::bind_front(Finish, layout),

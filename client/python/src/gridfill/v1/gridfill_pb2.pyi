@@ -56,6 +56,8 @@ class Fit(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     FIT_INSIDE: _ClassVar[Fit]
     FIT_COVER: _ClassVar[Fit]
     FIT_EXACT: _ClassVar[Fit]
+    FIT_CONTAIN: _ClassVar[Fit]
+    FIT_OUTSIDE: _ClassVar[Fit]
 
 class ResizeFilter(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -146,6 +148,8 @@ FIT_UNSPECIFIED: Fit
 FIT_INSIDE: Fit
 FIT_COVER: Fit
 FIT_EXACT: Fit
+FIT_CONTAIN: Fit
+FIT_OUTSIDE: Fit
 RESIZE_FILTER_UNSPECIFIED: ResizeFilter
 RESIZE_FILTER_AREA: ResizeFilter
 RESIZE_FILTER_BILINEAR: ResizeFilter
@@ -207,7 +211,7 @@ class Branch(_message.Message):
     def __init__(self, steps: _Optional[_Iterable[_Union[Step, _Mapping]]] = ..., output: _Optional[_Union[Output, _Mapping]] = ...) -> None: ...
 
 class Step(_message.Message):
-    __slots__ = ("border", "alpha", "regions", "mask", "coordinates", "crop", "resize", "turn", "gaussian", "box", "pixelate", "fill", "median", "bilateral", "sharpen", "convolve")
+    __slots__ = ("border", "alpha", "regions", "mask", "coordinates", "crop", "resize", "turn", "gaussian", "box", "pixelate", "fill", "median", "bilateral", "sharpen", "convolve", "overlay")
     BORDER_FIELD_NUMBER: _ClassVar[int]
     ALPHA_FIELD_NUMBER: _ClassVar[int]
     REGIONS_FIELD_NUMBER: _ClassVar[int]
@@ -224,6 +228,7 @@ class Step(_message.Message):
     BILATERAL_FIELD_NUMBER: _ClassVar[int]
     SHARPEN_FIELD_NUMBER: _ClassVar[int]
     CONVOLVE_FIELD_NUMBER: _ClassVar[int]
+    OVERLAY_FIELD_NUMBER: _ClassVar[int]
     border: Border
     alpha: AlphaMode
     regions: Regions
@@ -240,7 +245,8 @@ class Step(_message.Message):
     bilateral: Bilateral
     sharpen: Sharpen
     convolve: Convolve
-    def __init__(self, border: _Optional[_Union[Border, str]] = ..., alpha: _Optional[_Union[AlphaMode, str]] = ..., regions: _Optional[_Union[Regions, _Mapping]] = ..., mask: _Optional[_Union[Image, _Mapping]] = ..., coordinates: _Optional[_Union[Coordinates, str]] = ..., crop: _Optional[_Union[Crop, _Mapping]] = ..., resize: _Optional[_Union[Resize, _Mapping]] = ..., turn: _Optional[_Union[Turn, _Mapping]] = ..., gaussian: _Optional[_Union[Gaussian, _Mapping]] = ..., box: _Optional[_Union[Box, _Mapping]] = ..., pixelate: _Optional[_Union[Pixelate, _Mapping]] = ..., fill: _Optional[_Union[Fill, _Mapping]] = ..., median: _Optional[_Union[Median, _Mapping]] = ..., bilateral: _Optional[_Union[Bilateral, _Mapping]] = ..., sharpen: _Optional[_Union[Sharpen, _Mapping]] = ..., convolve: _Optional[_Union[Convolve, _Mapping]] = ...) -> None: ...
+    overlay: Overlay
+    def __init__(self, border: _Optional[_Union[Border, str]] = ..., alpha: _Optional[_Union[AlphaMode, str]] = ..., regions: _Optional[_Union[Regions, _Mapping]] = ..., mask: _Optional[_Union[Image, _Mapping]] = ..., coordinates: _Optional[_Union[Coordinates, str]] = ..., crop: _Optional[_Union[Crop, _Mapping]] = ..., resize: _Optional[_Union[Resize, _Mapping]] = ..., turn: _Optional[_Union[Turn, _Mapping]] = ..., gaussian: _Optional[_Union[Gaussian, _Mapping]] = ..., box: _Optional[_Union[Box, _Mapping]] = ..., pixelate: _Optional[_Union[Pixelate, _Mapping]] = ..., fill: _Optional[_Union[Fill, _Mapping]] = ..., median: _Optional[_Union[Median, _Mapping]] = ..., bilateral: _Optional[_Union[Bilateral, _Mapping]] = ..., sharpen: _Optional[_Union[Sharpen, _Mapping]] = ..., convolve: _Optional[_Union[Convolve, _Mapping]] = ..., overlay: _Optional[_Union[Overlay, _Mapping]] = ...) -> None: ...
 
 class ProcessResponse(_message.Message):
     __slots__ = ("results", "orientation_applied", "metrics", "source")
@@ -379,16 +385,32 @@ class RawImage(_message.Message):
     def __init__(self, width: _Optional[int] = ..., height: _Optional[int] = ..., row_stride_bytes: _Optional[int] = ..., data: _Optional[bytes] = ..., pixel_format: _Optional[_Union[PixelFormat, str]] = ..., sample_type: _Optional[_Union[SampleType, str]] = ...) -> None: ...
 
 class Crop(_message.Message):
-    __slots__ = ("x", "y", "width", "height")
+    __slots__ = ("x", "y", "width", "height", "centered")
     X_FIELD_NUMBER: _ClassVar[int]
     Y_FIELD_NUMBER: _ClassVar[int]
     WIDTH_FIELD_NUMBER: _ClassVar[int]
     HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    CENTERED_FIELD_NUMBER: _ClassVar[int]
     x: int
     y: int
     width: int
     height: int
-    def __init__(self, x: _Optional[int] = ..., y: _Optional[int] = ..., width: _Optional[int] = ..., height: _Optional[int] = ...) -> None: ...
+    centered: bool
+    def __init__(self, x: _Optional[int] = ..., y: _Optional[int] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., centered: _Optional[bool] = ...) -> None: ...
+
+class Overlay(_message.Message):
+    __slots__ = ("image", "position", "margin", "relative_width", "opacity")
+    IMAGE_FIELD_NUMBER: _ClassVar[int]
+    POSITION_FIELD_NUMBER: _ClassVar[int]
+    MARGIN_FIELD_NUMBER: _ClassVar[int]
+    RELATIVE_WIDTH_FIELD_NUMBER: _ClassVar[int]
+    OPACITY_FIELD_NUMBER: _ClassVar[int]
+    image: Image
+    position: Point
+    margin: int
+    relative_width: float
+    opacity: float
+    def __init__(self, image: _Optional[_Union[Image, _Mapping]] = ..., position: _Optional[_Union[Point, _Mapping]] = ..., margin: _Optional[int] = ..., relative_width: _Optional[float] = ..., opacity: _Optional[float] = ...) -> None: ...
 
 class Turn(_message.Message):
     __slots__ = ("mirror", "degrees")
@@ -547,21 +569,39 @@ class Point(_message.Message):
     def __init__(self, x: _Optional[float] = ..., y: _Optional[float] = ...) -> None: ...
 
 class Resize(_message.Message):
-    __slots__ = ("max_width", "max_height", "enlarge", "fit", "filter")
+    __slots__ = ("max_width", "max_height", "enlarge", "fit", "filter", "focus", "background", "backdrop_sigma")
     MAX_WIDTH_FIELD_NUMBER: _ClassVar[int]
     MAX_HEIGHT_FIELD_NUMBER: _ClassVar[int]
     ENLARGE_FIELD_NUMBER: _ClassVar[int]
     FIT_FIELD_NUMBER: _ClassVar[int]
     FILTER_FIELD_NUMBER: _ClassVar[int]
+    FOCUS_FIELD_NUMBER: _ClassVar[int]
+    BACKGROUND_FIELD_NUMBER: _ClassVar[int]
+    BACKDROP_SIGMA_FIELD_NUMBER: _ClassVar[int]
     max_width: int
     max_height: int
     enlarge: bool
     fit: Fit
     filter: ResizeFilter
-    def __init__(self, max_width: _Optional[int] = ..., max_height: _Optional[int] = ..., enlarge: _Optional[bool] = ..., fit: _Optional[_Union[Fit, str]] = ..., filter: _Optional[_Union[ResizeFilter, str]] = ...) -> None: ...
+    focus: Point
+    background: Background
+    backdrop_sigma: float
+    def __init__(self, max_width: _Optional[int] = ..., max_height: _Optional[int] = ..., enlarge: _Optional[bool] = ..., fit: _Optional[_Union[Fit, str]] = ..., filter: _Optional[_Union[ResizeFilter, str]] = ..., focus: _Optional[_Union[Point, _Mapping]] = ..., background: _Optional[_Union[Background, _Mapping]] = ..., backdrop_sigma: _Optional[float] = ...) -> None: ...
+
+class Background(_message.Message):
+    __slots__ = ("red", "green", "blue", "transparency")
+    RED_FIELD_NUMBER: _ClassVar[int]
+    GREEN_FIELD_NUMBER: _ClassVar[int]
+    BLUE_FIELD_NUMBER: _ClassVar[int]
+    TRANSPARENCY_FIELD_NUMBER: _ClassVar[int]
+    red: int
+    green: int
+    blue: int
+    transparency: int
+    def __init__(self, red: _Optional[int] = ..., green: _Optional[int] = ..., blue: _Optional[int] = ..., transparency: _Optional[int] = ...) -> None: ...
 
 class Output(_message.Message):
-    __slots__ = ("format", "quality", "subsampling", "effort", "preserve", "keep", "srgb")
+    __slots__ = ("format", "quality", "subsampling", "effort", "preserve", "keep", "srgb", "pixel_format", "sample_type", "lossless")
     FORMAT_FIELD_NUMBER: _ClassVar[int]
     QUALITY_FIELD_NUMBER: _ClassVar[int]
     SUBSAMPLING_FIELD_NUMBER: _ClassVar[int]
@@ -569,6 +609,9 @@ class Output(_message.Message):
     PRESERVE_FIELD_NUMBER: _ClassVar[int]
     KEEP_FIELD_NUMBER: _ClassVar[int]
     SRGB_FIELD_NUMBER: _ClassVar[int]
+    PIXEL_FORMAT_FIELD_NUMBER: _ClassVar[int]
+    SAMPLE_TYPE_FIELD_NUMBER: _ClassVar[int]
+    LOSSLESS_FIELD_NUMBER: _ClassVar[int]
     format: ImageFormat
     quality: int
     subsampling: Subsampling
@@ -576,7 +619,10 @@ class Output(_message.Message):
     preserve: bool
     keep: _containers.RepeatedScalarFieldContainer[Metadata]
     srgb: bool
-    def __init__(self, format: _Optional[_Union[ImageFormat, str]] = ..., quality: _Optional[int] = ..., subsampling: _Optional[_Union[Subsampling, str]] = ..., effort: _Optional[_Union[Effort, str]] = ..., preserve: _Optional[bool] = ..., keep: _Optional[_Iterable[_Union[Metadata, str]]] = ..., srgb: _Optional[bool] = ...) -> None: ...
+    pixel_format: PixelFormat
+    sample_type: SampleType
+    lossless: bool
+    def __init__(self, format: _Optional[_Union[ImageFormat, str]] = ..., quality: _Optional[int] = ..., subsampling: _Optional[_Union[Subsampling, str]] = ..., effort: _Optional[_Union[Effort, str]] = ..., preserve: _Optional[bool] = ..., keep: _Optional[_Iterable[_Union[Metadata, str]]] = ..., srgb: _Optional[bool] = ..., pixel_format: _Optional[_Union[PixelFormat, str]] = ..., sample_type: _Optional[_Union[SampleType, str]] = ..., lossless: _Optional[bool] = ...) -> None: ...
 
 class LaunchOptions(_message.Message):
     __slots__ = ("variant",)
