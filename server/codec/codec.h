@@ -50,7 +50,7 @@ struct Cicp {
   int transfer = 0;
 };
 
-// A file that holds only a palette's colours, as a GIF does.
+// A GIF, or an animated PNG with a palette. Its pixels would take more bytes in full colour.
 struct PaletteFile {
   double bytes_per_pixel;  // of one frame
 };
@@ -133,7 +133,7 @@ struct EncodeOptions {
   FileFormat format = FileFormat::kPng;  // one that can be written
   int quality = 90;                      // 1..100, for JPEG, AVIF and lossy WebP
   bool lossless = false;
-  // The source's, unless a quality was given. A lossy WebP of it may be the larger file.
+  // The source's, unless a quality was given.
   std::optional<PaletteFile> palette_file;
   std::string_view icc_profile;
   std::optional<Cicp> hdr;          // for PNG and AVIF

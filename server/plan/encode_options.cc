@@ -1,6 +1,7 @@
 #include "server/plan/encode_options.h"
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
 #include "server/codec/formats.h"
 #include "server/ops/context.h"
 
@@ -10,9 +11,20 @@ namespace {
 // The proto's formats and the codecs are matched by name, so that a new codec needs no table here.
 constexpr std::string_view kFormatPrefix = "IMAGE_FORMAT_";
 
+// Such as "PNG or WebP".
+std::string FormatsThat(bool codec::Encoder::* holds) {
+  std::vector<std::string_view> names;
+  for (const FileFormat format : kFormats) {
+    const codec::Encoder* encoder = codec::CodecOf(format).encoder;
+    if (encoder != nullptr && encoder->*holds) names.push_back(Name(format));
+  }
+  return absl::StrCat(absl::StrJoin(names.begin(), names.end() - 1, ", "), " or ", names.back());
+}
+
 absl::Status CannotHoldFrames(std::string_view name, const FileInfo& source) {
   return Invalid("output.format is ", name, ", which cannot hold an animated ", Name(source.format),
-                 ": ask for GIF, WebP, PNG or AVIF, or set first_frame");
+                 ": ask for ", FormatsThat(&codec::Encoder::holds_animation),
+                 ", or set first_frame");
 }
 
 }  // namespace
@@ -48,8 +60,10 @@ absl::StatusOr<std::optional<EncodeOptions>> ChooseEncoding(const v1::Output& ou
   const codec::Encoder* encoder = format ? codec::CodecOf(*format).encoder : nullptr;
   if (encoder == nullptr) return Invalid("output.format is ", name, ", which cannot be written");
   if (animated && !encoder->holds_animation) return CannotHoldFrames(Name(*format), *source);
-  if (output.lossless() && !encoder->holds_lossless)
-    return Invalid("output.lossless needs WebP or PNG, but the result is ", Name(*format));
+  if (output.lossless() && !encoder->holds_lossless) {
+    return Invalid("output.lossless needs ", FormatsThat(&codec::Encoder::holds_lossless),
+                   ", but the result is ", Name(*format));
+  }
   EncodeOptions options = {*format, output.quality() == 0 ? encoder->default_quality
                                                           : static_cast<int>(output.quality())};
   if (output.subsampling() == v1::SUBSAMPLING_YUV422) options.chroma_sampling = {2, 1};

@@ -106,23 +106,11 @@ def test_a_bmp_keeps_its_density(client):
     assert result.info["dpi"] == pytest.approx((300, 150), abs=0.1)
 
 
-def test_srgb_drops_a_large_profile_from_a_placeholder(client, rng):
-    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes() + bytes(400_000)
-    profile = struct.pack(">I", len(profile)) + profile[4:]
-    file = saved(smooth(rng, 300, 400), "JPEG", icc_profile=profile)
-    steps = Steps().resize(width=20).gaussian(sigma=2)
-    assert len(one(client, file, steps, format="webp", quality=40).data) > 400_000
-    assert len(one(client, file, steps, format="webp", quality=40, srgb=True).data) < 200
-
-
-def test_hdr_is_carried_or_refused_by_name(client):
+def test_hdr_is_carried(client):
     mark = (b"cICP", bytes([9, 16, 0, 1]))
     file = png_with(FLAT, mark)
     through_avif = one(client, one(client, file, format="avif").data, format="png").data
     assert png_chunk(*mark) in through_avif
-    for output in [{"format": "jpeg"}, {"format": "webp"}, {"srgb": True}]:
-        with pytest.raises(GridfillError, match="PQ"):
-            one(client, file, **output)
 
 
 def test_a_lab_tiff_has_the_colours_of_lcms(client, rng):

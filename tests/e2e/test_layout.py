@@ -249,7 +249,7 @@ MOVING = saved(DOT, "GIF", save_all=True, append_images=[Image.new("L", (1, 1), 
         (Steps().output(format="jpeg", pixel_format="rgba"), "alpha"),
         (Steps().output(format="png", pixel_format="bgr"), "blue first"),
         (Steps().output(format="webp", sample_type="u16"), "16 bits"),
-        (Steps().output(format="avif", lossless=True), "WebP or PNG"),
+        (Steps().output(format="avif", lossless=True), "PNG or WebP"),
         (Steps().output(format="webp", lossless=True, quality=9), "quality"),
     ],
 )

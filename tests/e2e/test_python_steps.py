@@ -175,7 +175,10 @@ def test_shapes_from_a_picture_of_another_shape_are_refused(client):
 @pytest.mark.parametrize(
     ("mistake", "naming"),
     [
-        (lambda: Steps().resize(9, fit="fill"), "fit must be one of inside, cover, exact, not"),
+        (
+            lambda: Steps().resize(9, fit="fill"),
+            "fit must be one of inside, cover, exact, contain, outside, not",
+        ),
         (lambda: Steps().output(keep=["gps"]), "keep must be one of capture, location"),
         (lambda: Steps().step("emboss"), "operation must be one of crop, resize"),
         (lambda: Steps().step("box", region=[]), "Box has no field 'region', only size"),

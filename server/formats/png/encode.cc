@@ -170,7 +170,8 @@ std::vector<uint8_t> CutOut(const ImageLayout& layout, const uint8_t* pixels, in
 absl::StatusOr<absl::Cord> EncodeAnimation(const ImageLayout& layout, const uint8_t* pixels,
                                            const EncodeOptions& options, ShouldStop should_stop) {
   const int frames = options.animation.frames();
-  std::optional<Palette> palette = Palette::Holding(layout, pixels, layout.pixels() * frames);
+  std::optional<Palette> palette;
+  if (options.palette_file) palette = Palette::Holding(layout, pixels, layout.pixels() * frames);
   const bool blends = ChangesAreSparse(layout, pixels, frames);
   ImageLayout saved = layout;
   if (blends)

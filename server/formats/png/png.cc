@@ -128,6 +128,9 @@ absl::StatusOr<FileInfo> ProbePng(std::string_view file, int64_t max_pixels) {
     info.density = DensityOf(Big32(chunks.density, 0) * kCmPerInch / 100,
                              Big32(chunks.density, 4) * kCmPerInch / 100);
   }
+  if (info.animation.frames() > 1 && Byte(chunks.header, 9) == PNG_COLOR_TYPE_PALETTE)
+    info.palette_file = {static_cast<double>(file.size()) /
+                         static_cast<double>(info.layout.pixels())};
   ReadColor(chunks, info);
   ApplyExif(chunks.exif, info);
   return info;
