@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -20,11 +21,17 @@ class GpuDecoder {
   // Returns the stored picture. Only `parts`, which are as ImageFilter's, need be right.
   virtual Graph::BufferId AddTo(Graph& graph, std::span<const Rect> parts,
                                 VariantChooser& variants) = 0;
+
+  // Not 0 if the host must do most of the work first, with RunHostPart. That takes this memory.
+  virtual int64_t host_part_bytes() const { return 0; }
+  virtual absl::Status RunHostPart(ShouldStop /*should_stop*/) { return absl::OkStatus(); }
 };
 
 // A `refusal` is one word for why the host must do the work. It becomes a metric's label, and is
 // empty if the GPU never does such work.
 struct Decoding {
+  bool all_on_gpu() const { return decoder != nullptr && decoder->host_part_bytes() == 0; }
+
   std::shared_ptr<GpuDecoder> decoder;  // null for the host
   std::string_view refusal;
   // Set if a free core is quicker at this file, but the GPU can take it when the cores are busy.

@@ -128,7 +128,7 @@ Stage ImageJob::ReadPixels() {
   CountWorkAs(StageClock::kDecode);
   Bands bands;
   for (Input& input : inputs_) {
-    if (input.role == Input::kPicture && (!input.is_file() || plan_.decoding.decoder != nullptr))
+    if (input.role == Input::kPicture && (!input.is_file() || plan_.decoding.all_on_gpu()))
       continue;
     bands.push_back({input.layout.pixels(),
                      [this, &input] { return Prefixed(input.error_prefix, ReadPixelsOf(input)); }});
@@ -152,6 +152,8 @@ absl::Status ImageJob::ReadPixelsOf(Input& input) {
   const auto should_stop = [this] { return cancelled(); };
   if (input.role == Input::kOverlay) return ShowOverlay(input, inputs_[0], should_stop);
   const bool is_picture = input.role == Input::kPicture;
+  if (is_picture && plan_.decoding.decoder != nullptr)
+    return plan_.decoding.decoder->RunHostPart(should_stop);
   if (input.header && input.pixels.bytes.empty())
     RETURN_IF_ERROR(DecodeOnHost(input, is_picture ? plan_.parts : std::nullopt, should_stop));
   if (!is_picture && LargestValueIsOne(input.layout, input.pixels)) {
@@ -218,7 +220,7 @@ void ImageJob::CountCodecs() {
     if (!refusal.empty()) metrics().fallbacks.emplace(Name(format), refusal);
   };
   if (const std::optional<FileInfo>& header = inputs_[0].header) {
-    metrics().decoder = plan_.decoding.decoder != nullptr ? "cuda" : "host";
+    metrics().decoder = plan_.decoding.all_on_gpu() ? "cuda" : "host";
     count(header->format, plan_.decoding.refusal);
   }
   for (const PlannedOutput& output : plan_.outputs) {

@@ -20,7 +20,10 @@ int64_t PeakMemoryBytes(const Plan& plan, std::span<const Input> inputs, bool on
     if (input.role == Input::kOverlay) decoded += ShowingNeeds(input, inputs[0]).host_bytes;
     if (!input.header) continue;
     held += std::ssize(input.header->icc_profile);
-    if (&input == inputs.data() && plan.decoding.decoder != nullptr) continue;
+    if (&input == inputs.data() && plan.decoding.decoder != nullptr) {
+      held += plan.decoding.decoder->host_part_bytes();
+      continue;
+    }
     decoded += input.layout.size_bytes() * input.frames();
     decoding = std::max(decoding, input.header->decode_scratch_bytes);
   }
@@ -33,7 +36,7 @@ int64_t PeakMemoryBytes(const Plan& plan, std::span<const Input> inputs, bool on
 
 int64_t DecodingCostNs(const Plan& plan, std::span<const Input> inputs) {
   int64_t cost_ns = 0;
-  for (const Input& input : inputs.subspan(plan.decoding.decoder == nullptr ? 0 : 1)) {
+  for (const Input& input : inputs.subspan(plan.decoding.all_on_gpu() ? 1 : 0)) {
     if (input.header) cost_ns += DecodeCostNs(*input.header);
     if (input.role == Input::kOverlay) cost_ns += ShowingNeeds(input, inputs[0]).cost_ns;
   }

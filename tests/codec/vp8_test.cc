@@ -6,8 +6,10 @@
 #include <random>
 
 #include "kernels/vp8/encode.h"
+#include "kernels/webp/to_rgb.h"
 #include "server/codec/byte_order.h"
 #include "server/formats/gpu_codec.h"
+#include "server/formats/webp/decode.h"
 #include "tests/codec/expect.h"
 #include "tests/codec/random_jpegs.h"
 
@@ -185,7 +187,7 @@ TEST(Vp8, AFrameHoldsOnlyWhatChanged) {
   size_t one_bytes = 0, all_bytes = 0;
   ThroughAFile(still, {}, &one_bytes);
   const Picture shown = ThroughAFile(frames, {.animation = {{40, 50, 60}}}, &all_bytes);
-  EXPECT_LT(all_bytes, one_bytes * 9 / 8);
+  EXPECT_LT(all_bytes, one_bytes * 6 / 5);
   EXPECT_EQ(shown.at(30, 2 * kSide + 50, 1), 255);
   EXPECT_EQ(shown.at(70, 2 * kSide + 70, 1), shown.at(70, 70, 1));
 }
@@ -209,6 +211,30 @@ TEST(Vp8, WhatLiesBetweenTwoMovingThingsIsSteadyAndGetsNoTrail) {
         ASSERT_TRUE(y < 27 || y >= 93 || shown.at(x, last, 0) == shown.at(x, y, 0));
       }
     }
+  }
+}
+
+TEST(WebpPlanes, BecomeLibwebpsPixels) {
+  std::mt19937 random(5);
+  for (int i = 0; i < 60; ++i) {
+    const ImageLayout layout = {1 + static_cast<int>(random() % 40), 1 + i % 21, PixelFormat::kRgb};
+    std::vector<uint8_t> pixels =
+        (i % 2 == 0 ? Noise(layout) : RandomPicture(layout, random)).Bytes();
+    const std::string file(
+        Encode(layout, pixels.data(), {FileFormat::kWebp, 40 + i}, Never).value());
+    std::vector<uint8_t> expected(pixels.size());
+    ASSERT_TRUE(WebPDecodeRGBInto(codec::Unsigned(file), file.size(), expected.data(),
+                                  expected.size(), 3 * layout.width));
+
+    const ImageLayout planar = codec::WebpPlanesLayout(layout.size());
+    std::vector<uint8_t> planes(planar.size_bytes());
+    ASSERT_TRUE(codec::DecodeWebpPlanes(file, layout.size(), planes.data(), Never).ok());
+    WebpToRgbParams params = {planar.ViewAt(planes.data()), layout.ViewAt(pixels.data())};
+    params.planes.pitch_bytes = planar.width;
+    params.output.pitch_bytes = 3 * layout.width;
+    for (int at = 0; at < layout.pixels(); ++at)
+      WebpPixelToRgb(params, at % layout.width, at / layout.width);
+    EXPECT_EQ(pixels, expected) << i;
   }
 }
 

@@ -96,6 +96,21 @@ TEST_P(WebEncoder, LargeLaunchesGiveTheSameBytes) {
   ExpectTheModelsBytes();
 }
 
+TEST_F(GpuTest, WebpPlanesBecomeTheHostsPixels) {
+  const TuningTable untuned;
+  std::vector<std::unique_ptr<Planned>> plans;
+  for (int i = 0; i < 12; ++i) {
+    const Picture picture = Noise({Between(1, 200), Between(1, 150), PixelFormat::kRgb});
+    v1::ProcessRequest request = ParseRequest("outputs { output { format: IMAGE_FORMAT_RAW } }");
+    request.mutable_image()->set_encoded(
+        Encode(picture.layout, picture.Bytes().data(), {FileFormat::kWebp}, Never).value());
+    plans.push_back(Planned::Make(request, {.gpu_tuning = &untuned}).value());
+  }
+  EXPECT_EQ(RunOnPoisonedMemory(plans).launches.size(), 1);
+  for (const auto& planned : plans)
+    EXPECT_TRUE(planned->Finish() == RunOnCpu(planned->chain.request));
+}
+
 INSTANTIATE_TEST_SUITE_P(, WebEncoder, testing::Values(FileFormat::kWebp, FileFormat::kAvif),
                          [](const auto& test) { return std::string(Name(test.param)); });
 

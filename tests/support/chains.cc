@@ -227,8 +227,11 @@ absl::StatusOr<std::unique_ptr<Planned>> Planned::Make(v1::ProcessRequest reques
       continue;
     }
     const bool is_picture = input.role == Input::kPicture;
-    if (!input.is_file() || (is_picture && plan.decoding.decoder != nullptr)) continue;
-    RETURN_IF_ERROR(DecodeOnHost(input, is_picture ? plan.parts : std::nullopt, Never));
+    if (is_picture && plan.decoding.decoder != nullptr) {
+      RETURN_IF_ERROR(plan.decoding.decoder->RunHostPart(Never));
+    } else if (input.is_file()) {
+      RETURN_IF_ERROR(DecodeOnHost(input, is_picture ? plan.parts : std::nullopt, Never));
+    }
   }
   RETURN_IF_ERROR(RunNow(std::move(planned->plan.preparation)));
   return planned;

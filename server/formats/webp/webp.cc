@@ -4,8 +4,6 @@
 #include <webp/demux.h>
 #include <webp/encode.h>
 
-#include <algorithm>
-#include <new>
 #include <string>
 
 #include "server/base/bytes.h"
@@ -16,18 +14,13 @@
 #include "server/codec/handle.h"
 #include "server/codec/icc.h"
 #include "server/codec/rows.h"
+#include "server/formats/webp/decode.h"
 #include "server/formats/webp/encode.h"
 
 namespace gridfill::codec {
 namespace {
 
 constexpr FileFormat kFormat = FileFormat::kWebp;
-
-absl::Status DecodeFailure(VP8StatusCode code) {
-  if (code == VP8_STATUS_OUT_OF_MEMORY) throw std::bad_alloc();
-  if (code == VP8_STATUS_NOT_ENOUGH_DATA || code == VP8_STATUS_SUSPENDED) return CutShort(kFormat);
-  return Damaged(kFormat, "its bitstream is not valid");
-}
 
 // The result points into the file.
 std::string_view FindChunk(const WebPDemuxer* demuxer, const char* name) {
@@ -109,7 +102,7 @@ absl::StatusOr<FileInfo> ProbeWebp(std::string_view file, int64_t max_pixels) {
                               (Little32(file, 27) & 0xFFFFFF) + 1, max_pixels));
   }
   const VP8StatusCode code = WebPGetFeatures(Unsigned(file), file.size(), &features);
-  if (code != VP8_STATUS_OK) return DecodeFailure(code);
+  if (code != VP8_STATUS_OK) return WebpDecodeFailure(code);
   RETURN_IF_ERROR(CheckSize(kFormat, features.width, features.height, max_pixels));
   if (size_t{Little32(file, 4)} + 8 > file.size()) return CutShort(kFormat);
 
@@ -131,6 +124,7 @@ absl::StatusOr<FileInfo> ProbeWebp(std::string_view file, int64_t max_pixels) {
       .lossless = lossless,
       .decode_scratch_bytes = kMiB + 128 * layout.width + held_bytes_per_pixel * layout.pixels()};
   if (features.has_animation) ReadAnimation(demuxer.get(), info);
+  if (!features.has_animation && !lossless && !layout.has_alpha()) info.details = PlanarWebp();
   ApplyExif(FindChunk(demuxer.get(), "EXIF"), info);
   return info;
 }
@@ -144,29 +138,8 @@ Metadata ReadWebpMetadata(std::string_view file) {
 
 absl::Status DecodeWebp(std::string_view file, const FileInfo& info, uint8_t* pixels,
                         ShouldStop should_stop) {
-  if (Slice(file, 12, 4) == "VP8X" && (Byte(file, 20) & ANIMATION_FLAG) != 0) {
-    return DecodeAnimation(file, info, pixels, should_stop);
-  }
-  constexpr size_t kBytesPerPoll = kMiB / 4;
-  const ImageLayout& layout = info.layout;
-  const Handle<WebPIDecoder, WebPIDelete> decoder(
-      Allocated(WebPINewRGB(layout.has_alpha() ? MODE_RGBA : MODE_RGB, pixels, layout.size_bytes(),
-                            static_cast<int>(layout.row_bytes()))));
-  VP8StatusCode code = VP8_STATUS_SUSPENDED;
-  for (size_t shown_bytes = 0; code == VP8_STATUS_SUSPENDED && shown_bytes < file.size();) {
-    if (should_stop()) return Stopped();
-    // The steps grow, because libwebp starts a header afresh each time that it finds it partial.
-    shown_bytes = std::min(file.size(), shown_bytes + shown_bytes / 8 + kBytesPerPoll);
-    code = WebPIUpdate(decoder.get(), Unsigned(file), shown_bytes);
-  }
-  if (code != VP8_STATUS_OK) return DecodeFailure(code);
-  int rows = 0;
-  int width = 0;
-  if (WebPIDecGetRGB(decoder.get(), &rows, &width, nullptr, nullptr) == nullptr ||
-      rows != layout.height || width != layout.width) {
-    return LayoutMismatch(kFormat);
-  }
-  return absl::OkStatus();
+  const bool animated = Slice(file, 12, 4) == "VP8X" && (Byte(file, 20) & ANIMATION_FLAG) != 0;
+  return (animated ? DecodeAnimation : DecodeStillWebp)(file, info, pixels, should_stop);
 }
 
 constexpr Encoder kEncoder = {.max_side = WEBP_MAX_DIMENSION,

@@ -9,6 +9,7 @@
 #include "server/formats/gpu_codec.h"
 #include "server/formats/webp/container.h"
 #include "server/formats/webp/encode.h"
+#include "server/formats/webp/gpu/decode.h"
 
 namespace gridfill {
 namespace {
@@ -117,7 +118,8 @@ GpuCodec WebpOnGpu() {
   const auto sample = [](const ImageLayout& layout, int quality) {
     return CodecSample{layout, {FileFormat::kWebp, quality}};
   };
-  return {.plan_encoding = PlanWebpEncoding,
+  return {.plan_decoding = PlanWebpDecoding,
+          .plan_encoding = PlanWebpEncoding,
           .tuning = {&ModesTuning()},
           .samples = {sample({211, 150, PixelFormat::kRgb}, 90),
                       sample({3, 41, PixelFormat::kBgra}, 30), sample({70, 9}, 100),
