@@ -4,7 +4,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - cuda-version=13.0
+  - cuda-version=12.9
   - cuda-nvcc
   - cuda-cuobjdump
   - cuda-cudart-dev
@@ -15,7 +15,7 @@ dependencies:
   - cmake
   - ninja
   - ccache
-  - libgrpc=1.80
+  - libgrpc=1.78  # the newest that OpenCV and OpenTelemetry are both built for
   - libprotobuf=6.33
   - libabseil
   - libopencv=4.13=headless*
@@ -38,9 +38,10 @@ dependencies:
   - libcurl
   - openssl
   - icu
-  - libboost-headers
+  - libboost-headers>=1.90
   - indicators
   - nlohmann_json
   - prometheus-cpp
+  - libopentelemetry-cpp
   - gperftools
   - gtest

@@ -4,10 +4,11 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - cuda-version=13.0
+  - cuda-version=12.9
   - libcublas-dev
   - libnpp-dev
   - libnvjpeg-dev
+  - wrk
   # conda-forge's libvips brings over a hundred libraries, while this wheel holds all that it needs.
   - python=3.12
   - pip

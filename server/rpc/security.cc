@@ -67,9 +67,10 @@ absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> MakeCredentials(
     return Invalid("the TLS key ", options.tls_key, " is not that of the certificate ",
                    options.tls_cert);
   }
-  ASSIGN_OR_RETURN(auto tls_options, tls::TlsServerCredentialsOptions::Create(files));
+  tls::TlsServerCredentialsOptions tls_options(files);
+  tls_options.watch_identity_key_cert_pairs();
   if (mutual) {
-    tls_options.set_root_certificate_provider(files);
+    tls_options.watch_root_certs();
     tls_options.set_cert_request_type(GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
   }
   return tls::TlsServerCredentials(tls_options);

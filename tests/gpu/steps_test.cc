@@ -39,7 +39,7 @@ TEST_F(Steps, EveryVariantGivesTheCpusBytesInRandomChains) {
 
 TEST_F(Steps, RunOnACardWithoutMemoryPools) {
   runner.reset();
-  ASSERT_OK_AND_ASSIGN(gpu, Gpu::Open(0, /*use_pool=*/false));
+  ASSERT_OK_AND_ASSIGN(gpu, Gpu::Open(0, /*basic=*/true));
   ASSERT_OK_AND_ASSIGN(runner, BatchRunner::Create(*gpu));
   const int64_t idle_bytes = gpu->PoolBytes();
   const TuningTable untuned;

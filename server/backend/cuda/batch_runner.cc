@@ -10,30 +10,36 @@
 
 namespace gridfill {
 
-// Independent copies, issued in one call.
+// Independent copies, issued in one call if the driver can take that.
 class BatchRunner::Copies {
  public:
   void Add(void* to, const void* from, int64_t size_bytes) {
     if (size_bytes == 0) return;
     to_.push_back(to);
-    from_.push_back(from);
+    from_.push_back(const_cast<void*>(from));
     sizes_bytes_.push_back(size_bytes);
   }
 
-  absl::Status Enqueue(cudaStream_t stream) {
-    if (to_.empty()) return absl::OkStatus();
+  absl::Status Enqueue(const Gpu& gpu, cudaStream_t stream) {
+    if (to_.empty() || !gpu.batches_copies()) {
+      for (size_t i = 0; i < to_.size(); ++i) {
+        RETURN_IF_CUDA_ERROR(
+            cudaMemcpyAsync(to_[i], from_[i], sizes_bytes_[i], cudaMemcpyDefault, stream));
+      }
+      return absl::OkStatus();
+    }
     cudaMemcpyAttributes attributes = {};
     attributes.srcAccessOrder = cudaMemcpySrcAccessOrderStream;
     attributes.flags = cudaMemcpyFlagPreferOverlapWithCompute;
-    size_t first = 0;
+    size_t first = 0, failed = 0;
     RETURN_IF_CUDA_ERROR(cudaMemcpyBatchAsync(to_.data(), from_.data(), sizes_bytes_.data(),
-                                              to_.size(), &attributes, &first, 1, stream));
+                                              to_.size(), &attributes, &first, 1, &failed, stream));
     return absl::OkStatus();
   }
 
  private:
   std::vector<void*> to_;
-  std::vector<const void*> from_;
+  std::vector<void*> from_;
   std::vector<size_t> sizes_bytes_;
 };
 
@@ -141,7 +147,7 @@ absl::Status BatchRunner::Enqueue(const Batch& batch, std::span<const Launch> la
 
   size_t marks = 0;
   RETURN_IF_ERROR(Mark(marks++));
-  RETURN_IF_ERROR(up.Enqueue(stream()));
+  RETURN_IF_ERROR(up.Enqueue(gpu_, stream()));
   RETURN_IF_ERROR(Mark(marks++));
   for (size_t i = 0; i < launches.size(); ++i) {
     const Variant& variant = *launches[i].variant;
@@ -165,7 +171,7 @@ absl::Status BatchRunner::Enqueue(const Batch& batch, std::span<const Launch> la
              download.from.span_bytes());
     if (!download.direct) staged += StagingBytes(download.from);
   }
-  RETURN_IF_ERROR(down.Enqueue(stream()));
+  RETURN_IF_ERROR(down.Enqueue(gpu_, stream()));
   return Mark(marks);
 }
 

@@ -21,7 +21,7 @@ absl::Status FindDevice(int device) {
   }
   if (driver < CUDART_VERSION / 1000 * 1000) {
     return absl::FailedPreconditionError(
-        absl::StrCat("the NVIDIA driver is older than 580: it supports CUDA ", driver / 1000, ".",
+        absl::StrCat("the NVIDIA driver is older than 525: it supports CUDA ", driver / 1000, ".",
                      driver % 1000 / 10, ", and ", CUDART_VERSION / 1000, ".0 is needed"));
   }
   int count = 0;
@@ -52,16 +52,16 @@ void ReturnToPool::operator()(uint8_t* data) const {
   LogIfNotReleased(gpu->pool_ ? cudaFreeAsync(data, gpu->pool_stream_.get()) : cudaFree(data));
 }
 
-absl::StatusOr<std::unique_ptr<Gpu>> Gpu::Open(int device, bool use_pool) {
+absl::StatusOr<std::unique_ptr<Gpu>> Gpu::Open(int device, bool basic) {
   // Streams that share one of the default eight hardware queues wait for each other's work.
   setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", /*overwrite=*/0);
   RETURN_IF_ERROR(FindDevice(device));
   std::unique_ptr<Gpu> gpu(new Gpu(device));
-  RETURN_IF_ERROR(gpu->Initialize(use_pool));
+  RETURN_IF_ERROR(gpu->Initialize(basic));
   return gpu;
 }
 
-absl::Status Gpu::Initialize(bool use_pool) {
+absl::Status Gpu::Initialize(bool basic) {
   RETURN_IF_ERROR(MakeCurrent());
   // Waiting threads spin, for latency, but give way to any thread with work to do.
   RETURN_IF_CUDA_ERROR(cudaSetDeviceFlags(cudaDeviceScheduleYield));
@@ -74,12 +74,15 @@ absl::Status Gpu::Initialize(bool use_pool) {
                      "CMAKE_CUDA_ARCHITECTURES to include ",
                      architecture, " (", facts.status().message(), ")"));
   }
+  int driver = 0;
+  RETURN_IF_CUDA_ERROR(cudaDriverGetVersion(&driver));
+  batches_copies_ = !basic && driver >= 12'080;  // driver 570 brought cudaMemcpyBatchAsync
   size_t free_bytes, total_bytes;
   RETURN_IF_CUDA_ERROR(cudaMemGetInfo(&free_bytes, &total_bytes));
   free_bytes_at_start_ = static_cast<int64_t>(free_bytes);
 
   ASSIGN_OR_RETURN(pool_stream_, MakeStream());
-  return use_pool && properties_.memoryPoolsSupported ? CreatePool() : absl::OkStatus();
+  return !basic && properties_.memoryPoolsSupported ? CreatePool() : absl::OkStatus();
 }
 
 absl::Status Gpu::CreatePool() {

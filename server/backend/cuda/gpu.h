@@ -38,8 +38,9 @@ struct KernelFacts {
 class Gpu {
  public:
   // An error names the cause: no driver, an old one, no device, or no kernels for the card.
-  // Without `use_pool` it takes memory as it must on cards that have no pools, such as some vGPUs.
-  static absl::StatusOr<std::unique_ptr<Gpu>> Open(int device, bool use_pool = true);
+  // With `basic`, it does without what some hosts lack: memory pools, which some vGPUs have none
+  // of, and the calls of newer drivers.
+  static absl::StatusOr<std::unique_ptr<Gpu>> Open(int device, bool basic = false);
 
   // Each thread calls this before other CUDA calls.
   absl::Status MakeCurrent() const;
@@ -47,6 +48,7 @@ class Gpu {
   absl::Status Health() const;
 
   const cudaDeviceProp& properties() const { return properties_; }
+  bool batches_copies() const { return batches_copies_; }
   SmLimits sm_limits() const;
   int64_t free_bytes_at_start() const { return free_bytes_at_start_; }
 
@@ -71,11 +73,12 @@ class Gpu {
   struct ResultArena;
 
   explicit Gpu(int device) : device_(device) {}
-  absl::Status Initialize(bool use_pool);
+  absl::Status Initialize(bool basic);
   absl::Status CreatePool();
 
   const int device_;
   cudaDeviceProp properties_ = {};
+  bool batches_copies_ = false;
   int64_t free_bytes_at_start_ = 0;
   Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;  // null if the card has none
   // Orders the pool's allocations and frees. It runs no work, so they take effect at once.
