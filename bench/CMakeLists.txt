@@ -15,7 +15,7 @@ if(VIPS_LIBRARY AND PEERS_INCLUDE_DIR AND CUBLAS_LIBRARY AND NPP_FILTER_LIBRARY 
     SOURCES
       blur_calls.cc child_server.cc cliffs.cc curves.cc echo_server.cc everyday_jobs.cc jpeg_rows.cc load.cc
       main.cc matmul_rows.cc nvjpeg_handles.cc nvjpeg_peer.cc opencv_peer.cc photo.cc service_rows.cc
-      sizes.cc step_rows.cc upload_calls.cc upload_jobs.cc vips_peer.cc work.cc
+      sizes.cc step_rows.cc upload_calls.cc upload_jobs.cc vips_peer.cc work.cc wrk.cc
     PRIVATE
       gridfill_allocator gridfill_chart gridfill_client gridfill_timing opencv_imgproc opencv_imgcodecs
       CLI11::CLI11 absl::check absl::log_initialize

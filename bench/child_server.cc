@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdio>
 #include <filesystem>
 #include <thread>
 
@@ -43,7 +44,8 @@ absl::StatusOr<std::unique_ptr<ChildServer>> ChildServer::Start(const std::strin
   const pid_t process = fork();
   if (process == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    execv(arguments[0], arguments.data());
+    // The gateway's access log would bury the results.
+    if (freopen("/dev/null", "w", stdout) != nullptr) execv(arguments[0], arguments.data());
     _exit(127);
   }
   if (process < 0) return absl::ErrnoToStatus(errno, "cannot start " + program);

@@ -14,6 +14,7 @@
 #include "bench/upload_calls.h"
 #include "bench/upload_jobs.h"
 #include "bench/vips_peer.h"
+#include "bench/wrk.h"
 #include "server/base/status.h"
 
 namespace gridfill {
@@ -117,6 +118,18 @@ class ServiceRows {
           absl::StrFormat("%.1f KB (libvips %.1f); %s", result_bytes / 1000,
                           vips.mean_result_bytes / 1000, Remark<v1::ProcessResponse>(ours)));
     }
+    return absl::OkStatus();
+  }
+
+  absl::Status Gateway() {
+    if (!results_.Wants("extra_gateway_vs_grpc")) return absl::OkStatus();
+    const UploadJob& job =
+        *std::ranges::find(UploadJobs(), std::string_view("upload_small_webp"), &UploadJob::row);
+    ASSIGN_OR_RETURN(const UploadWork work, job.Make(options_.uploads, photo_));
+    ASSIGN_OR_RETURN(const ChildServer* server, DefaultServer());
+    ASSIGN_OR_RETURN(const LoadReport direct, Load(*server, work, options_.callers));
+    ASSIGN_OR_RETURN(const double ours, RunWrk(*server, work, options_.callers, options_.seconds));
+    results_.AddRates("extra_gateway_vs_grpc", ours, direct.ok_per_s);
     return absl::OkStatus();
   }
 
@@ -286,6 +299,7 @@ absl::Status RunServiceRows(const ServiceOptions& options, Results& results) {
   RETURN_IF_ERROR(rows.PhonePhoto());
   RETURN_IF_ERROR(rows.Everyday());
   RETURN_IF_ERROR(rows.Uploads());
+  RETURN_IF_ERROR(rows.Gateway());
   RETURN_IF_ERROR(rows.WebEncoders());
   RETURN_IF_ERROR(rows.Preserve());
   RETURN_IF_ERROR(rows.Raw());

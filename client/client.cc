@@ -4,6 +4,7 @@
 #include <future>
 #include <optional>
 #include <regex>
+#include <stop_token>
 #include <utility>
 
 #include "absl/random/random.h"
@@ -26,6 +27,10 @@ struct Client::Connection {
   absl::Duration timeout;
   std::string token;
   bool tls;
+};
+
+struct Canceller::State {
+  std::stop_source source;
 };
 
 namespace {
@@ -51,6 +56,7 @@ std::shared_ptr<grpc::Channel> MakeChannel(const ClientOptions& options) {
   arguments.SetLoadBalancingPolicyName("round_robin");
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);  // Exchange makes and counts all tries
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, IsLoopback(options.server) ? 0 : 1);
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);  // or all clients share one connection
   arguments.SetMaxReceiveMessageSize(-1);
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 30'000);
   // A server that has restarted must be found again within a call's tries, as the next may be down.
@@ -91,6 +97,9 @@ class Exchange : public std::enable_shared_from_this<Exchange<Request, Response>
                         ? absl::StrFormat("%016x", absl::Uniform<uint64_t>(Random()))
                         : options.request_id),
         token_(options.token.empty() ? connection_->token : options.token),
+        caller_(options.caller),
+        stop_(options.canceller ? options.canceller->state().source.get_token()
+                                : std::stop_token()),
         bulk_(options.bulk),
         retry_when_busy_(options.retry_when_busy),
         deadline_(absl::Now() + (options.timeout == absl::ZeroDuration() ? connection_->timeout
@@ -99,19 +108,25 @@ class Exchange : public std::enable_shared_from_this<Exchange<Request, Response>
 
   void Try() {
     // gRPC aborts the process on a header that is not printable.
-    if (!std::ranges::all_of(request_id_ + token_, absl::ascii_isprint)) {
+    if (!std::ranges::all_of(request_id_ + token_ + caller_, absl::ascii_isprint)) {
       return std::move(done_)(
-          absl::InvalidArgumentError("a request id or token must be printable ASCII"));
+          absl::InvalidArgumentError("a request id, token or caller must be printable ASCII"));
     }
     auto context = std::make_shared<grpc::ClientContext>();
     context->set_deadline(absl::ToChronoTime(deadline_));
     ++attempts_;
     context->AddMetadata("x-request-id", request_id_);
     if (bulk_) context->AddMetadata("gridfill-priority", "bulk");
+    if (!caller_.empty()) context->AddMetadata("gridfill-caller", caller_);
+    // A context that is cancelled before its call starts ends that call at once.
+    const auto cancel = [context] { context->TryCancel(); };
+    auto on_stop = std::make_shared<std::stop_callback<decltype(cancel)>>(stop_, cancel);
     if (!token_.empty()) context->AddMetadata("authorization", "Bearer " + token_);
     grpc::TemplatedGenericStub<Request, Response>(connection_->channel)
         .UnaryCall(context.get(), method_, {}, &request_, &response_,
-                   [self = this->shared_from_this(), context](const grpc::Status& status) {
+                   [self = this->shared_from_this(), context,
+                    on_stop = std::move(on_stop)](const grpc::Status& status) mutable {
+                     on_stop.reset();
                      self->OnStatus(*context, status);
                    });
   }
@@ -130,6 +145,7 @@ class Exchange : public std::enable_shared_from_this<Exchange<Request, Response>
 
   // Nothing if the failure is final.
   std::optional<absl::Duration> Wait(const grpc::ClientContext& context, grpc::StatusCode code) {
+    if (stop_.stop_requested()) return std::nullopt;
     if (code == grpc::RESOURCE_EXHAUSTED) return Pushback(context);
     // A server that is just closing cancels the calls that cross its goodbye.
     const bool unavailable = code == grpc::UNAVAILABLE || code == grpc::CANCELLED;
@@ -166,6 +182,8 @@ class Exchange : public std::enable_shared_from_this<Exchange<Request, Response>
   const Request request_;
   const std::string request_id_;
   const std::string token_;
+  const std::string caller_;
+  const std::stop_token stop_;
   const bool bulk_;
   const bool retry_when_busy_;
   const absl::Time deadline_;
@@ -185,25 +203,23 @@ void Start(const std::shared_ptr<const Client::Connection>& connection, const ch
 }
 
 // Hands `start` a callback, and waits for it to be called.
-template <typename Response, typename StartCall>
-absl::StatusOr<Response> Await(StartCall start) {
-  std::promise<absl::StatusOr<Response>> promise;
+template <typename Response, typename Outcome = absl::StatusOr<Response>, typename StartCall>
+Outcome Await(StartCall start) {
+  std::promise<Outcome> promise;
   auto future = promise.get_future();
-  start([promise = std::move(promise)](absl::StatusOr<Response> response) mutable {
+  start([promise = std::move(promise)](Outcome response) mutable {
     promise.set_value(std::move(response));
   });
   return future.get();
 }
 
-template <typename Response, typename Request>
-absl::StatusOr<Response> Call(const std::shared_ptr<const Client::Connection>& connection,
-                              const char* method, const Request& request,
-                              const CallOptions& options) {
-  return Await<Response>(
-      [&](auto done) { Start<Response>(connection, method, request, options, std::move(done)); });
-}
-
 }  // namespace
+
+Canceller::Canceller() : state_(std::make_shared<State>()) {}
+
+void Canceller::Cancel() const { state_->source.request_stop(); }
+
+bool Canceller::cancelled() const { return state_->source.stop_requested(); }
 
 std::string RequestIdOf(const absl::Status& status) {
   return std::string(status.GetPayload(kRequestIdPayload).value_or(absl::Cord()));
@@ -239,23 +255,17 @@ absl::StatusOr<v1::MatMulResponse> Client::MatMul(const v1::MatMulRequest& reque
 
 absl::StatusOr<v1::InspectResponse> Client::Inspect(const v1::InspectRequest& request,
                                                     const CallOptions& options) const {
-  return Call<v1::InspectResponse>(connection_, "/gridfill.v1.ComputeService/Inspect", request,
-                                   options);
+  return Await<v1::InspectResponse>(
+      [&](auto done) { InspectAsync(request, std::move(done), options); });
 }
 
 absl::StatusOr<v1::GetServerInfoResponse> Client::GetServerInfo(const CallOptions& options) const {
-  return Call<v1::GetServerInfoResponse>(connection_, "/gridfill.v1.ComputeService/GetServerInfo",
-                                         v1::GetServerInfoRequest(), options);
+  return Await<v1::GetServerInfoResponse>(
+      [&](auto done) { GetServerInfoAsync(std::move(done), options); });
 }
 
 absl::Status Client::CheckHealth(const CallOptions& options) const {
-  // These have the health messages' wire form. Linking those in could clash with a user's copy.
-  constexpr int kServing = 1;
-  const auto state = Call<google::protobuf::Int32Value>(connection_, "/grpc.health.v1.Health/Check",
-                                                        google::protobuf::StringValue(), options);
-  if (!state.ok()) return state.status();
-  return state->value() == kServing ? absl::OkStatus()
-                                    : absl::UnavailableError("the server is NOT_SERVING");
+  return Await<void, absl::Status>([&](auto done) { CheckHealthAsync(std::move(done), options); });
 }
 
 void Client::ProcessAsync(v1::ProcessRequest request, Callback<v1::ProcessResponse> done,
@@ -274,6 +284,31 @@ void Client::MatMulAsync(v1::MatMulRequest request, Callback<v1::MatMulResponse>
                          const CallOptions& options) const {
   Start<v1::MatMulResponse>(connection_, "/gridfill.v1.ComputeService/MatMul", std::move(request),
                             options, std::move(done));
+}
+
+void Client::InspectAsync(v1::InspectRequest request, Callback<v1::InspectResponse> done,
+                          const CallOptions& options) const {
+  Start<v1::InspectResponse>(connection_, "/gridfill.v1.ComputeService/Inspect", std::move(request),
+                             options, std::move(done));
+}
+
+void Client::GetServerInfoAsync(Callback<v1::GetServerInfoResponse> done,
+                                const CallOptions& options) const {
+  Start<v1::GetServerInfoResponse>(connection_, "/gridfill.v1.ComputeService/GetServerInfo",
+                                   v1::GetServerInfoRequest(), options, std::move(done));
+}
+
+void Client::CheckHealthAsync(absl::AnyInvocable<void(absl::Status) &&> done,
+                              const CallOptions& options) const {
+  // These have the health messages' wire form. Linking those in could clash with a user's copy.
+  using State = google::protobuf::Int32Value;
+  constexpr int kServing = 1;
+  Start<State>(connection_, "/grpc.health.v1.Health/Check", google::protobuf::StringValue(),
+               options, [done = std::move(done)](const absl::StatusOr<State>& state) mutable {
+                 std::move(done)(!state.ok() || state->value() == kServing
+                                     ? state.status()
+                                     : absl::UnavailableError("the server is NOT_SERVING"));
+               });
 }
 
 }  // namespace gridfill

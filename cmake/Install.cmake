@@ -27,7 +27,7 @@ if(GRIDFILL_PROGRAMS)
     POST_EXCLUDE_REGEXES "^(/usr)?/lib(64)?/")
   install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT programs)
   # Code that is linked statically, or is all headers, leaves no library to be found by.
-  set(compiled_in cli11,cpp-httplib,cuda-cudart-static,indicators,libboost-headers,nlohmann_json)
+  set(compiled_in cli11,cuda-cudart-static,indicators,libboost-headers,nlohmann_json)
   get_filename_component(environment "${LCMS2_LIBRARY}/../.." ABSOLUTE)
   install(CODE "
     set(prefix \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}\")

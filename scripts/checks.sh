@@ -30,7 +30,7 @@ dev_test() {
     say "Acceptance on $backend"
     "$TOOLS/python" "$ACCEPTANCE" build/bin/gridfill-server --backend "$backend" \
       blur matmul files redaction survival stream chain filters jpeg privacy waiting fidelity formats \
-      source leaks command webp avif layout sizes
+      source leaks command webp avif layout sizes urls
   done
   say "Packages, examples and deployment files"
   "$TOOLS/pytest" -q tests/ship
@@ -71,16 +71,20 @@ dev_lint() {
     "$TOOLS/clang-format" -i "${cpp[@]}"
     "$TOOLS/ruff" format
     "$TOOLS/ruff" check --fix
+    "$TOOLS/biome" check --write
     generate_python_messages client/python/src
     return
   fi
-  say "clang-format, buf, shellcheck, ruff and mypy"
+  say "clang-format, buf, shellcheck, ruff, mypy, biome and tsc"
   "$TOOLS/clang-format" --dry-run --Werror "${cpp[@]}"
   "$TOOLS/buf" lint proto
   "$TOOLS/shellcheck" --external-sources "${shell[@]}"
   "$TOOLS/ruff" format --check
   "$TOOLS/ruff" check
   "$TOOLS/mypy"
+  "$TOOLS/biome" check --error-on-warnings
+  "$TOOLS/tsc" --noEmit --allowJs --checkJs --strict --target es2023 --module es2022 \
+    client/cli/gateway/page/page.js
   mkdir -p build/python
   generate_python_messages build/python
   for file in gridfill/v1/gridfill_pb2.py{,i}; do

@@ -46,6 +46,8 @@ dev_demo() {
   start_server --backend=auto
   say "Blurring $photo"
   build/bin/gridfill blur "$photo" "$result" --sigma 5 --server "$SERVER_ADDRESS"
+  say "To try it in a browser, run this and open http://127.0.0.1:8080/"
+  echo "  ./dev serve & build/bin/gridfill gateway" >&2
 }
 
 dev_serve() {
@@ -54,6 +56,6 @@ dev_serve() {
 }
 
 dev_bench() {
-  dev_build gridfill-server gridfill-bench
-  cd "$CALLER_DIR" && exec "$ROOT/build/bin/gridfill-bench" "$@"
+  dev_build gridfill-server gridfill gridfill-bench
+  cd "$CALLER_DIR" && PATH=$PATH:$ENVS/peers/bin exec "$ROOT/build/bin/gridfill-bench" "$@"
 }

@@ -12,6 +12,12 @@ dependencies:
   - ruff=0.16
   - mypy
   - types-protobuf
+  - biome
+  - typescript
+  - nodejs
+  - actionlint
+  - selenium
+  - opentelemetry-proto
   - grpcurl
   - curl
   - python=3.12

@@ -2,8 +2,9 @@ find_package(CLI11 CONFIG REQUIRED)
 find_package(indicators CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
-# Only its header: the package's target would turn on TLS and compression, which the gateway lacks.
-find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
+find_package(CURL REQUIRED)
+find_path(BOOST_INCLUDE_DIR boost/beast.hpp REQUIRED)
+find_package(prometheus-cpp CONFIG REQUIRED)
 
 gridfill_library(gridfill_npy SOURCES npy.cc PUBLIC absl::statusor absl::strings)
 # Turns words such as "resize 200x200,cover" into a request. It needs no command line.
@@ -13,19 +14,22 @@ gridfill_library(gridfill_words
 
 add_subdirectory(boxes)
 
+file(GLOB_RECURSE gateway_sources CONFIGURE_DEPENDS gateway/*.cc)
+include(gateway/EmbedPage.cmake)
+
 gridfill_program(gridfill
   SOURCES blur_command.cc connection_checks.cc escape.cc files.cc info_commands.cc
     inspect_command.cc interrupt.cc json.cc main.cc matmul_command.cc occupancy_command.cc
     process_command.cc report.cc word_help.cc
     arguments/blur.cc arguments/chain.cc arguments/files.cc arguments/inspect.cc arguments/matmul.cc
     arguments/process.cc arguments/redact.cc
-    gateway/command.cc gateway/http.cc gateway/http_server.cc gateway/request.cc gateway/routes.cc
+    ${gateway_sources} page_files.cc
     redact/command.cc redact/job.cc redact/outlines.cc redact/page.cc redact/review.cc
     run/clashes.cc run/file_job.cc run/file_list.cc run/file_lock.cc run/image_formats.cc
     run/journal.cc run/results.cc run/run.cc run/run_report.cc
   PRIVATE gridfill_boxes gridfill_client gridfill_grid gridfill_npy gridfill_words CLI11::CLI11
     indicators::indicators nlohmann_json::nlohmann_json absl::absl_check absl::cleanup
     absl::log_globals absl::log_initialize absl::random_random absl::str_format
-    absl::synchronization OpenSSL::Crypto)
-target_include_directories(gridfill SYSTEM PRIVATE ${HTTPLIB_INCLUDE_DIR})
+    absl::synchronization CURL::libcurl OpenSSL::Crypto prometheus-cpp::core gridfill_allocator)
+target_include_directories(gridfill SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
 target_compile_definitions(gridfill PRIVATE GRIDFILL_VERSION="${PROJECT_VERSION}")

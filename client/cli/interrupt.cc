@@ -20,11 +20,13 @@ thread_local int delays_on_this_thread = 0;
 const std::function<void()>* last_action = nullptr;
 
 std::atomic<int> caught_signal = 0;
+std::atomic<int> caught_count = 0;
 sem_t caught;
 
 // A handler may do very little, so it only wakes the thread below.
 void Catch(int signal) {
   caught_signal = signal;
+  ++caught_count;
   sem_post(&caught);
 }
 
@@ -51,6 +53,8 @@ void HandleInterrupts() {
     if (std::signal(signal, Catch) == SIG_IGN) std::signal(signal, SIG_IGN);
   }
 }
+
+int InterruptCount() { return caught_count; }
 
 DelayInterrupts::DelayInterrupts() {
   if (delays_on_this_thread++ == 0) gate.lock_shared();

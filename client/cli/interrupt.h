@@ -9,6 +9,9 @@ namespace gridfill {
 // action if there is one, and then ends the program as it would have. Call it once.
 void HandleInterrupts();
 
+// How many such signals have come.
+int InterruptCount();
+
 // Marks work that must not be cut short, such as writing a file. Any number of threads may hold
 // one, and they may nest. Once a signal has been taken, making one blocks until the program ends.
 class DelayInterrupts {

@@ -114,6 +114,9 @@ int Main(int argc, char** argv) {
   AddCommand(app, "health", "Exit with 0 if the server is ready", common);
   GatewayArguments gateway_arguments;
   const CLI::App& gateway = AddGateway(app, common, gateway_arguments);
+  SignArguments sign_arguments;
+  CLI::App& sign = *app.add_subcommand("sign", "Sign image URLs for the gateway");
+  AddSignOptions(sign, sign_arguments);
   try {
     app.parse(argc, argv);
     // Not a CLI11 validator, which would drop a bad GRIDFILL_SERVER without a word.
@@ -126,6 +129,7 @@ int Main(int argc, char** argv) {
 
   const bool sends_files = process || redact || blur || inspect || matmul || gateway;
   if (common.timeout_s == 0) common.timeout_s = sends_files ? 120 : 5;
+  common.client.timeout = absl::Seconds(common.timeout_s);
   const Session session = {Client(common.client),
                            common.client.server,
                            {absl::Seconds(common.timeout_s), common.request_id},
@@ -136,7 +140,8 @@ int Main(int argc, char** argv) {
                         : inspect   ? RunInspect(session, inspect_arguments)
                         : matmul    ? RunMatMul(session, std::move(matmul_arguments))
                         : occupancy ? RunOccupancy(session, occupancy_arguments)
-                        : gateway   ? RunGateway(session, gateway_arguments)
+                        : gateway   ? RunGateway(common.client, gateway_arguments)
+                        : sign      ? RunSign(sign_arguments)
                         : info      ? RunInfo(session)
                                     : RunHealth(session);
   if (!std::cout.flush()) status.Update(absl::DataLossError("cannot write to standard output"));

@@ -38,9 +38,10 @@ std::string RequestId(const grpc::CallbackServerContext& context) {
 MessageReader MakeReader(Services& services, const grpc::CallbackServerContext& context) {
   const std::string peer = context.peer();
   const bool bulk = absl::EqualsIgnoreCase(Header(context, "gridfill-priority"), "bulk");
+  const std::string_view caller = Header(context, "gridfill-caller").substr(0, kMaxRequestIdBytes);
   return {services.read_slots,
           services.pipeline.limits.message_bytes,
-          {peer, bulk},
+          {caller.empty() ? peer : absl::StrCat("for ", caller), bulk},
           services.inflows->Find(peer)};
 }
 

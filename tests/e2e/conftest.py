@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from command_support import mock_server
 from harness import SERVICE, Server, command, noise
 
 
@@ -18,6 +19,13 @@ def batching_server():
     """Waits for company, so that concurrent calls do share batches."""
     with Server("--batch_wait_us=10000") as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def echo():
+    """The address of a server that returns each file as it came."""
+    with mock_server(lambda file, _: file) as address:
+        yield address
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """What `gridfill gateway` makes of a query and a body. Its limits are in test_gateway_limits.py."""
 
+import base64
 import json
 import os
 import re
@@ -13,8 +14,8 @@ import pytest
 from PIL import Image
 
 from command_support import mock_server
-from gateway_support import CURL_ENV, Gateway
-from harness import Server, command, free_address
+from gateway_support import CURL_ENV, Gateway, response
+from harness import Server, command, eventually, free_address
 from pictures import saved, viewed
 
 
@@ -141,10 +142,59 @@ def test_mistakes_are_named(gateway, png, query, upload, words):
     assert words in reply.error(400, "INVALID_ARGUMENT")
 
 
+def test_an_overlay_is_a_form_field(gateway, picture, png):
+    Image.new("RGB", (8, 6), "red").save("logo.png")
+    picture[-6:, -8:] = 255, 0, 0
+    reply = gateway.curl("/process?overlay=logo", "-Flogo=@logo.png", "-Fimage=@in.png")
+    assert np.array_equal(viewed(reply.body), picture)
+
+
+def test_an_svg_is_refused_by_name(gateway):
+    svg = b'<?xml version="1.0"?>\n<svg xmlns="http://www.w3.org/2000/svg"/>'
+    message = gateway.curl("/process", body=svg).error(400, "INVALID_ARGUMENT")
+    assert "SVG" in message and "curl" not in message
+
+
+def test_the_json_route_has_the_file_and_the_metrics(gateway, picture, png):
+    reply = json.loads(gateway.curl("/process.json?turn=180", body=png).body)
+    file = base64.b64decode(reply["results"][0]["image"]["encoded"])
+    assert np.array_equal(viewed(file), picture[::-1, ::-1])
+    assert reply["source"]["width"] == 80 and reply["metrics"]["total_us"] > 0
+
+
+def test_cors_is_off_until_an_origin_is_allowed(gateway, server, png):
+    ask = "-XOPTIONS", "-HOrigin: https://a.example", "-HAccess-Control-Request-Method: POST"
+    assert "access-control-allow-origin" not in gateway.curl("/process", *ask).headers
+    with Gateway(server.address, "--allow-origin=https://A.example/,https://b.example") as shared:
+        reply = shared.curl("/process", *ask)
+        assert (
+            reply.status == 204 and "Authorization" in reply.headers["access-control-allow-headers"]
+        )
+        for origin, allowed in ("https://a.example", True), ("https://a.example.net", False):
+            headers = shared.curl("/process?format=auto", f"-HOrigin: {origin}", body=png).headers
+            assert headers.get("access-control-allow-origin") == (origin if allowed else None)
+            assert headers["vary"] == "Accept, Origin"
+
+
+def test_the_log_and_the_metrics_keep_callers_text_as_text(server, png):
+    with Gateway(server.address) as gateway:
+        gateway.curl("/process?box=3", '-HX-Request-Id: "}{<7>', body=png)
+        with gateway.connect() as link:
+            link.sendall(b'GET /a"\xff\\{x="y"}?signature=abc HTTP/1.1\r\n\r\n')
+            assert response(link)[0] == 404
+        eventually(lambda: len(gateway.log()) == 2)
+        first, second = sorted(gateway.log(), key=lambda line: line["status"])
+        assert (first["target"], first["status"]) == ("/process?box=3", 200)
+        assert first["request_id"] == '"}{<7>'
+        assert second["target"] == '/a"\ufffd\\{x="y"}?'
+        assert gateway.metric('requests_total{route="/process",status="200"}') == 1
+        assert gateway.metric('requests_total{route="other",status="404"}') == 1
+
+
 def test_other_paths_and_methods(gateway, server, png):
     assert json.loads(gateway.curl("/health").body) == {"serving": True}
     assert json.loads(gateway.curl("/info").body)["version"] == server.client.info().version
-    assert "POST /process" in gateway.curl("/", body=png).error(404, "NOT_FOUND")
+    assert "POST /process" in gateway.curl("/other", body=png).error(404, "NOT_FOUND")
     assert "POST /process" in (reply := gateway.curl("/process")).error(405, "UNIMPLEMENTED")
     assert reply.headers["allow"] == "POST"
     reply = gateway.curl("/process", "-HContent-Encoding:gzip", body=png)
@@ -157,6 +207,7 @@ def test_the_callers_text_stays_text(gateway, server, png):
     assert reply.headers["x-request-id"] == "job <7>"
     server.wait_for_log("job <7>")
     reply = gateway.curl("/process?%22%0D%0A%1B%FF<b>=1", "-HX-Request-Id: a%0D%0AB: c", body=png)
+    assert reply.headers["x-request-id"] == "a%0D%0AB: c"
     assert reply.error(400, "INVALID_ARGUMENT").startswith('"\r\n\x1b\ufffd<b>: ')
     assert reply.body.decode("ascii").strip().isprintable()
     assert "b" not in reply.headers and reply.headers["x-content-type-options"] == "nosniff"

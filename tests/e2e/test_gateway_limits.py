@@ -1,8 +1,8 @@
-"""`gridfill gateway` bounds body size, connections and time, and stops cleanly."""
+"""`gridfill gateway` bounds body size, memory, connections and time, and stops cleanly."""
 
 import contextlib
-import http.client
 import json
+import resource
 import select
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -11,35 +11,9 @@ import numpy as np
 import pytest
 
 from command_support import mock_server
-from gateway_support import Gateway
+from gateway_support import MIB, START, Gateway, begin_upload, head, response
 from harness import eventually, noise
 from pictures import saved, viewed
-
-MIB = 1 << 20
-START = b"\x89PNG\r\n\x1a\n\0"
-
-
-@pytest.fixture(scope="module")
-def echo():
-    with mock_server(lambda file, _: file) as address:
-        yield address
-
-
-def head(body_bytes, *headers):
-    lines = ["POST /process HTTP/1.1", "Host: x", f"Content-Length: {body_bytes}", *headers]
-    return "\r\n".join([*lines, "", ""]).encode()
-
-
-def response(link):
-    reply = http.client.HTTPResponse(link)
-    reply.begin()
-    return reply.status, reply.read()
-
-
-def begin_upload(link, body_bytes):
-    """Returns once the gateway waits for the body."""
-    link.sendall(head(body_bytes, "Expect: 100-continue"))
-    assert link.makefile("rb").read(25) == b"HTTP/1.1 100 Continue\r\n\r\n"
 
 
 def test_body_size(echo, tmp_path):
@@ -86,6 +60,61 @@ def test_connections(echo):
         eventually(lambda: gateway.curl("/process", body=START).body == START)
 
 
+def test_silent_connections_do_not_delay_a_refusal(echo):
+    with Gateway(echo, "--max-connections=1") as gateway, contextlib.ExitStack() as links:
+        begin_upload(links.enter_context(gateway.connect()), 9)
+        for _ in range(200):
+            links.enter_context(gateway.connect())
+        assert gateway.curl("/process", "--max-time", "5", body=START).status == 503
+
+
+def test_ten_thousand_idle_connections(echo):
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    if most_files < 12_000:
+        pytest.skip(f"a process may open only {most_files} files here")
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    with Gateway(echo, "--io-timeout=600") as gateway, contextlib.ExitStack() as stack:
+        links = [stack.enter_context(gateway.connect()) for _ in range(10_000)]
+        for link in links[::2]:  # half have been used, and half never
+            link.sendall(b"GET /page.css HTTP/1.1\r\n\r\n")
+            assert response(link)[0] == 200
+        eventually(lambda: gateway.metric("open_connections") > 10_000)
+        assert gateway.memory_mib() < 200
+        links[1].sendall(head(len(START)) + START)
+        assert response(links[1]) == (200, START)
+
+
+def test_bodies_share_one_memory_bound(echo):
+    body = START.ljust(8 * MIB, b"\0")
+    with (
+        Gateway(echo, "--max-body-mib=8", "--max-memory-mib=20") as gateway,
+        gateway.connect() as first,
+        gateway.connect() as second,
+    ):
+        for link in first, second:
+            begin_upload(link, len(body))
+        assert gateway.curl("/process", body=body).body == body  # a promise takes no memory
+        for link in first, second:
+            link.sendall(body[:-1])
+        eventually(lambda: gateway.metric("held_bytes") > 15.9 * MIB)
+        for how in "-HExpect:", "-HTransfer-Encoding:chunked":
+            reply = gateway.curl("/process", how, body=body)
+            assert "--max-memory-mib" in reply.error(503, "RESOURCE_EXHAUSTED")
+        assert gateway.curl("/process", body=START).body == START
+        for link in first, second:
+            link.sendall(body[-1:])
+            assert response(link) == (200, body)
+        eventually(lambda: gateway.metric("held_bytes") == 0)
+
+
+@pytest.mark.parametrize("filler", [b"\0", b"-", b"\r\n--boundar"])
+def test_a_large_form_without_its_boundary_is_refused_quickly(echo, filler):
+    form = "-HContent-Type: multipart/form-data; boundary=boundary"
+    with Gateway(echo) as gateway:
+        reply = gateway.curl("/process", form, "-m5", body=filler * (26 * MIB // len(filler)))
+        assert "boundary" in reply.error(400, "INVALID_ARGUMENT")
+
+
 @pytest.mark.parametrize(
     "start", [b"POST /process HTTP/1.1\r\nX: ", head(MIB)], ids=["head", "body"]
 )
@@ -128,6 +157,12 @@ def test_callers_at_once_get_their_own_images_whatever_others_do(server, rng):
             assert np.array_equal(result, pixels[::-1, ::-1])
 
 
+def refuses(gateway):
+    with contextlib.suppress(ConnectionError), gateway.connect():
+        return False
+    return True
+
+
 def test_sigterm_lets_a_request_finish():
     arrived, release = threading.Event(), threading.Event()
 
@@ -136,17 +171,22 @@ def test_sigterm_lets_a_request_finish():
         release.wait(30)
         return file
 
-    def refuses():
-        with contextlib.suppress(ConnectionError), gateway.connect():
-            return False
-        return True
-
     with mock_server(hold) as address, Gateway(address) as gateway:
         with gateway.connect() as link:
             link.sendall(head(len(START)) + START)
             assert arrived.wait(30)
             gateway.process.terminate()
-            eventually(refuses)
+            eventually(lambda: refuses(gateway))
             release.set()
             assert response(link) == (200, START)
         assert gateway.process.wait(30) == -15
+
+
+@pytest.mark.parametrize(("grace_s", "signals"), [(0.2, 1), (600, 2)])
+def test_a_stalled_upload_does_not_outlast_the_grace_or_a_second_signal(echo, grace_s, signals):
+    with Gateway(echo, f"--shutdown-grace={grace_s}") as gateway, gateway.connect() as link:
+        begin_upload(link, MIB)
+        for _ in range(signals):
+            gateway.process.terminate()
+            eventually(lambda: refuses(gateway))
+        assert gateway.process.wait(10) == -15

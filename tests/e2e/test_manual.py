@@ -14,13 +14,16 @@ from PIL import Image
 
 from gateway_support import Gateway
 from harness import BUILD, ROOT, command
+from pictures import opened
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 IMAGES = ROOT / "docs/images"
 # The other pages' examples need a GPU, Docker or a compiler.
 RUNNABLE = "README recipes command http python redaction steps files matmul architecture"
 # These lines install or start things. The fixtures stand in for them, and tests/ship installs.
-SETUP = re.compile(r"^(\./dev |pip install |export PATH=|gridfill gateway &$).*\n", re.MULTILINE)
+SETUP = re.compile(
+    r"^(\./dev |pip install |export PATH=|openssl rand |gridfill gateway .*&$).*\n", re.MULTILINE
+)
 
 
 def blocks(text, language):
@@ -39,6 +42,7 @@ def folder(tmp_path):
         "annotations": [{"image_id": 1, "bbox": [101, 46, 67, 67]}],
     }
     (tmp_path / "faces.json").write_text(json.dumps(faces))
+    (tmp_path / "key").write_text("0123456789abcdef\n")
     for name in "ab":
         np.save(tmp_path / name, np.eye(3, dtype="f4") * 2)
     return tmp_path
@@ -55,7 +59,7 @@ def test_the_examples_run(server, folder, name):
         "PYTHONPATH": ROOT / "client/python/src",
         "GRIDFILL_SERVER": server.address,
     }
-    with Gateway(server.address) as gateway:
+    with Gateway(server.address, "--source=photos", "--key-file=key", cwd=folder) as gateway:
         local = text.replace("127.0.0.1:50051", server.address)
         local = local.replace("127.0.0.1:8080", gateway.address)
         shell = SETUP.sub("", "".join(blocks(local, "sh")))
@@ -63,11 +67,16 @@ def test_the_examples_run(server, folder, name):
         for line in ["bash", "-euc", shell], [sys.executable, "-c", python]:
             done = subprocess.run(line, cwd=folder, env=env, capture_output=True, text=True)
             assert done.returncode == 0, done.stderr
+        if name == "http":
+            offered = re.findall(r"(/images/\S+) (\d+)w", (folder / "index.html").read_text())
+            assert offered
+            for target, width in offered:
+                assert opened(gateway.curl(target).body).width == int(width)
     made = set(folder.rglob("[!.]*.*")) - inputs
     assert made
     for path in made:
         if path.suffix == ".html":
-            assert "<svg" in path.read_text()
+            assert re.search("<svg|<img", path.read_text())
         elif path.suffix == ".tar":
             with tarfile.open(path) as shard:
                 assert [Image.open(shard.extractfile(m)).size for m in shard] == [(224, 224)] * 2

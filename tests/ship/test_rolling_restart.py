@@ -1,39 +1,16 @@
 """Two servers are restarted in turn under load, and no call fails."""
 
 import contextlib
-import os
-import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from support import nginx
 
 import gridfill
-from harness import ROOT, Server, command, eventually, free_address, noise
+from harness import Server, command, eventually, free_address, noise
 from pictures import saved
-
-
-@contextlib.contextmanager
-def nginx(program, folder, backends):
-    address = free_address()
-    site = (ROOT / "deploy/nginx/gridfill.conf").read_text()
-    for port, own in zip((50051, 50061, 50062), (address, *backends), strict=True):
-        site = site.replace(f"127.0.0.1:{port};", f"{own};").replace(
-            f"127.0.0.1:{port} ", f"{own} "
-        )
-    kinds = "client_body", "proxy", "fastcgi", "uwsgi", "scgi"
-    paths = "".join(f"{kind}_temp_path {folder};" for kind in kinds)
-    user = "user root;" if os.geteuid() == 0 else ""  # its default account may not exist
-    (config := folder / "nginx.conf").write_text(
-        f"{user} daemon off; master_process off; pid {folder}/pid; events {{}}"
-        f"http {{ access_log off; {paths}\n{site} }}"
-    )
-    with subprocess.Popen([program, "-e", folder / "errors", "-c", config]) as process:
-        try:
-            yield address
-        finally:
-            process.terminate()
 
 
 @pytest.mark.parametrize("drain_delay_s", [0, 1.5])
@@ -53,7 +30,9 @@ def test_no_call_fails(ship_tools, tmp_path, front, drain_delay_s):
         servers = [start(address) for address in addresses]
         target = ",".join(addresses)
         if front == "nginx":
-            target = stack.enter_context(nginx(ship_tools / "nginx", tmp_path, addresses))
+            target = free_address()
+            ports = dict(zip((50051, 50061, 50062), (target, *addresses), strict=True))
+            stack.enter_context(nginx(ship_tools, "gridfill.conf", tmp_path, ports))
         client = stack.enter_context(gridfill.Client(target))
         eventually(client.is_serving)
 

@@ -55,8 +55,9 @@ void AddChainOptions(CLI::App& command, RunArguments& run, std::vector<TypedWord
 }
 
 v1::ProcessRequest BuildChain(const std::vector<TypedWord>& typed, RunArguments& run) {
-  ChainBuilder chain(
-      [&run](std::string_view path) { return ReadFile(run.other_inputs.emplace_back(path)); });
+  ChainBuilder chain([&run](std::string_view path) {
+    return absl::StatusOr<absl::Cord>(ReadFile(run.other_inputs.emplace_back(path)));
+  });
   for (const auto& [word, value] : typed) {
     if (word != nullptr) {
       ThrowIfWrong(chain.Add(word->name, value));

@@ -1,84 +1,109 @@
 #include "client/cli/gateway/command.h"
 
+#include <curl/curl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
 #include <cstdint>
+#include <functional>
 #include <iostream>
+#include <thread>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/synchronization/notification.h"
+#include "absl/time/clock.h"
 #include "client/cli/escape.h"
-#include "client/cli/gateway/http_server.h"
+#include "client/cli/gateway/http/server.h"
 #include "client/cli/gateway/routes.h"
+#include "client/cli/gateway/urls/images.h"
+#include "client/cli/gateway/urls/signature.h"
 #include "client/cli/interrupt.h"
-#include "client/cli/options.h"
 
 namespace gridfill {
 namespace {
-
-void SetAddress(const std::string& address, GatewayArguments& arguments) {
-  const size_t colon = address.rfind(':');
-  if (colon == std::string::npos || colon == 0 || absl::StrContains(address, '/') ||
-      !absl::SimpleAtoi(address.substr(colon + 1), &arguments.port) || arguments.port < 0 ||
-      arguments.port > 65'535) {
-    throw CLI::ValidationError("--listen",
-                               "expected HOST:PORT, such as 127.0.0.1:8080, but got " + address);
-  }
-  const bool bracketed = address.front() == '[' && address[colon - 1] == ']';
-  arguments.host = bracketed ? address.substr(1, colon - 2) : address.substr(0, colon);
-}
 
 bool IsLoopback(const std::string& host) {
   return host == "localhost" || host == "::1" || host.starts_with("127.");
 }
 
-}  // namespace
-
-void AddGatewayOptions(CLI::App& command, GatewayArguments& arguments) {
-  Add<std::string>(command, "--listen", "HOST:PORT",
-                   "Where to serve HTTP. Port 0 picks a free port",
-                   [&](const std::string& address) { SetAddress(address, arguments); })
-      ->default_str(absl::StrCat(arguments.host, ":", arguments.port));
-  command.option_defaults()->group("Limits")->always_capture_default();
-  command.add_option("--max-body-mib", arguments.max_body_mib, "The largest request body")
-      ->check(CLI::Range(1, 1000).description(""));
-  command
-      .add_option("--max-connections", arguments.max_connections,
-                  "The most connections open at once. Others get status 503")
-      ->check(CLI::Range(1, 4096).description(""));
-  command
-      .add_option("--io-timeout", arguments.io_timeout_s,
-                  "Seconds that a caller has to send its request, and again to receive the reply")
-      ->check(CLI::Range(0.1, 86400.0).description(""));
-  command.footer(
-      "POST an image to /process. The query takes the options of `gridfill process`.\n"
-      "GET /health and GET /info answer in JSON.\n\n"
-      "Example:\n"
-      "  curl --fail --data-binary @photo.jpg -o small.webp \\\n"
-      "    'http://127.0.0.1:8080/process?resize=800&format=webp'");
+// Raises the limit on open files as far as it goes. Some stay free, for fetches and refusals.
+int ConnectionsThatFit(int wanted) {
+  rlimit files = {};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+  return static_cast<int>(
+      std::min<rlim_t>(wanted, files.rlim_max - std::min<rlim_t>(files.rlim_max / 2, 1024)));
 }
 
-absl::Status RunGateway(const Session& session, const GatewayArguments& arguments) {
-  const HttpLimits limits = {int64_t{arguments.max_body_mib} << 20, arguments.max_connections,
-                             absl::Seconds(arguments.io_timeout_s)};
-  const auto server =
-      HttpServer::Bind(arguments.host, arguments.port, limits, GatewayRoutes(session, limits));
-  if (!server.ok()) return server.status();
-  absl::Notification finished;
-  const OnInterrupt finish_requests([&] {
-    (*server)->Stop();
-    finished.WaitForNotification();
-  });
-  const std::string& host = arguments.host;
-  if (!IsLoopback(host)) {
-    std::cerr << "gridfill: other machines can reach this address, and the gateway has no TLS\n";
+HttpOptions HttpOptionsOf(const GatewayArguments& arguments) {
+  HttpOptions options = {.body_bytes = int64_t{arguments.max_body_mib} << 20,
+                         .memory_bytes = int64_t{arguments.max_memory_mib} << 20,
+                         .connections = ConnectionsThatFit(arguments.max_connections),
+                         .io_timeout = absl::Seconds(arguments.io_timeout_s),
+                         .allowed_origins = arguments.allowed_origins,
+                         .logs_requests = !arguments.no_access_log};
+  for (const std::string& proxy : arguments.trusted_proxies) options.proxies.Add(proxy);
+  return options;
+}
+
+absl::Status AddImageUrls(const GatewayArguments& arguments, Upstream& upstream, Site& site) {
+  const std::string& place = arguments.source;
+  const bool is_remote =
+      absl::StartsWithIgnoreCase(place, "http://") || absl::StartsWithIgnoreCase(place, "https://");
+  absl::StatusOr<std::unique_ptr<Source>> source =
+      is_remote ? OpenOrigin(place, arguments.source_ca) : OpenFolder(place);
+  if (!source.ok())
+    return absl::InvalidArgumentError(absl::StrCat("--source: ", source.status().message()));
+  const ImageUrls urls = {*std::move(source),      is_remote,
+                          arguments.key,           arguments.images_token,
+                          site.options.body_bytes, absl::Seconds(arguments.fetch_timeout_s),
+                          arguments.max_age_s};
+  site.routes.push_back({"GET", absl::StrCat(kImagesPrefix, "*"),
+                         std::bind_front(&ImageUrls::Answer, urls, std::ref(upstream))});
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status RunGateway(const ClientOptions& client, const GatewayArguments& arguments) {
+  std::signal(SIGPIPE, SIG_IGN);  // an origin that hangs up, or a closed log, must not end it
+  curl_global_init(CURL_GLOBAL_DEFAULT);
+  const int threads = std::clamp<int>(std::thread::hardware_concurrency() / 2, 2, 8);
+  Upstream upstream(client, threads);
+  Site site(HttpOptionsOf(arguments));
+  AddRoutes(upstream, site);
+  if (!arguments.source.empty()) {
+    if (absl::Status status = AddImageUrls(arguments, upstream, site); !status.ok()) return status;
   }
+  const std::string& host = arguments.host;
+  const auto server = HttpServer::Start(host, arguments.port, threads, site);
+  if (!server.ok()) return server.status();
+  const OnInterrupt finish_requests([&] {
+    (*server)->StopListening();
+    const absl::Time deadline = absl::Now() + absl::Seconds(arguments.shutdown_grace_s);
+    while (site.open_requests > 0 && absl::Now() < deadline && InterruptCount() < 2)
+      absl::SleepFor(absl::Milliseconds(10));
+    site.telemetry.Flush();
+  });
+  if (!IsLoopback(host))
+    std::cerr << "gridfill: other machines can reach this address, and the gateway has no TLS\n";
   std::cerr << Printable(absl::StrCat("Serving on http://",
                                       absl::StrContains(host, ':') ? "[" + host + "]" : host, ":",
-                                      (*server)->port(), " for the server at ", session.server)) +
+                                      (*server)->port(), " for the server at ", client.server)) +
                    "\n";
-  const absl::Status status = (*server)->Serve();
-  finished.Notify();
-  return status;
+  while (true) pause();
+}
+
+absl::Status RunSign(const SignArguments& arguments) {
+  for (const std::string& url : arguments.urls) {
+    const absl::StatusOr<std::string> signed_url = Sign(url, arguments.key);
+    if (!signed_url.ok()) return signed_url.status();
+    std::cout << Printable(*signed_url) << "\n";
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace gridfill

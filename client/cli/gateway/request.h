@@ -1,24 +1,32 @@
-// Turns an HTTP request's query and body into a request for the server.
+// Turns an HTTP request's query into a request for the server.
 #pragma once
 
-#include <cstdint>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "client/cli/gateway/http.h"
+#include "client/cli/gateway/http/message.h"
 #include "gridfill/v1/gridfill.pb.h"
 
 namespace gridfill {
 
-// The query has the words of `gridfill process`. A mask names a part, never a file, and the one
-// part that no mask names is the image. Each use of a mask is a copy, so together they may take up
-// to `max_mask_bytes`. The request has one output, which is a file.
-absl::StatusOr<v1::ProcessRequest> ProcessRequestFor(const std::vector<NamedValue>& query,
-                                                     std::vector<NamedValue> parts,
-                                                     int64_t max_mask_bytes);
+struct Query {
+  // The place in `request` for a mask or an overlay, and the name that the query gave it.
+  struct Wanted {
+    std::string name;
+    v1::Image* image;
+  };
+  // Call it once, as it finds them by their names, which the caller then replaces with files.
+  std::vector<Wanted> OtherImages();
 
-// The query may have only `first-frame`.
-absl::StatusOr<v1::InspectRequest> InspectRequestFor(const std::vector<NamedValue>& query,
-                                                     std::vector<NamedValue> parts);
+  v1::ProcessRequest request;  // it has no picture, and one output, which is a file
+  bool follows_accept = false;
+};
+
+// The query has the words of `gridfill process`, and `format=auto`, which `accept` decides.
+absl::StatusOr<Query> ReadQuery(std::string_view query, std::string_view accept);
+
+// The query may have only `first-frame`. The result has no picture.
+absl::StatusOr<v1::InspectRequest> ReadInspectQuery(std::string_view query);
 
 }  // namespace gridfill

@@ -1,136 +1,142 @@
 #include "client/cli/gateway/routes.h"
 
 #include <algorithm>
-#include <optional>
+#include <functional>
+#include <set>
 #include <utility>
 
-#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
-#include "absl/strings/strip.h"
+#include "absl/strings/str_join.h"
+#include "client/cli/gateway/http/form.h"
+#include "client/cli/gateway/page.h"
 #include "client/cli/gateway/request.h"
 #include "client/cli/json.h"
-#include "client/cli/report.h"
 
 namespace gridfill {
 namespace {
 
-using Code = absl::StatusCode;
-
-CallOptions CallFor(const Session& session, const HttpRequest& request) {
-  // Waiting out a busy server would hold the caller's connection and body, so the caller retries.
-  return {.timeout = session.call.timeout,
-          .request_id = request.id,
-          .bulk = request.bulk,
-          .token = request.token,
-          .retry_when_busy = false};
+absl::Status Invalid(const auto&... message) {
+  return absl::InvalidArgumentError(absl::StrCat(message...));
 }
 
-HttpReply FailureReply(const Session& session, const absl::Status& status, const std::string& id) {
-  const auto reply = [&](int http_status, std::string_view message,
-                         std::vector<NamedValue> headers = {}) {
-    HttpReply error = ErrorReply(status.code(), http_status, message, id);
-    error.headers = std::move(headers);
-    return error;
-  };
-  switch (status.code()) {
-    case Code::kInvalidArgument:
-      return reply(400, status.message());
-    case Code::kUnauthenticated:
-      return reply(401, status.message(), {{"WWW-Authenticate", "Bearer"}});
-    case Code::kResourceExhausted:
-      if (const std::optional<absl::Duration> wait = RetryDelayOf(status)) {
-        const int64_t wait_s = absl::ToInt64Seconds(absl::Ceil(*wait, absl::Seconds(1)));
-        return reply(503, status.message(), {{"Retry-After", absl::StrCat(wait_s)}});
-      }
-      return reply(413, status.message());
-    case Code::kDeadlineExceeded:
-      return reply(504, absl::StrCat("the server did not answer within the gateway's --timeout of ",
-                                     absl::FormatDuration(session.call.timeout)));
-    case Code::kInternal:
-      return reply(500, status.message());
-    default:
-      break;
+HttpReply JsonReply(const Json& json) {
+  return {200, "application/json", absl::Cord(JsonLine(json))};
+}
+
+// Every image file has a zero byte, unless it is a tiny JPEG XL. Text has none, and curl's -d drops
+// them. The server names the formats that are text, and that it does not read.
+bool CouldBeAnImage(const absl::Cord& file) {
+  const std::string start(file.Subcord(0, 1024));
+  return absl::StrContains(start, "<svg") || start.starts_with("%PDF-") ||
+         start.starts_with("\xFF\x0A") ||
+         std::ranges::any_of(file.Chunks(),
+                             [](std::string_view chunk) { return absl::StrContains(chunk, '\0'); });
+}
+
+absl::Status SetPicture(const std::vector<FormField>& fields, v1::Image& image) {
+  if (fields.size() > 1) {
+    const auto quote = [](std::string* text, const FormField& field) {
+      absl::StrAppend(text, "\"", field.name, "\"");
+    };
+    return Invalid("the form has the fields ", absl::StrJoin(fields, ", ", quote),
+                   ", but takes one image. Steps go in the query, where mask=FIELD and ",
+                   "overlay=FIELD name other fields");
   }
-  // The cause names the server's address, which is for the operator and not the caller.
-  Complain(Explain(status, session.server));
-  if (absl::IsUnavailable(status) || absl::IsCancelled(status)) {
-    return reply(503, "the server is unavailable", {{"Retry-After", "1"}});
+  if (fields.empty() || !CouldBeAnImage(fields[0].bytes)) {
+    return Invalid(
+        "the request holds no image. Send a file's bytes and not its name, a URL or ",
+        "base64. With curl, use --data-binary @photo.jpg or -F image=@photo.jpg, not -d");
   }
-  return reply(502, "the gateway cannot use its server. Its log has the cause");
+  image.set_encoded(fields[0].bytes);
+  return absl::OkStatus();
 }
 
-std::string ServerTiming(const v1::LaunchMetrics& metrics) {
-  const std::pair<const char*, double> stages_us[] = {
-      {"read_wait", metrics.read_wait_us()}, {"read", metrics.read_us()},
-      {"plan", metrics.plan_us()},           {"admit_wait", metrics.admit_wait_us()},
-      {"queue", metrics.queue_us()},         {"decode", metrics.decode_us()},
-      {"compute", metrics.compute_us()},     {"encode", metrics.encode_us()},
-      {"total", metrics.total_us()}};
-  std::string header;
-  for (const auto& [name, time_us] : stages_us) {
-    absl::StrAppendFormat(&header, "%s%s;dur=%.3f", header.empty() ? "" : ", ", name,
-                          time_us / 1000);
+// A mask or an overlay names a field, never a file. The one field that none names is the picture.
+absl::StatusOr<Query> ReadUpload(HttpRequest& http, int64_t max_body_bytes) {
+  absl::StatusOr<std::vector<FormField>> fields = FieldsOf(http);
+  if (!fields.ok()) return fields.status();
+  absl::StatusOr<Query> query = ReadQuery(http.query(), http.Header("Accept"));
+  if (!query.ok()) return query;
+  std::set<std::string> used;
+  int64_t used_bytes = 0;
+  for (const auto& [name, image] : query->OtherImages()) {
+    if (name.empty() || std::ranges::count(*fields, name, &FormField::name) != 1)
+      return Invalid("a mask or an overlay must name one field of a form upload, and \"", name,
+                     "\" does not");
+    image->set_encoded(std::ranges::find(*fields, name, &FormField::name)->bytes);
+    // Each use is sent to the server anew.
+    if ((used_bytes += std::ssize(image->encoded())) > max_body_bytes)
+      return Invalid(
+          "the steps' overlays and masks add up to more than the gateway's --max-body-mib");
+    used.insert(name);
   }
-  return header;
+  std::erase_if(*fields, [&](const FormField& field) { return used.contains(field.name); });
+  if (absl::Status status = SetPicture(*fields, *query->request.mutable_image()); !status.ok())
+    return status;
+  return query;
 }
 
-// Each format's name in the proto is also its media subtype.
-std::string MediaType(v1::ImageFormat format) {
-  const std::string_view name = absl::StripPrefix(v1::ImageFormat_Name(format), "IMAGE_FORMAT_");
-  return "image/" + absl::AsciiStrToLower(name);
+Async<HttpReply> Process(Upstream& upstream, int64_t max_body_bytes, bool as_json,
+                         HttpRequest& http) {
+  absl::StatusOr<Query> query = ReadUpload(http, max_body_bytes);
+  if (!query.ok()) co_return upstream.FailureReply(http, query.status());
+  const auto response = co_await upstream.Process(http, std::move(query->request));
+  if (!response.ok()) co_return upstream.FailureReply(http, response.status());
+  HttpReply reply = as_json ? JsonReply(ToJson(*response)) : ImageReply(*response);
+  if (query->follows_accept) reply.headers.emplace_back("Vary", "Accept");
+  co_return reply;
 }
 
-HttpReply Process(const Session& session, int64_t max_body_bytes, HttpRequest http) {
-  const absl::StatusOr<v1::ProcessRequest> request =
-      ProcessRequestFor(http.query, std::move(http.parts), max_body_bytes);
-  if (!request.ok()) return FailureReply(session, request.status(), http.id);
-  const auto response = session.client.Process(*request, CallFor(session, http));
-  if (!response.ok()) return FailureReply(session, response.status(), http.id);
-  if (response->results_size() != 1) {
-    return FailureReply(session, absl::UnknownError("the server's reply has no image"), http.id);
-  }
-  const v1::Result& result = response->results(0);
-  return {200,
-          MediaType(result.format()),
-          std::string(result.image().encoded()),
-          {{"Server-Timing", ServerTiming(response->metrics())},
-           {"Gridfill-Width", absl::StrCat(result.width())},
-           {"Gridfill-Height", absl::StrCat(result.height())}}};
+Async<HttpReply> Inspect(Upstream& upstream, HttpRequest& http) {
+  absl::StatusOr<v1::InspectRequest> request = ReadInspectQuery(http.query());
+  const absl::StatusOr<std::vector<FormField>> fields = FieldsOf(http);
+  absl::Status status = request.ok() ? fields.status() : request.status();
+  if (status.ok()) status = SetPicture(*fields, *request->mutable_image());
+  if (!status.ok()) co_return upstream.FailureReply(http, status);
+  const auto response = co_await upstream.Inspect(http, *std::move(request));
+  co_return response.ok() ? JsonReply(ToJson(response->source()))
+                          : upstream.FailureReply(http, response.status());
 }
 
-HttpReply Inspect(const Session& session, HttpRequest http) {
-  const auto request = InspectRequestFor(http.query, std::move(http.parts));
-  if (!request.ok()) return FailureReply(session, request.status(), http.id);
-  const auto response = session.client.Inspect(*request, CallFor(session, http));
-  if (!response.ok()) return FailureReply(session, response.status(), http.id);
-  return {200, "application/json", JsonLine(ToJson(response->source()))};
+Async<HttpReply> Info(Upstream& upstream, HttpRequest& http) {
+  const auto info = co_await upstream.GetServerInfo(http);
+  co_return info.ok() ? JsonReply(ToJson(*info)) : upstream.FailureReply(http, info.status());
 }
 
-HttpReply Info(const Session& session, const HttpRequest& http) {
-  const auto info = session.client.GetServerInfo(CallFor(session, http));
-  if (!info.ok()) return FailureReply(session, info.status(), http.id);
-  return {200, "application/json", JsonLine(ToJson(*info))};
+Async<HttpReply> Health(Upstream& upstream, HttpRequest& http) {
+  const absl::Status status = co_await upstream.CheckHealth(http);
+  co_return status.ok() ? JsonReply({{"serving", true}}) : upstream.FailureReply(http, status);
 }
 
-HttpReply Health(const Session& session, const HttpRequest& http) {
-  const absl::Status status = session.client.CheckHealth(CallFor(session, http));
-  if (!status.ok()) return FailureReply(session, status, http.id);
-  return {200, "application/json", JsonLine({{"serving", true}})};
+Async<HttpReply> Metrics(Site& site, HttpRequest&) {
+  co_return HttpReply{200, "text/plain; version=0.0.4",
+                      absl::Cord(site.telemetry.Page(site.open_connections, site.open_requests,
+                                                     site.memory.held_bytes()))};
+}
+
+Async<HttpReply> Page(const PageFile& file, HttpRequest&) {
+  HttpReply reply = {200, std::string(file.content_type),
+                     absl::MakeCordFromExternal(file.bytes, [] {})};
+  reply.headers = {{"Cache-Control", "no-cache"},
+                   {"Content-Security-Policy",
+                    "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'"}};
+  co_return reply;
 }
 
 }  // namespace
 
-std::vector<HttpRoute> GatewayRoutes(const Session& session, const HttpLimits& limits) {
-  return {
-      {"POST", "/process",
-       [&session, limits](HttpRequest http) {
-         return Process(session, limits.body_bytes, std::move(http));
-       }},
-      {"POST", "/inspect",
-       [&session](HttpRequest http) { return Inspect(session, std::move(http)); }},
-      {"GET", "/info", [&session](const HttpRequest& http) { return Info(session, http); }},
-      {"GET", "/health", [&session](const HttpRequest& http) { return Health(session, http); }}};
+void AddRoutes(Upstream& upstream, Site& site) {
+  const auto add = [&](const char* method, std::string_view path, auto answer, auto... first) {
+    site.routes.push_back({method, std::string(path), std::bind_front(answer, first...)});
+  };
+  add("POST", "/process", Process, std::ref(upstream), site.options.body_bytes, false);
+  add("POST", "/process.json", Process, std::ref(upstream), site.options.body_bytes, true);
+  add("POST", "/inspect", Inspect, std::ref(upstream));
+  add("GET", "/info", Info, std::ref(upstream));
+  add("GET", "/health", Health, std::ref(upstream));
+  add("GET", "/metrics", Metrics, std::ref(site));
+  for (const PageFile& file : PageFiles()) add("GET", file.path, Page, std::cref(file));
 }
 
 }  // namespace gridfill

@@ -1,14 +1,12 @@
-// What the gateway answers at each path, by calling the server.
+// What the gateway answers at each path.
 #pragma once
 
-#include <vector>
-
-#include "client/cli/gateway/http_server.h"
-#include "client/cli/session.h"
+#include "client/cli/gateway/http/site.h"
+#include "client/cli/gateway/upstream.h"
 
 namespace gridfill {
 
-// `session` must outlive the routes.
-std::vector<HttpRoute> GatewayRoutes(const Session& session, const HttpLimits& limits);
+// Adds all but /images. `upstream` outlives the site.
+void AddRoutes(Upstream& upstream, Site& site);
 
 }  // namespace gridfill

@@ -118,11 +118,11 @@ absl::Status ChainBuilder::SetOnce(Message& message, const Word& word, std::stri
     const absl::Status status = SetFromText(message, field, value.substr(comma + 1));
     if (!status.ok()) return status;
   }
-  absl::StatusOr<std::string> file = load_image_(value.substr(0, comma));
+  absl::StatusOr<absl::Cord> file = load_image_(value.substr(0, comma));
   if (!file.ok()) return file.status();
   auto& step = google::protobuf::DownCastMessage<v1::Step>(message);
   (overlays ? step.mutable_overlay()->mutable_image() : step.mutable_mask())
-      ->set_encoded(absl::Cord(*std::move(file)));
+      ->set_encoded(*std::move(file));
   return absl::OkStatus();
 }
 

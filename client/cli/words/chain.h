@@ -34,7 +34,7 @@ const std::vector<Word>& ChainWords();
 class ChainBuilder {
  public:
   // Gives the file that a word such as `mask` names.
-  using ImageLoader = std::function<absl::StatusOr<std::string>(std::string_view name)>;
+  using ImageLoader = std::function<absl::StatusOr<absl::Cord>(std::string_view name)>;
 
   explicit ChainBuilder(ImageLoader load_image) : load_image_(std::move(load_image)) {}
 

@@ -27,6 +27,21 @@ struct ClientOptions {
   std::string token;
 };
 
+// Cancels the calls that were given it, or a copy of it. Thread-safe.
+class Canceller {
+ public:
+  Canceller();
+
+  void Cancel() const;
+  bool cancelled() const;
+
+  struct State;
+  State& state() const { return *state_; }
+
+ private:
+  std::shared_ptr<State> state_;
+};
+
 struct CallOptions {
   // Zero takes the client's.
   absl::Duration timeout;
@@ -39,6 +54,11 @@ struct CallOptions {
   std::string token;
   // If false, a busy server's refusal is returned at once. RetryDelayOf then gives its advice.
   bool retry_when_busy = true;
+  // Printable ASCII, for a program that calls on behalf of others. Each caller that it names takes
+  // its own turns at a busy server.
+  std::string caller;
+  // Ends the call with CANCELLED, and the server drops its work.
+  std::optional<Canceller> canceller;
 };
 
 // The id of the call that failed with this status, to look for in the server's log.
@@ -80,6 +100,12 @@ class Client {
                  const CallOptions& options = {}) const;
   void MatMulAsync(v1::MatMulRequest request, Callback<v1::MatMulResponse> done,
                    const CallOptions& options = {}) const;
+  void InspectAsync(v1::InspectRequest request, Callback<v1::InspectResponse> done,
+                    const CallOptions& options = {}) const;
+  void GetServerInfoAsync(Callback<v1::GetServerInfoResponse> done,
+                          const CallOptions& options = {}) const;
+  void CheckHealthAsync(absl::AnyInvocable<void(absl::Status) &&> done,
+                        const CallOptions& options = {}) const;
 
   struct Connection;
 

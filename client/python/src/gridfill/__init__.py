@@ -12,6 +12,7 @@ from gridfill._calls import GridfillError
 from gridfill._client import Client
 from gridfill._regions import Regions
 from gridfill._results import BlurResult, ImageResult, MapItem, MatMulResult, ProcessResult
+from gridfill._sign import sign
 from gridfill._steps import Output, Steps
 
 __version__ = "0.2.0"
@@ -30,4 +31,5 @@ __all__ = [
     "Regions",
     "Steps",
     "read_boxes",
+    "sign",
 ]
