@@ -62,6 +62,9 @@ std::shared_ptr<grpc::Channel> MakeChannel(const ClientOptions& options) {
   // A server that has restarted must be found again within a call's tries, as the next may be down.
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 800);
+  // So must one that has moved to another address. By default a name is looked up every 30 s at
+  // most.
+  arguments.SetInt(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 250);
   const auto credentials =
       UsesTls(options)
           ? grpc::SslCredentials({options.tls_ca_pem, options.tls_key_pem, options.tls_cert_pem})
@@ -98,6 +101,7 @@ class Exchange : public std::enable_shared_from_this<Exchange<Request, Response>
                         : options.request_id),
         token_(options.token.empty() ? connection_->token : options.token),
         caller_(options.caller),
+        traceparent_(options.traceparent),
         stop_(options.canceller ? options.canceller->state().source.get_token()
                                 : std::stop_token()),
         bulk_(options.bulk),
@@ -118,6 +122,8 @@ class Exchange : public std::enable_shared_from_this<Exchange<Request, Response>
     context->AddMetadata("x-request-id", request_id_);
     if (bulk_) context->AddMetadata("gridfill-priority", "bulk");
     if (!caller_.empty()) context->AddMetadata("gridfill-caller", caller_);
+    if (!traceparent_.empty() && std::ranges::all_of(traceparent_, absl::ascii_isprint))
+      context->AddMetadata("traceparent", traceparent_);
     // A context that is cancelled before its call starts ends that call at once.
     const auto cancel = [context] { context->TryCancel(); };
     auto on_stop = std::make_shared<std::stop_callback<decltype(cancel)>>(stop_, cancel);
@@ -183,6 +189,7 @@ class Exchange : public std::enable_shared_from_this<Exchange<Request, Response>
   const std::string request_id_;
   const std::string token_;
   const std::string caller_;
+  const std::string traceparent_;
   const std::stop_token stop_;
   const bool bulk_;
   const bool retry_when_busy_;

@@ -7,6 +7,8 @@
 #include "absl/log/globals.h"
 #include "absl/log/initialize.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "client/cli/arguments/arguments.h"
 #include "client/cli/commands.h"
 #include "client/cli/connection_checks.h"
@@ -36,6 +38,16 @@ CLI::Option* AddFileOption(CLI::App& app, const char* name, std::string& text, c
     if (text.empty()) throw CLI::ValidationError(name, path + " is empty");
   };
   return app.add_option_function<std::string>(name, load, help)->type_name("FILE");
+}
+
+// A server's file of several tokens will do too, as GRIDFILL_TOKEN_FILE may name one for both.
+std::string FirstToken(std::string_view file) {
+  file = absl::StripPrefix(file, "\xEF\xBB\xBF");
+  for (std::string_view line : absl::StrSplit(file, '\n', absl::SkipWhitespace())) {
+    line = absl::StripAsciiWhitespace(line);
+    if (!line.starts_with('#')) return std::string(line.substr(line.find_last_of(" \t") + 1));
+  }
+  return std::string(file);
 }
 
 void AddConnectionOptions(CLI::App& command, CommonArguments& common) {
@@ -129,6 +141,7 @@ int Main(int argc, char** argv) {
 
   const bool sends_files = process || redact || blur || inspect || matmul || gateway;
   if (common.timeout_s == 0) common.timeout_s = sends_files ? 120 : 5;
+  common.client.token = FirstToken(common.client.token);
   common.client.timeout = absl::Seconds(common.timeout_s);
   const Session session = {Client(common.client),
                            common.client.server,

@@ -1,5 +1,6 @@
 #include "client/cli/report.h"
 
+#include <algorithm>
 #include <iostream>
 
 #include "absl/strings/str_cat.h"
@@ -15,6 +16,24 @@ namespace {
 std::string Duration(double time_us) {
   return time_us < 1000 ? absl::StrFormat("%.1f us", time_us)
                         : absl::StrFormat("%.2f ms", time_us / 1000);
+}
+
+std::string LaunchTable(const v1::LaunchMetrics& metrics) {
+  if (metrics.launches().empty()) return "";
+  int name_width = 6;
+  for (const v1::Launch& launch : metrics.launches())
+    name_width = std::max(name_width, static_cast<int>(launch.variant().size()));
+  std::string table = absl::StrFormat(
+      "\n  %-*s       us  blocks   yours  threads  waves  SMs  regs  shared  occup.\n", name_width,
+      "launch");
+  for (const v1::Launch& launch : metrics.launches()) {
+    absl::StrAppendFormat(
+        &table, "  %-*s %8.1f %7d %7d %8s %6.2f %4d %5d %7d %6.0f%%\n", name_width,
+        launch.variant(), launch.kernel_us(), launch.grid_blocks(), launch.request_blocks(),
+        absl::StrCat(launch.block_x(), "x", launch.block_y()), launch.waves(), launch.sms_used(),
+        launch.registers_per_thread(), launch.shared_bytes_per_block(), 100 * launch.occupancy());
+  }
+  return table;
 }
 
 }  // namespace
@@ -40,21 +59,11 @@ std::string Describe(const v1::LaunchMetrics& metrics) {
                     Duration(batch.download_us()));
   }
   text += "\n";
-  for (const v1::Launch& launch : metrics.launches()) {
-    absl::StrAppendFormat(
-        &text,
-        "  launch    %s: %s on %d SMs\n"
-        "            %d blocks of %dx%d threads (%d for this request), %.2f waves\n"
-        "            %d registers a thread, %d shared bytes a block, %.0f%% occupancy\n",
-        launch.variant(), Duration(launch.kernel_us()), launch.sms_used(), launch.grid_blocks(),
-        launch.block_x(), launch.block_y(), launch.request_blocks(), launch.waves(),
-        launch.registers_per_thread(), launch.shared_bytes_per_block(), 100 * launch.occupancy());
-  }
   if (!metrics.encoder().empty()) {
     absl::StrAppendFormat(&text, "  encode    %s (%s)\n", Duration(metrics.encode_us()),
                           metrics.encoder());
   }
-  return text;
+  return text + LaunchTable(metrics);
 }
 
 std::string Describe(const v1::GetServerInfoResponse& info) {

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <vector>
 
 #include "CLI/CLI.hpp"
+#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "server/base/bytes.h"
@@ -60,6 +62,23 @@ CLI::Option* AddCount(CLI::App& app, const char* name, int& value, int least, co
   return app.add_option(name, value, help)->check(CLI::Range(least, 1 << 20).description(""));
 }
 
+// CLI11's own variables would not do: it drops a bad value, such as a missing token file, without
+// a word. So they become arguments, before the real ones, which therefore win.
+void AddVariables(const CLI::App& group, std::vector<std::string>& arguments) {
+  for (const CLI::Option* option : group.get_options()) {
+    const std::string& name = option->get_lnames().front();
+    const char* value = std::getenv(("GRIDFILL_" + absl::AsciiStrToUpper(name)).c_str());
+    if (value != nullptr && option->get_expected() > 0)
+      arguments.insert(arguments.end(), {"--" + name, value});
+  }
+}
+
+std::string WithUnderscores(std::string argument) {
+  if (argument.starts_with("--"))
+    std::replace(argument.begin() + 2, std::ranges::find(argument, '='), '-', '_');
+  return argument;
+}
+
 }  // namespace
 
 ServerFlags ParseServerFlags(int argc, char** argv) {
@@ -72,14 +91,8 @@ ServerFlags ParseServerFlags(int argc, char** argv) {
   app.add_option("--listen", flags.rpc.listen, "HOST:PORT to serve on; port 0 picks a free one")
       ->check(CheckAddress)
       ->capture_default_str();
-  app.add_option("--metrics_listen", flags.metrics_listen,
-                 "HOST:PORT for Prometheus; off by default")
-      ->check(CheckAddress);
   app.add_option("--backend", flags.backend, "auto uses the GPU if it can, and otherwise the CPU")
       ->check(CLI::IsMember({"auto", "cuda", "cpu"}))
-      ->capture_default_str();
-  app.add_option("--log_level", flags.log_level, "The least severe messages to log")
-      ->check(CLI::IsMember({"info", "warning", "error"}))
       ->capture_default_str();
   AddCount(app, "--device", flags.device, 0, "Which GPU to use")->capture_default_str();
   AddCount(app, "--threads", flags.threads, 1,
@@ -89,6 +102,25 @@ ServerFlags ParseServerFlags(int argc, char** argv) {
       ->capture_default_str();
   AddCount(app, "--batch_wait_us", batch_wait_us, 0,
            "How long a request may wait for others to join its batch")
+      ->capture_default_str();
+
+  CLI::App& telemetry = *app.add_option_group("Telemetry");
+  telemetry
+      .add_option("--metrics_listen", flags.metrics_listen,
+                  "HOST:PORT for Prometheus; off by default")
+      ->check(CheckAddress);
+  telemetry.add_option("--log_level", flags.log_level, "The least severe messages to log")
+      ->check(CLI::IsMember({"info", "warning", "error"}))
+      ->capture_default_str();
+  telemetry.add_option("--log_format", flags.log_format, "json gives an object on each line")
+      ->check(CLI::IsMember({"text", "json"}))
+      ->capture_default_str();
+  telemetry.add_option("--otlp_endpoint", flags.rpc.traces.endpoint,
+                       "Send spans to this collector's gRPC port, as in http://127.0.0.1:4317");
+  telemetry
+      .add_option("--trace_ratio", flags.rpc.traces.ratio,
+                  "The part to trace of the requests that have no traceparent")
+      ->check(CLI::Range(0.0, 1.0).description(""))
       ->capture_default_str();
 
   CLI::App& limits = *app.add_option_group("Limits");
@@ -122,6 +154,8 @@ ServerFlags ParseServerFlags(int argc, char** argv) {
              "Log a request that takes longer, with the time of each stage");
   AddSeconds(times, "--hang_timeout_s", flags.backend_options.hang_timeout, 0.1,
              "Exit if one GPU batch takes longer");
+  AddSeconds(times, "--max_connection_age_s", flags.rpc.max_connection_age, 0,
+             "Then ask a client to connect anew, so that it finds added servers; 0 is never");
   AddSeconds(times, "--drain_delay_s", flags.drain_delay, 0,
              "After SIGTERM, how long to keep taking new calls");
   AddSeconds(times, "--shutdown_grace_s", flags.shutdown_grace, 0,
@@ -131,8 +165,7 @@ ServerFlags ParseServerFlags(int argc, char** argv) {
   security.add_option_function<std::string>(
       "--formats", [&](const std::string& list) { flags.limits.formats = ParseFormats(list); },
       "The files to decode: all, or some of jpeg,png,webp,tiff,bmp,gif,avif,heic,jxl; by default, "
-      "all "
-      "but heic, whose decoder has published vulnerabilities");
+      "all but heic, whose decoder has published vulnerabilities");
   SecurityOptions& files = flags.rpc.security;
   const auto add_file = [&](const char* name, std::string& path, const char* help) {
     security.add_option(name, path, help)->check(CLI::ExistingFile);
@@ -142,10 +175,20 @@ ServerFlags ParseServerFlags(int argc, char** argv) {
   add_file("--tls_key", files.tls_key, "The PEM private key of --tls_cert");
   add_file("--tls_client_ca", files.tls_client_ca,
            "Require client certificates that this CA signed");
-  add_file("--token_file", files.token_file, "Require the bearer token in this file");
+  add_file("--token_file", files.token_file,
+           "Require a bearer token of this file, whose lines are TOKEN or NAME TOKEN; reloaded "
+           "when it changes");
 
+  app.footer(
+      "Each flag may have - for _, or be a variable such as GRIDFILL_MAX_BATCH. A flag wins.");
+
+  std::vector<std::string> arguments;
+  for (const CLI::App* group : {&app, &telemetry, &limits, &times, &security})
+    AddVariables(*group, arguments);
+  std::transform(argv + 1, argv + argc, std::back_inserter(arguments), WithUnderscores);
+  std::ranges::reverse(arguments);  // as CLI11 takes them
   try {
-    app.parse(argc, argv);
+    app.parse(arguments);
   } catch (const CLI::ParseError& error) {
     std::exit(app.exit(error) == 0 ? 0 : 2);
   }

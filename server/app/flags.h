@@ -1,4 +1,4 @@
-// The server's command line.
+// The server's flags, from its environment and its command line.
 #pragma once
 
 #include <string>
@@ -15,6 +15,7 @@ struct ServerFlags {
   int threads = 0;
   std::string metrics_listen;
   std::string log_level = "info";
+  std::string log_format = "text";
   Clock::duration drain_delay = {};
   Clock::duration shutdown_grace = std::chrono::seconds(25);
   BackendOptions backend_options;

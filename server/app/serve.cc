@@ -8,13 +8,14 @@
 #include <thread>
 #include <utility>
 
-#include "absl/log/globals.h"
 #include "absl/log/initialize.h"
 #include "absl/log/log.h"
 #include "absl/strings/str_join.h"
 #include "grpc/grpc.h"
+#include "server/app/spare_memory.h"
 #include "server/base/bytes.h"
 #include "server/base/machine.h"
+#include "server/telemetry/log.h"
 
 namespace gridfill {
 namespace {
@@ -33,6 +34,7 @@ void CatchSignals() {
     std::signal(signal, [](int) { stop_requested = true; });
   std::signal(SIGALRM, [](int) { _exit(forced_exit_status); });
   std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGHUP, SIG_IGN);  // operators send it to reload, and the files are watched anyway
 }
 
 // Nothing that hangs, a GPU included, can keep the process alive for longer.
@@ -65,6 +67,7 @@ void LogSummary(const ServerFlags& flags, const BackendInfo& backend, int port) 
 // Looks after a running server until `keep_going` is false. Exits if the back end fails.
 void Supervise(RpcServer& server, Pipeline& pipeline, Telemetry& telemetry,
                absl::FunctionRef<bool()> keep_going) {
+  SpareMemory spare_memory;
   do {
     if (const absl::Status health = pipeline.backend->Health(); !health.ok()) {
       ExitWithin({}, kBackendFailed);
@@ -74,9 +77,11 @@ void Supervise(RpcServer& server, Pipeline& pipeline, Telemetry& telemetry,
       _exit(kBackendFailed);  // workers may never return, so nothing can be destroyed
     }
     server.ReviewCalls();
+    spare_memory.Review(Clock::now());
+    const int64_t unread = server.calls_waiting_to_be_read();
     telemetry.SetLevels({pipeline.work.held_bytes(), pipeline.limits.work_bytes,
                          pipeline.backend->ReservedDeviceBytes(), server.open_calls(),
-                         server.calls_waiting_to_be_read(), pipeline.work.waiting_claims()});
+                         pipeline.live_jobs + unread, unread, pipeline.waiting_for_admission()});
     std::this_thread::sleep_for(kReviewInterval);
   } while (keep_going());
 }
@@ -93,6 +98,7 @@ absl::Status Run(ServerFlags& flags, BackendFactory make_backend) {
        SettleLimits({HostMemoryBytes(), backend->info().free_device_bytes}, flags.limits)) {
     LOG(WARNING) << note;
   }
+  telemetry.SetBackend(backend->info().name, backend->info().device_name);
   Pipeline pipeline(std::move(backend), flags.limits, flags.threads);
   ASSIGN_OR_RETURN(
       const std::unique_ptr<RpcServer> server,
@@ -120,12 +126,11 @@ absl::Status Run(ServerFlags& flags, BackendFactory make_backend) {
 
 int Serve(ServerFlags flags, BackendFactory make_backend) {
   absl::InitializeLog();
-  // gRPC shares Abseil's log, and on its first start lets GRPC_VERBOSITY silence all of it.
   grpc_init();
-  absl::SetMinLogLevel(absl::LogSeverityAtLeast::kInfo);
-  absl::SetStderrThreshold(flags.log_level == "info"      ? absl::LogSeverityAtLeast::kInfo
-                           : flags.log_level == "warning" ? absl::LogSeverityAtLeast::kWarning
-                                                          : absl::LogSeverityAtLeast::kError);
+  ConfigureLog(flags.log_level == "info"      ? absl::LogSeverityAtLeast::kInfo
+               : flags.log_level == "warning" ? absl::LogSeverityAtLeast::kWarning
+                                              : absl::LogSeverityAtLeast::kError,
+               flags.log_format == "json");
   CatchSignals();
   const absl::Status status = Run(flags, make_backend);
   LOG_IF(ERROR, !status.ok()) << "Cannot start: " << status.message();

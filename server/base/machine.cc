@@ -40,6 +40,12 @@ int64_t HostMemoryBytes() {
   return bytes;
 }
 
+int64_t ResidentBytes() {
+  int64_t mapped_pages = 0, resident_pages = 0;
+  std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages;
+  return resident_pages * sysconf(_SC_PAGESIZE);
+}
+
 int UsableCores() {
   cpu_set_t allowed;
   int64_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;

@@ -7,5 +7,7 @@ namespace gridfill {
 
 int64_t HostMemoryBytes();
 int UsableCores();
+// What it holds of the host's memory now.
+int64_t ResidentBytes();
 
 }  // namespace gridfill

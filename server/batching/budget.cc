@@ -32,8 +32,14 @@ bool Budget::Claim::TryTake(int64_t bytes) {
 void Budget::Claim::Await(int64_t bytes, Clock::time_point give_up_at, Decided decided) {
   Budget& budget = budget_;
   budget.Update([&] {
-    Line& line = *budget.EntryFor(id_, caller_).line;
-    line.waiters.emplace(id_, Waiter{bytes, give_up_at, std::move(decided)});
+    Entry& entry = budget.EntryFor(id_, caller_);
+    Line& line = *entry.line;
+    const uint64_t first_round = line.waiters.empty() ? 0 : line.waiters.begin()->first.first;
+    uint64_t& round = line.last_rounds[caller_.member];
+    round = std::max(round, first_round) + 1;
+    entry.place = {round, id_};
+    line.waiters.emplace(entry.place,
+                         Waiter{bytes, give_up_at, std::move(decided), caller_.member});
     ++budget.waiting_claims_;
     if (line.waiters.size() == 1) budget.JoinTurns(line);
   });
@@ -81,7 +87,7 @@ void Budget::Review(Clock::time_point now) {
         entry.stuck = true;
         stuck_bytes_ += entry.bytes;
       }
-      const auto waiter = entry.line->waiters.find(id);
+      const auto waiter = entry.line->waiters.find(entry.place);
       if (waiter == entry.line->waiters.end() || waiter->second.give_up_at > now) continue;
       EndWait(id, absl::ResourceExhaustedError("the server is busy: the call's turn did not come "
                                                "within its deadline or --max_wait_s"));
@@ -130,8 +136,10 @@ void Budget::EndWait(ClaimId id, absl::Status outcome) {
   const auto found = entries_.find(id);
   if (found == entries_.end()) return;
   Line& line = *found->second.line;
-  auto waiter = line.waiters.extract(id);
+  auto waiter = line.waiters.extract(found->second.place);
   if (waiter.empty()) return;
+  const std::string& member = waiter.mapped().member;
+  if (line.last_rounds[member] <= waiter.key().first) line.last_rounds.erase(member);
   --waiting_claims_;
   decisions_.emplace_back(std::move(waiter.mapped().decided), std::move(outcome));
   if (line.waiters.empty()) turns_.erase(line.turn);
@@ -167,7 +175,7 @@ bool Budget::GrantOne() {
 }
 
 void Budget::GrantFirstOf(Line& line, bool passes) {
-  const ClaimId id = line.waiters.begin()->first;
+  const ClaimId id = line.waiters.begin()->first.second;
   if (!passes) round_ = std::max(round_, line.turn.first);
   Entry& entry = entries_.at(id);
   entry.passed = passes;

@@ -1,7 +1,8 @@
 // An amount of memory, and a fair queue for it. One bounds admitted work, and one the requests that
 // are being read or wait to be admitted.
 //
-// - Connections take turns, one claim each. Bulk claims get one turn in kBulkTurns.
+// - Connections take turns, one claim each, and so do the members of one. Bulk claims get one turn
+// in kBulkTurns.
 // - If the claim whose turn it is does not fit, later ones may pass it only with memory that it
 //   will not need, and with a quarter of the budget at most. So a large claim cannot starve.
 // - One connection may hold half of the budget, and so may all bulk claims together. Either may
@@ -58,6 +59,7 @@ class Budget {
     // given back only once the caller has taken its reply.
     void Resize(int64_t bytes, bool waits_for_caller = false);
 
+    const Caller& caller() const { return caller_; }
     ClaimId id() const { return id_; }
 
    private:
@@ -76,6 +78,7 @@ class Budget {
   // several times a second.
   void Review(Clock::time_point now) ABSL_LOCKS_EXCLUDED(mutex_);
 
+  int64_t capacity_bytes() const { return capacity_bytes_; }
   int64_t held_bytes() const ABSL_LOCKS_EXCLUDED(mutex_);
   int64_t waiting_claims() const ABSL_LOCKS_EXCLUDED(mutex_);
 
@@ -84,15 +87,17 @@ class Budget {
     int64_t bytes;
     Clock::time_point give_up_at;
     Decided decided;
+    std::string member;
   };
-  // Orders the lines: a round, and then the order of arrival.
+  // Orders the lines, and the waiters of a line: a round, and then the order of arrival.
   using Turn = std::pair<uint64_t, ClaimId>;
   struct Connection;
   // The waiting claims of one connection and one priority.
   struct Line {
     Connection* connection;
     bool bulk;
-    std::map<ClaimId, Waiter> waiters;
+    std::map<Turn, Waiter> waiters;
+    absl::flat_hash_map<std::string, uint64_t> last_rounds;  // of the members that wait
     Turn turn;  // its key in turns_, while it has waiters
   };
   struct Connection {
@@ -104,6 +109,7 @@ class Budget {
   };
   struct Entry {
     Line* line;
+    Turn place;  // its key in the line's waiters, while it waits
     int64_t bytes = 0;
     bool resized = false;
     bool stuck = false;

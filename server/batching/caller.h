@@ -9,8 +9,9 @@ namespace gridfill {
 inline constexpr int kBulkTurns = 8;
 
 struct Caller {
-  std::string connection;
+  std::string connection;  // or whatever else takes turns as one, such as a token's name
   bool bulk = false;
+  std::string member;  // these share the turns of `connection`, evenly
 };
 
 }  // namespace gridfill

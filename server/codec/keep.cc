@@ -80,7 +80,7 @@ using Exif = Handle<ExifData, exif_data_unref>;
 
 Exif NewExif() {
   Exif exif(Allocated(exif_data_new()));
-  // Or libexif would add fields of its own, and parse the maker note.
+  // Or libexif would add fields of its own, and rewrite the maker note. It parses that in any case.
   exif_data_unset_option(exif.get(), EXIF_DATA_OPTION_FOLLOW_SPECIFICATION);
   exif_data_set_option(exif.get(), EXIF_DATA_OPTION_DONT_CHANGE_MAKER_NOTE);
   return exif;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string_view>
 
@@ -47,6 +48,7 @@ struct OpContext {
   RegionBox region;                    // the whole image, unless a filter is made for one region
   codec::ColorSpace colors;            // of the input
   ImageLayout overlay;                 // of the step's own picture, if it has one
+  std::function<bool()> should_stop = [] { return false; };  // for a long preparation
 };
 
 inline absl::Status CheckOdd(int64_t value, int least, int most, std::string_view field) {

@@ -26,7 +26,9 @@ AdmittedJob::AdmittedJob(Pipeline& pipeline, Arrival arrival)
 
 void AdmittedJob::Cancel() {
   Job::Cancel();
-  if (charged_bytes_ == 0) claim_.Withdraw();
+  if (charged_bytes_ != 0) return;
+  if (seeks_place_) place_->Withdraw();
+  claim_.Withdraw();
 }
 
 absl::Status AdmittedJob::CheckFits(int64_t bytes) const {
@@ -36,10 +38,14 @@ absl::Status AdmittedJob::CheckFits(int64_t bytes) const {
                  pipeline_.limits.work_bytes / kMiB, " MiB (--max_work_mib)");
 }
 
-Stage AdmittedJob::Admit(int64_t bytes) {
+Stage AdmittedJob::Admit(int64_t bytes, int64_t cost_ns) {
   bytes += kBookkeepingBytes;
   RETURN_IF_ERROR(CheckFits(bytes));
-  if (claim_.TryTake(bytes)) {
+  if (Budget* places = pipeline_.PlacesFor(cost_ns)) {
+    place_ = std::make_unique<Budget::Claim>(*places, claim_.caller());
+    seeks_place_ = !place_->TryTake(1);
+  }
+  if (!seeks_place_ && claim_.TryTake(bytes)) {
     OnAdmitted(bytes);
     return nullptr;
   }
@@ -49,14 +55,22 @@ Stage AdmittedJob::Admit(int64_t bytes) {
   });
   task->HoldBack([this, bytes](Task::Release release) {
     metrics().clock.Enter(StageClock::kAdmitWait);
-    claim_.Await(bytes, give_up_at_,
-                 [this, release = std::move(release)](absl::Status verdict) mutable {
-                   verdict_ = std::move(verdict);
-                   std::move(release)();
-                 });
-    if (cancelled()) claim_.Withdraw();  // Cancel may have come just too early to do so
+    auto end = [this, release = std::move(release)](absl::Status verdict) mutable {
+      verdict_ = std::move(verdict);
+      std::move(release)();
+    };
+    if (!seeks_place_) return Await(claim_, bytes, std::move(end));
+    Await(*place_, 1, [this, bytes, end = std::move(end)](absl::Status verdict) mutable {
+      verdict.ok() ? Await(claim_, bytes, std::move(end)) : end(std::move(verdict));
+    });
   });
   return task;
+}
+
+void AdmittedJob::Await(Budget::Claim& claim, int64_t units, Budget::Decided decided) {
+  const std::shared_ptr<Job> self = shared_from_this();  // once decided, the job may end
+  claim.Await(units, give_up_at_, std::move(decided));
+  if (cancelled()) claim.Withdraw();  // Cancel may have come just too early to do so
 }
 
 void AdmittedJob::OnAdmitted(int64_t bytes) {
@@ -71,6 +85,7 @@ absl::Status AdmittedJob::Recharge(int64_t bytes) {
 }
 
 void AdmittedJob::ChargeForReply(int64_t bytes) {
+  if (place_ != nullptr) place_->Resize(0);
   claim_.Resize(charged_bytes_ = bytes + kBookkeepingBytes, /*waits_for_caller=*/true);
 }
 

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
 
 #include "absl/status/status.h"
 #include "server/batching/budget.h"
@@ -35,7 +36,7 @@ class AdmittedJob : public Job {
   AdmittedJob(Pipeline& pipeline, Arrival arrival);
 
   // Gives a null task if the job is admitted at once, and else one that ends when it has been.
-  Stage Admit(int64_t bytes);
+  Stage Admit(int64_t bytes, int64_t cost_ns = 0);
   // For an admitted job whose needs have changed. It has done part of its work, so it is not sent
   // back to wait. Its new charge may pass the budget for a moment.
   absl::Status Recharge(int64_t bytes);
@@ -46,6 +47,8 @@ class AdmittedJob : public Job {
 
  private:
   absl::Status CheckFits(int64_t bytes) const;
+  // Calls `decided` once the claim has its units, or will not get them.
+  void Await(Budget::Claim& claim, int64_t units, Budget::Decided decided);
   void OnAdmitted(int64_t bytes);
 
   Pipeline& pipeline_;
@@ -53,6 +56,8 @@ class AdmittedJob : public Job {
   const Clock::time_point give_up_at_;
   Lease payload_;
   Budget::Claim claim_;
+  std::unique_ptr<Budget::Claim> place_;   // see Pipeline::places
+  std::atomic<bool> seeks_place_ = false;  // lets Cancel use it, from any thread
   absl::Status verdict_;
   std::atomic<int64_t> charged_bytes_ = 0;
 };

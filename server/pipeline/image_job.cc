@@ -89,7 +89,8 @@ absl::Status ImageJob::Replan() {
                                     .max_graph_ns = limits.cost_ns,
                                     .max_total_ns = limits.total_cost_ns,
                                     .max_memory_bytes = limits.work_bytes,
-                                    .host_ends = plan_.host_ends}));
+                                    .host_ends = plan_.host_ends,
+                                    .should_stop = [this] { return cancelled(); }}));
   int64_t raw_bytes = 0;
   for (const PlannedOutput& output : plan_.outputs)
     raw_bytes += output.options ? 0 : output.layout.size_bytes();
@@ -103,7 +104,7 @@ absl::Status ImageJob::ReplanAdmitted() {
 
 Stage ImageJob::SeekAdmission() {
   next_ = &ImageJob::ChooseDecoder;
-  return Admit(plan_.memory_bytes);
+  return Admit(plan_.memory_bytes, plan_.cost_ns);
 }
 
 // Some files go to the GPU only when the cores are busy. Both sides give the same pixels.
@@ -167,7 +168,8 @@ Stage ImageJob::Prepare() {
   host_core_.Reset();
   CountWorkAs(StageClock::kCompute);
   const int64_t cost_ns = CostNs(plan_.preparation);
-  if (cost_ns > kMostInlineNs) return pipeline().small_codec.MakeTask(std::move(plan_.preparation));
+  if (cost_ns > kMostInlineNs)
+    return pipeline().CodecFor(cost_ns).MakeTask(std::move(plan_.preparation));
   RETURN_IF_ERROR(RunNow(std::move(plan_.preparation)));
   return nullptr;
 }

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <deque>
 #include <memory>
-#include <utility>
 
 #include "server/backend/backend.h"
 #include "server/base/status.h"
@@ -17,26 +17,16 @@ namespace gridfill {
 
 // It must outlive every job.
 struct Pipeline {
-  Pipeline(std::unique_ptr<Backend> computer, const Limits& settled, int threads)
-      : limits(settled),
-        host_threads(threads),
-        work(settled.work_bytes),
-        quick("quick", std::clamp(threads / 2, 2, 8)),
-        headers("headers", threads),
-        small_codec(CodecOptions("codec"), threads),
-        large_codec(CodecOptions("large codec"), threads),
-        backend(std::move(computer)) {}
+  Pipeline(std::unique_ptr<Backend> computer, const Limits& settled, int threads);
 
-  // Busy cores delay every call, even one that needs no codec. So while other calls are being
-  // answered, bulk ones leave half of them free.
-  DispatcherOptions CodecOptions(std::string name) const {
-    return {.name = std::move(name),
-            .bulk_workers = std::max(host_threads / 2, 1),
-            .neighbor = &quick.dispatcher()};
-  }
+  // A codec cannot pause for others, so each class of cost has threads of its own.
+  HostPool& CodecFor(int64_t cost_ns);
+  // A job of this cost needs one unit of that to be admitted. Null if it needs none.
+  Budget* PlacesFor(int64_t cost_ns);
 
-  // A codec cannot pause for others, so long work gets threads of its own.
-  HostPool& CodecFor(int64_t cost_ns) { return cost_ns <= 100'000'000 ? small_codec : large_codec; }
+  // Call it several times a second.
+  void Review(Clock::time_point now);
+  int64_t waiting_for_admission() const;
 
   // How many files that the GPU could take the host decodes at once, before the GPU gets the next
   // one. Some cores are left for the calls themselves. Bulk work leaves more, as busy cores delay
@@ -50,11 +40,13 @@ struct Pipeline {
   std::atomic<int64_t> live_jobs = 0;
   std::atomic<int> optional_decodes = 0;  // on the host
   Budget work;
+  // On the CPU back end, more jobs than the workers can use would only hold memory. Each class of
+  // cost but the cheapest has its own places, so a job never waits for far longer ones.
+  std::deque<Budget> places;
   // Neither of these two may wait behind a codec.
   HostPool quick;    // replies, and the headers of small files
   HostPool headers;  // those of large files, and the plans of long chains
-  HostPool small_codec;
-  HostPool large_codec;
+  std::deque<HostPool> codecs;
   const std::unique_ptr<Backend> backend;
 };
 

@@ -105,9 +105,8 @@ class Planner {
                      " cannot serve any step of this request");
     }
     graph().Schedule(/*results_apart=*/!variants_, picture_.later_frames);
-    RETURN_IF_ERROR(
-        CheckCost(graph().cost_ns() + DecodingCostNs(plan_, inputs_) + FinishingCostNs(plan_),
-                  options_.max_total_ns));
+    plan_.cost_ns = graph().cost_ns() + DecodingCostNs(plan_, inputs_) + FinishingCostNs(plan_);
+    RETURN_IF_ERROR(CheckCost(plan_.cost_ns, options_.max_total_ns));
     plan_.memory_bytes = PeakMemoryBytes(plan_, inputs_, variants_.has_value());
     return std::move(plan_);
   }
@@ -198,6 +197,7 @@ class Planner {
     context.opaque = image.opaque;
     context.masked = step.has_mask();
     context.colors = picture_.colors();
+    context.should_stop = options_.should_stop;
     BufferId second = image.buffer;
     if (step.has_overlay()) {
       ASSIGN_OR_RETURN(second, AddOverlay(InputOf(step.overlay().image())));

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -27,6 +28,7 @@ struct PlanOptions {
   int64_t max_total_ns = INT64_MAX;  // with the host's codecs
   int64_t max_memory_bytes = INT64_MAX;
   HostEnds host_ends;
+  std::function<bool()> should_stop = [] { return false; };  // for the preparation
 };
 
 struct PlannedOutput {
@@ -65,6 +67,7 @@ struct Plan {
   HostEnds host_ends;  // the options', and any that MoveFailedEnds has added
   // The most that the request holds at once on the host, or on the GPU if that is more.
   int64_t memory_bytes = 0;
+  int64_t cost_ns = 0;  // of the graph and the host's codecs
   // Whether a step would be quicker if the picture were known to be opaque.
   bool gains_from_opaque = false;
 };

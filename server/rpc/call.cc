@@ -10,6 +10,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
+#include "server/telemetry/log.h"
 #include "server/telemetry/log_limiter.h"
 
 namespace gridfill {
@@ -35,16 +36,6 @@ std::string RequestId(const grpc::CallbackServerContext& context) {
                                                          : absl::CHexEscape(given);
 }
 
-MessageReader MakeReader(Services& services, const grpc::CallbackServerContext& context) {
-  const std::string peer = context.peer();
-  const bool bulk = absl::EqualsIgnoreCase(Header(context, "gridfill-priority"), "bulk");
-  const std::string_view caller = Header(context, "gridfill-caller").substr(0, kMaxRequestIdBytes);
-  return {services.read_slots,
-          services.pipeline.limits.message_bytes,
-          {caller.empty() ? peer : absl::StrCat("for ", caller), bulk},
-          services.inflows->Find(peer)};
-}
-
 std::string Quoted(std::string_view text) {
   return absl::StrCat("\"", absl::CHexEscape(text), "\"");
 }
@@ -60,13 +51,32 @@ Call::Call(Services& services, grpc::CallbackServerContext& context, const char*
       context_(context),
       method_(method),
       request_id_(RequestId(context)),
-      reader_(MakeReader(services, context)) {}
+      traceparent_(Header(context, "traceparent")),
+      reader_(services.read_slots, services.pipeline.limits.message_bytes, Identify(),
+              services.inflows->Find(context.peer())) {}
+
+// A token with a name takes turns as one caller, whatever its connections and headers say.
+Caller Call::Identify() {
+  const absl::StatusOr<std::string> name =
+      services_.tokens.Check(Header(context_, "authorization"));
+  token_verdict_ = name.status();
+  token_name_ = name.value_or("");
+  const bool bulk = absl::EqualsIgnoreCase(Header(context_, "gridfill-priority"), "bulk");
+  const std::string_view named = Header(context_, "gridfill-caller").substr(0, kMaxRequestIdBytes);
+  std::string caller = named.empty() ? context_.peer() : absl::StrCat("for ", named);
+  if (token_name_.empty()) return {std::move(caller), bulk};
+  return {"token " + token_name_, bulk, std::move(caller)};
+}
+
+absl::Status Call::CheckTokenAgain() const {
+  return services_.tokens.Check(Header(context_, "authorization")).status();
+}
 
 std::string Call::QuotedRequestId() const { return Quoted(request_id_); }
 
 absl::Status Call::Open() {
   const int64_t open_calls = services_.calls.Add(*this);
-  RETURN_IF_ERROR(services_.token.Check(Header(context_, "authorization")));
+  RETURN_IF_ERROR(token_verdict_);
   if (open_calls <= services_.options.max_calls) return absl::OkStatus();
   return absl::ResourceExhaustedError(
       "the server is busy: it has as many calls open as it takes (--max_calls)");
@@ -95,6 +105,7 @@ grpc::Status Call::Conclude(const absl::Status& status) {
   const bool too_large = absl::IsOutOfRange(status);
   outcome_ = too_large ? absl::ResourceExhaustedError(status.message()) : status;
   SetWriting(true);
+  if (!status.ok()) context_.AddTrailingMetadata("x-request-id", request_id_);
   if (absl::IsResourceExhausted(status)) {
     // A refusal costs a whole read, so callers stay away a while, and come back spread out.
     context_.AddTrailingMetadata("grpc-retry-pushback-ms",
@@ -113,25 +124,46 @@ void Call::Close() {
     // A caller whose deadline passes cancels, a little before this side's copy of it passes.
     outcome_ = absl::DeadlineExceededError("the call's deadline passed");
   }
-  services_.telemetry.CountCall(method_, outcome_.code());
-  if (!outcome_.ok()) LogFailure(outcome_);
+  services_.telemetry.CountCall(method_, outcome_.code(), token_name_);
+  if (!outcome_.ok()) NoteFailure(outcome_);
 }
 
-void Call::LogFailure(const absl::Status& status) const {
+void Call::NoteFailure(const absl::Status& status) const {
+  // A stream's age says nothing of its requests.
+  const Clock::duration took = is_stream() ? Clock::duration() : Clock::now() - opened_at_;
+  services_.tracer.Record({method_, traceparent_, request_id_, token_name_, took, status.code()});
   // Limited apart, so that a flood of bad requests cannot hide the server's own faults.
   static LogLimiter own_faults;
   static LogLimiter others;
   const bool own = absl::IsInternal(status) || absl::IsUnavailable(status);
   const std::optional<int64_t> skipped = (own ? own_faults : others).Allow(Clock::now());
   if (!skipped) return;
-  LOG(LEVEL(own ? absl::LogSeverity::kError : absl::LogSeverity::kWarning))
-      << method_ << " " << QuotedRequestId() << " failed with "
-      << absl::StatusCodeToString(status.code()) << ": " << Quoted(status.message())
-      << NotLogged(*skipped);
+  const std::string code = absl::StatusCodeToString(status.code());
+  Log(own ? absl::LogSeverity::kError : absl::LogSeverity::kWarning,
+      absl::StrCat("failed with ", code, ": ", Quoted(status.message()), NotLogged(*skipped)),
+      code);
 }
 
-void Call::Report(JobMetrics& metrics, v1::LaunchMetrics& out) const {
-  metrics.clock.Enter(StageClock::kQueue);
+void Call::Log(absl::LogSeverity severity, std::string_view event, std::string_view code) const {
+  const std::string trace_id = TraceIdOf(traceparent_);
+  const LogFields fields({{"method", method_},
+                          {"request_id", request_id_},
+                          {"token", token_name_},
+                          {"trace_id", trace_id},
+                          {"code", code}});
+  LOG(LEVEL(severity)) << method_ << " " << QuotedRequestId() << " " << event
+                       << (token_name_.empty() ? "" : "; token ") << token_name_
+                       << (trace_id.empty() ? "" : "; trace ") << trace_id;
+}
+
+void Call::Trace(const JobMetrics& metrics) const {
+  const std::chrono::duration<double, std::micro> took(metrics.clock.total_us());
+  services_.tracer.Record({method_, traceparent_, request_id_, token_name_,
+                           std::chrono::ceil<Clock::duration>(took), absl::StatusCode::kOk,
+                           &metrics});
+}
+
+void Call::Report(const JobMetrics& metrics, v1::LaunchMetrics& out) const {
   FillMetrics(metrics, out);
   out.set_request_id(request_id_);
   out.set_backend(services_.pipeline.backend->info().name);
@@ -150,9 +182,10 @@ void Call::LogSlow(const JobMetrics& metrics) const {
     absl::StrAppendFormat(&stages, "%s %s %.1f", stage == 0 ? ":" : ",", StageClock::kNames[stage],
                           metrics.clock.time_us(stage) / 1000);
   }
-  LOG(WARNING) << method_ << " " << QuotedRequestId()
-               << absl::StrFormat(" took %.1f ms", metrics.clock.total_us() / 1000) << stages
-               << NotLogged(*skipped);
+  Log(absl::LogSeverity::kWarning,
+      absl::StrFormat("took %.1f ms%s%s", metrics.clock.total_us() / 1000, stages,
+                      NotLogged(*skipped)),
+      "");
 }
 
 }  // namespace gridfill

@@ -16,7 +16,11 @@ void CallRegister::Abort(absl::FunctionRef<absl::Status(const Call&)> verdict) {
       if (!call->aborted_with_.ok()) continue;
       call->aborted_with_ = verdict(*call);
       if (call->aborted_with_.ok()) continue;
-      grpc_call_ref(doomed.emplace_back(call->context_.c_call(), call->aborted_with_).first);
+      // A call that ends this way has no trailers, so its id goes into the message.
+      const absl::Status told(
+          call->aborted_with_.code(),
+          absl::StrCat(call->aborted_with_.message(), " (request ", call->QuotedRequestId(), ")"));
+      grpc_call_ref(doomed.emplace_back(call->context_.c_call(), told).first);
     }
   }
   for (const auto& [call, status] : doomed) {

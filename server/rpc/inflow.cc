@@ -43,7 +43,7 @@ class CountingEndpoint final : public EventEngine::Endpoint {
           if (status.ok()) count();
           on_read(std::move(status));
         },
-        buffer, args);
+        buffer, std::move(args));
     if (done) count();
     return done;
   }

@@ -11,6 +11,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/synchronization/mutex.h"
 #include "grpc/event_engine/event_engine.h"
+#include "server/batching/read_watch.h"
 
 namespace gridfill {
 
@@ -19,9 +20,9 @@ class Inflow {
  public:
   void OnReceived(int64_t size_bytes) {
     received_bytes_ += size_bytes;
-    unread_bytes_ += size_bytes;
+    if (unread_bytes_.fetch_add(size_bytes) < ReadWatch::kIdleBytes) busy_since_ = Clock::now();
   }
-  // For a message that gRPC has handed over.
+  // For a message that gRPC has handed over, or has dropped.
   void OnRead(int64_t size_bytes);
   // For each call, around the time in which it may send.
   void AddSender() { ++senders_; }
@@ -33,8 +34,11 @@ class Inflow {
   // About what gRPC holds of messages that it has not handed over. Framing and dropped calls make
   // it too high, until the connection next has no senders.
   int64_t unread_bytes() const { return unread_bytes_; }
+  // When it last had next to nothing unread.
+  Clock::time_point busy_since() const { return busy_since_; }
 
  private:
+  std::atomic<Clock::time_point> busy_since_;
   std::atomic<int64_t> received_bytes_ = 0;
   std::atomic<int64_t> unread_bytes_ = 0;
   std::atomic<int> senders_ = 0;

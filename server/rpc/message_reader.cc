@@ -16,14 +16,15 @@ MessageReader::MessageReader(Budget& slots, int64_t slot_bytes, Caller caller,
   inflow_->AddSender();
 }
 
-std::shared_ptr<Budget::Claim> MessageReader::Begin() {
+std::shared_ptr<Budget::Claim> MessageReader::Begin(bool waived) {
   absl::MutexLock lock(mutex_);
   clock_ = {};
+  waived_ = waived;
   return claim_ = std::make_shared<Budget::Claim>(slots_, caller_);
 }
 
 void MessageReader::Ask(Clock::time_point give_up_at, Budget::Decided decided) {
-  const std::shared_ptr<Budget::Claim> claim = Begin();
+  const std::shared_ptr<Budget::Claim> claim = Begin(/*waived=*/false);
   {
     absl::MutexLock lock(mutex_);
     watch_.emplace(Clock::now());
@@ -42,7 +43,7 @@ void MessageReader::Ask(Clock::time_point give_up_at, Budget::Decided decided) {
 }
 
 void MessageReader::GoAhead() {
-  Begin();
+  Begin(/*waived=*/true);
   OnStarted();
 }
 
@@ -73,6 +74,8 @@ Arrival MessageReader::End(int64_t size_bytes) {
     arrival.clock = clock_;
     claim = std::move(claim_);
     watch_.reset();
+    overflowed_ = waived_ && size_bytes > kLeastPrefetchBytes &&
+                  slots_.held_bytes() + size_bytes > MostBytes(slots_);
     reading_since_ = Clock::time_point::max();
   }
   inflow_->OnRead(size_bytes);
@@ -92,7 +95,21 @@ std::optional<Budget::ClaimId> MessageReader::Review(Clock::time_point now,
   absl::MutexLock lock(mutex_);
   const InflowReading inflow = {inflow_->received_bytes(), inflow_->unread_bytes()};
   if (!watch_ || !watch_->NeedsNoSlot(now, inflow, longest)) return std::nullopt;
+  waived_ = true;
   return claim_->id();
+}
+
+absl::Status MessageReader::CheckRoom() const {
+  absl::MutexLock lock(mutex_);
+  if (!overflowed_) return absl::OkStatus();
+  return absl::ResourceExhaustedError(
+      "the server is busy: too many callers sent at once (--read_slots)");
+}
+
+MessageReader::State MessageReader::state() const {
+  absl::MutexLock lock(mutex_);
+  if (reading_since_ == Clock::time_point::max()) return kNotReading;
+  return waived_ ? kWithoutSlot : kWithSlot;
 }
 
 Clock::time_point MessageReader::reading_since() const {

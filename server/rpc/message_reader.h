@@ -17,6 +17,11 @@ namespace gridfill {
 // Thread-safe. For each message, call Ask or GoAhead, and then End.
 class MessageReader {
  public:
+  enum State { kNotReading, kWithSlot, kWithoutSlot };
+
+  // Reads without a slot may take as much again as the slots have.
+  static int64_t MostBytes(const Budget& slots) { return 2 * slots.capacity_bytes(); }
+
   // `slots` has room for some messages of `slot_bytes`. `inflow` may be null.
   MessageReader(Budget& slots, int64_t slot_bytes, Caller caller, std::shared_ptr<Inflow> inflow);
 
@@ -30,6 +35,9 @@ class MessageReader {
 
   // Trades the slot for the message's real size, which is 0 if the read failed.
   Arrival End(int64_t size_bytes) ABSL_LOCKS_EXCLUDED(mutex_);
+  // After End: RESOURCE_EXHAUSTED if the message came without a slot, and took memory past
+  // MostBytes.
+  absl::Status CheckRoom() const ABSL_LOCKS_EXCLUDED(mutex_);
   // Once the call will read no more.
   void Close() { sender_.Reset(); }
 
@@ -41,9 +49,11 @@ class MessageReader {
       ABSL_LOCKS_EXCLUDED(mutex_);
   // Since when it has waited for the caller to send; else the far future.
   Clock::time_point reading_since() const ABSL_LOCKS_EXCLUDED(mutex_);
+  State state() const ABSL_LOCKS_EXCLUDED(mutex_);
+  const std::shared_ptr<Inflow>& inflow() const { return inflow_; }
 
  private:
-  std::shared_ptr<Budget::Claim> Begin() ABSL_LOCKS_EXCLUDED(mutex_);
+  std::shared_ptr<Budget::Claim> Begin(bool waived) ABSL_LOCKS_EXCLUDED(mutex_);
   void OnStarted() ABSL_LOCKS_EXCLUDED(mutex_);
 
   Budget& slots_;
@@ -58,6 +68,8 @@ class MessageReader {
   StageClock clock_ ABSL_GUARDED_BY(mutex_);
   Clock::time_point reading_since_ ABSL_GUARDED_BY(mutex_) = Clock::time_point::max();
   int64_t received_before_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
+  bool waived_ ABSL_GUARDED_BY(mutex_) = false;  // this read has no slot
+  bool overflowed_ ABSL_GUARDED_BY(mutex_) = false;
   bool cancelled_ ABSL_GUARDED_BY(mutex_) = false;
 };
 

@@ -19,6 +19,8 @@
 namespace gridfill {
 namespace {
 
+using grpc_event_engine::experimental::SetDefaultEventEngine;
+
 constexpr char kServiceName[] = "gridfill.v1.ComputeService";
 constexpr char kLiveness[] = "liveness";
 
@@ -83,31 +85,34 @@ class ComputeService : public grpc::Service {
   int methods_ = 0;
 };
 
-void Configure(grpc::ServerBuilder& builder, const RpcOptions& options, const Limits& limits) {
+void Configure(grpc::ServerBuilder& builder, const Services& services) {
+  const RpcOptions& options = services.options;
+  const Limits& limits = services.pipeline.limits;
   builder.SetMaxReceiveMessageSize(static_cast<int>(limits.message_bytes));
   // With the probe on, the transport buffers whole payloads that no handler has asked for.
   builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
-  // What a call may send unasked. A request within it costs no round trip for its slot. It is also
-  // a connection's window, so it bounds the rate of small calls.
-  const int64_t lookahead_bytes = std::clamp<int64_t>(
-      limits.prefetch_budget_bytes / options.max_calls, kLeastPrefetchBytes, kMostPrefetchBytes);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES,
-                             static_cast<int>(lookahead_bytes));
+                             static_cast<int>(services.lookahead_bytes));
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_FRAME_SIZE, static_cast<int>(kMiB));
   // Otherwise a second server on the port starts, and takes some of the connections.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 60'000);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5'000);
+  if (const auto age = options.max_connection_age; age > Clock::duration::zero()) {
+    builder.AddChannelArgument(
+        GRPC_ARG_MAX_CONNECTION_AGE_MS,
+        static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(age).count()));
+  }
   // gRPC inflates a message without any bound.
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
-  // Only a quota bounds the reads that have no slot, and cuts off a message past the limit. It ends
+  // Only a quota cuts off a message past the limit. It ends
   // calls at random, so it stands well above what calls usually hold.
   constexpr int kReadsWithoutSlots = 256;
   grpc::ResourceQuota quota;
   const int64_t held_bytes = limits.work_bytes + limits.read_slots * limits.message_bytes +
-                             options.max_calls * lookahead_bytes;
+                             options.max_calls * services.lookahead_bytes;
   quota.Resize(std::min(2 * held_bytes + kReadsWithoutSlots * limits.message_bytes,
                         HostMemoryBytes() / 8 * 7));
   builder.SetResourceQuota(quota);
@@ -115,18 +120,20 @@ void Configure(grpc::ServerBuilder& builder, const RpcOptions& options, const Li
 
 class GrpcServer : public RpcServer {
  public:
-  GrpcServer(const RpcOptions& options, BearerToken token, int max_batch, Pipeline& pipeline,
-             Telemetry& telemetry)
-      : services_{pipeline, telemetry, token, options},
+  GrpcServer(const RpcOptions& options, int max_batch, Pipeline& pipeline, Telemetry& telemetry)
+      : services_{pipeline, telemetry, options},
         service_(services_, DescribeServer(pipeline, max_batch)) {}
 
+  ~GrpcServer() override { SetDefaultEventEngine(nullptr); }
+
   absl::Status Listen() {
+    RETURN_IF_ERROR(services_.tokens.Load());
     ASSIGN_OR_RETURN(auto credentials, MakeCredentials(services_.options.security));
     grpc::EnableDefaultHealthCheckService(true);
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::ServerBuilder builder;
-    Configure(builder, services_.options, services_.pipeline.limits);
-    builder.SetEventEngine(services_.inflows->CountingEngine());
+    Configure(builder, services_);
+    SetDefaultEventEngine(services_.inflows->CountingEngine());
     builder.AddListeningPort(services_.options.listen, std::move(credentials), &port_);
     builder.RegisterService(&service_);
     server_ = builder.BuildAndStart();
@@ -186,8 +193,7 @@ class GrpcServer : public RpcServer {
 absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const RpcOptions& options,
                                                             int max_batch, Pipeline& pipeline,
                                                             Telemetry& telemetry) {
-  ASSIGN_OR_RETURN(const BearerToken token, BearerToken::Load(options.security.token_file));
-  auto server = std::make_unique<GrpcServer>(options, token, max_batch, pipeline, telemetry);
+  auto server = std::make_unique<GrpcServer>(options, max_batch, pipeline, telemetry);
   RETURN_IF_ERROR(server->Listen());
   return server;
 }

@@ -9,6 +9,7 @@
 #include "server/pipeline/pipeline.h"
 #include "server/rpc/security.h"
 #include "server/telemetry/telemetry.h"
+#include "server/telemetry/tracer.h"
 
 namespace gridfill {
 
@@ -17,7 +18,11 @@ inline constexpr auto kReviewInterval = std::chrono::milliseconds(50);
 struct RpcOptions {
   std::string listen = "127.0.0.1:50051";
   SecurityOptions security;
+  TraceOptions traces;
   int max_calls = 4096;
+  // After this, a client is asked to connect anew, and so looks the server's name up again. 0 is
+  // never.
+  Clock::duration max_connection_age = std::chrono::seconds(30);
   // How long a caller may take to send a request or to receive a reply.
   Clock::duration io_timeout = std::chrono::seconds(60);
   // How long a read may keep its slot while others wait for one.

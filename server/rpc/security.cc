@@ -1,15 +1,11 @@
 #include "server/rpc/security.h"
 
-#include <openssl/crypto.h>
-#include <openssl/sha.h>
 #include <openssl/ssl.h>
 
-#include <algorithm>
 #include <fstream>
 #include <sstream>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "grpcpp/security/server_credentials.h"
 #include "grpcpp/security/tls_certificate_provider.h"
 #include "grpcpp/security/tls_credentials_options.h"
@@ -17,12 +13,6 @@
 
 namespace gridfill {
 namespace {
-
-std::array<unsigned char, 32> Digest(std::string_view text) {
-  std::array<unsigned char, 32> digest;
-  SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), digest.data());
-  return digest;
-}
 
 absl::StatusOr<std::string> ReadText(const std::string& path, std::string_view what) {
   std::ostringstream text;
@@ -74,28 +64,6 @@ absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> MakeCredentials(
     tls_options.set_cert_request_type(GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
   }
   return tls::TlsServerCredentials(tls_options);
-}
-
-absl::StatusOr<BearerToken> BearerToken::Load(const std::string& path) {
-  BearerToken token;
-  if (path.empty()) return token;
-  ASSIGN_OR_RETURN(const std::string text, ReadText(path, "token"));
-  if (!std::ranges::all_of(text, absl::ascii_isgraph)) {
-    return Invalid("the token file ", path, " must hold one word of printable ASCII");
-  }
-  token.digest_ = Digest(text);
-  return token;
-}
-
-absl::Status BearerToken::Check(std::string_view authorization_header) const {
-  if (!digest_) return absl::OkStatus();
-  constexpr std::string_view kScheme = "Bearer ";
-  if (!absl::StartsWithIgnoreCase(authorization_header, kScheme)) {
-    return absl::UnauthenticatedError("this server needs the header 'authorization: Bearer TOKEN'");
-  }
-  const auto given = Digest(authorization_header.substr(kScheme.size()));
-  if (CRYPTO_memcmp(given.data(), digest_->data(), given.size()) == 0) return absl::OkStatus();
-  return absl::UnauthenticatedError("the bearer token is wrong");
 }
 
 bool IsLocalAddress(std::string_view address) {

@@ -1,9 +1,7 @@
-// Who may connect, and who may call.
+// Who may connect.
 #pragma once
 
-#include <array>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -26,18 +24,6 @@ struct SecurityOptions {
 // The TLS files are read again every second.
 absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> MakeCredentials(
     const SecurityOptions& options);
-
-class BearerToken {
- public:
-  // With an empty path, every caller passes.
-  static absl::StatusOr<BearerToken> Load(const std::string& path);
-
-  // Takes the same time however much of the token is right.
-  absl::Status Check(std::string_view authorization_header) const;
-
- private:
-  std::optional<std::array<unsigned char, 32>> digest_;
-};
 
 // Whether HOST:PORT can be reached only from this machine.
 bool IsLocalAddress(std::string_view address);

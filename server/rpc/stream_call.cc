@@ -123,15 +123,18 @@ class StreamCall final : public StreamReactor<Response>,
   }
 
   void StartItem(Request& message, Arrival arrival) {
+    const absl::Status room = reader().CheckRoom();
     arrival.payload = Lease([self = shared_from_this(), payload = std::move(arrival.payload),
-                             read_at = Clock::now()]() mutable {
+                             full = !room.ok(), read_at = Clock::now()]() mutable {
       payload.Reset();
       self->Pump([&] {
         self->intake_ = Intake::kIdle;
-        self->needs_slot_ = MicrosSince(read_at) > kFullAfterUs;
+        self->needs_slot_ = full || MicrosSince(read_at) > kFullAfterUs;
       });
     });
     const auto made = CatchExceptions([&]() -> absl::StatusOr<std::shared_ptr<ImageJob>> {
+      RETURN_IF_ERROR(CheckTokenAgain());
+      RETURN_IF_ERROR(room);
       RETURN_IF_ERROR(RefuseUnknownFields(message));
       return MakeJob(std::move(*message.mutable_request()), services().pipeline,
                      std::move(arrival));
@@ -159,9 +162,9 @@ class StreamCall final : public StreamReactor<Response>,
       answer.message.mutable_error()->set_code(
           absl::IsResourceExhausted(status) ? grpc::UNAVAILABLE : status.raw_code());
       answer.message.mutable_error()->set_message(status.message());
-      if (!absl::IsCancelled(status)) LogFailure(status);
+      if (!absl::IsCancelled(status)) NoteFailure(status);
     }
-    services().telemetry.CountStreamItem(status.code());
+    services().telemetry.CountStreamItem(status.code(), token_name());
     Pump([&] {
       running_.erase(job);
       if (failure_.ok()) answers_.push_back(std::move(answer));

@@ -50,6 +50,7 @@ class JobCall final : public UnaryReactor,
   }
 
   absl::Status StartJob(Arrival arrival) {
+    RETURN_IF_ERROR(reader().CheckRoom());
     Request request;
     RETURN_IF_ERROR(ParseRequest(wire_, request));
     RETURN_IF_ERROR(RefuseUnknownFields(request));

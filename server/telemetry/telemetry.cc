@@ -12,6 +12,7 @@
 #include "prometheus/gauge.h"
 #include "prometheus/histogram.h"
 #include "prometheus/registry.h"
+#include "server/base/machine.h"
 
 namespace gridfill {
 
@@ -20,12 +21,27 @@ using prometheus::Family;
 using prometheus::Gauge;
 using prometheus::Histogram;
 
+namespace {
+
+// Prometheus takes an empty label for none.
+prometheus::Labels Outcome(absl::StatusCode code, const std::string& token_name) {
+  prometheus::Labels labels = {{"code", absl::StatusCodeToString(code)}};
+  if (!token_name.empty()) labels.emplace("token", token_name);
+  return labels;
+}
+
+}  // namespace
+
 struct Telemetry::Families {
   Family<Counter>& Counters(const std::string& name, const std::string& help) const {
     return prometheus::BuildCounter().Name(name).Help(help).Register(*registry);
   }
-  Gauge& Level(const char* name, const char* help) const {
-    return prometheus::BuildGauge().Name(name).Help(help).Register(*registry).Add({});
+  Gauge& Level(const char* name, const char* help, const prometheus::Labels& labels = {}) const {
+    return prometheus::BuildGauge().Name(name).Help(help).Register(*registry).Add(labels);
+  }
+  Gauge& Waiting(const char* what) const {
+    return Level("gridfill_waiting_requests",
+                 "Requests that wait for their turn, by what they wait for.", {{"for", what}});
   }
   Family<Histogram>& Histograms(const char* name, const char* help) const {
     return prometheus::BuildHistogram().Name(name).Help(help).Register(*registry);
@@ -60,14 +76,19 @@ struct Telemetry::Families {
   Gauge& budget = Level("gridfill_work_budget_bytes", "The most that can be charged.");
   Gauge& gpu_memory = Level("gridfill_gpu_memory_bytes", "GPU memory in the server's pool.");
   Gauge& open_calls = Level("gridfill_open_calls", "Calls that have started and not ended.");
-  Family<Gauge>& waiting = prometheus::BuildGauge()
-                               .Name("gridfill_waiting_requests")
-                               .Help("Requests that wait for their turn, by what they wait for.")
-                               .Register(*registry);
+  Gauge& open_requests =
+      Level("gridfill_open_requests", "Requests that wait or are worked on, in streams too.");
+  Gauge& waiting_to_be_read = Waiting("read");
+  Gauge& waiting_for_admission = Waiting("admit");
+  Gauge& resident = Level("process_resident_memory_bytes", "Host memory that the server holds.");
   std::unique_ptr<prometheus::Exposer> exposer;
 };
 
-Telemetry::Telemetry() : families_(std::make_unique<Families>()) {}
+Telemetry::Telemetry() : families_(std::make_unique<Families>()) {
+  families_->Level("process_start_time_seconds", "When the server started, in Unix time.")
+      .SetToCurrentTime();
+}
+
 Telemetry::~Telemetry() = default;
 
 absl::Status Telemetry::Listen(const std::string& address) {
@@ -83,13 +104,22 @@ absl::Status Telemetry::Listen(const std::string& address) {
   return absl::OkStatus();
 }
 
-void Telemetry::CountCall(std::string_view method, absl::StatusCode code) {
-  families_->calls.Add({{"method", std::string(method)}, {"code", absl::StatusCodeToString(code)}})
-      .Increment();
+void Telemetry::SetBackend(const std::string& name, const std::string& device) {
+  families_
+      ->Level("gridfill_build_info", "Always 1. Its labels say what runs.",
+              {{"version", GRIDFILL_VERSION}, {"backend", name}, {"device", device}})
+      .Set(1);
 }
 
-void Telemetry::CountStreamItem(absl::StatusCode code) {
-  families_->stream_items.Add({{"code", absl::StatusCodeToString(code)}}).Increment();
+void Telemetry::CountCall(std::string_view method, absl::StatusCode code,
+                          const std::string& token_name) {
+  prometheus::Labels labels = Outcome(code, token_name);
+  labels.emplace("method", method);
+  families_->calls.Add(labels).Increment();
+}
+
+void Telemetry::CountStreamItem(absl::StatusCode code, const std::string& token_name) {
+  families_->stream_items.Add(Outcome(code, token_name)).Increment();
 }
 
 void Telemetry::ObserveJob(const JobMetrics& metrics) {
@@ -123,8 +153,10 @@ void Telemetry::SetLevels(const Levels& levels) {
   families_->budget.Set(static_cast<double>(levels.work_budget_bytes));
   families_->gpu_memory.Set(static_cast<double>(levels.gpu_memory_bytes));
   families_->open_calls.Set(static_cast<double>(levels.open_calls));
-  families_->waiting.Add({{"for", "read"}}).Set(static_cast<double>(levels.waiting_to_be_read));
-  families_->waiting.Add({{"for", "admit"}}).Set(static_cast<double>(levels.waiting_for_admission));
+  families_->open_requests.Set(static_cast<double>(levels.open_requests));
+  families_->resident.Set(static_cast<double>(ResidentBytes()));
+  families_->waiting_to_be_read.Set(static_cast<double>(levels.waiting_to_be_read));
+  families_->waiting_for_admission.Set(static_cast<double>(levels.waiting_for_admission));
 }
 
 Telemetry::Totals Telemetry::totals() const {

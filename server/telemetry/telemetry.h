@@ -19,6 +19,7 @@ class Telemetry {
     int64_t work_budget_bytes;
     int64_t gpu_memory_bytes;
     int64_t open_calls;
+    int64_t open_requests;
     int64_t waiting_to_be_read;
     int64_t waiting_for_admission;
   };
@@ -33,8 +34,10 @@ class Telemetry {
   // Serves /metrics on HOST:PORT.
   absl::Status Listen(const std::string& address);
 
-  void CountCall(std::string_view method, absl::StatusCode code);
-  void CountStreamItem(absl::StatusCode code);
+  void SetBackend(const std::string& name, const std::string& device);
+  // `token_name` is the operator's, and may be empty.
+  void CountCall(std::string_view method, absl::StatusCode code, const std::string& token_name);
+  void CountStreamItem(absl::StatusCode code, const std::string& token_name);
   // For a job that ended well.
   void ObserveJob(const JobMetrics& metrics);
   void ObserveBatch(int size);

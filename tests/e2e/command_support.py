@@ -25,7 +25,7 @@ def contents(folder):
 
 
 @contextlib.contextmanager
-def mock_server(work, requests=None):
+def mock_server(work, requests=None, metrics=None):
     """Yields the address of a server whose results are `work(file, context)`.
 
     It adds each request to the list `requests`, if there is one. With no `work`, it serves nothing.
@@ -35,7 +35,7 @@ def mock_server(work, requests=None):
         if requests is not None:
             requests.append(request)
         result = {"image": {"encoded": work(request.image.encoded, context)}}
-        return pb.ProcessResponse(results=[result] * len(request.outputs))
+        return pb.ProcessResponse(results=[result] * len(request.outputs), metrics=metrics)
 
     handler = grpc.unary_unary_rpc_method_handler(
         process, pb.ProcessRequest.FromString, pb.ProcessResponse.SerializeToString

@@ -4,6 +4,7 @@ GRIDFILL_BUILD names the build folder, and GRIDFILL_BACKEND the back end (cpu by
 GRIDFILL_SANITIZED_SERVER names a sanitized build of the faulty server, to stand in for both.
 """
 
+import contextlib
 import os
 import queue
 import re
@@ -77,23 +78,26 @@ def eventually(condition, seconds=30):
 
 
 class Server:
-    def __init__(self, *flags, program=SERVER, listen="127.0.0.1:0", backend=BACKEND):
+    def __init__(self, *flags, program=SERVER, listen="127.0.0.1:0", backend=BACKEND, env=None):
         self.metrics_address = free_address()
         line = [
             program,
             f"--listen={listen}",
             f"--backend={backend}",
             f"--metrics_listen={self.metrics_address}",
+            "--max_connection_age_s=0",  # the channels below would not repeat a call that crosses it
             *flags,
         ]
-        self.process = subprocess.Popen(line, stderr=subprocess.PIPE, text=True, errors="replace")
+        self.process = subprocess.Popen(
+            line, stderr=subprocess.PIPE, text=True, errors="replace", env=os.environ | (env or {})
+        )
         self.log = []
         self._unseen = queue.SimpleQueue()
         self._channels = []
         self._reader = threading.Thread(target=self._read_log, daemon=True)
         self._reader.start()
         self.port = int(self.wait_for_log(r"Serving on .*:(\d+)")[1])
-        self.address = f"127.0.0.1:{self.port}"
+        self.address = f"{listen.rpartition(':')[0].replace('0.0.0.0', '127.0.0.1')}:{self.port}"
         self.client = gridfill.Client(self.address)
         self.channel = self.connect()
 
@@ -136,6 +140,16 @@ class Server:
     def memory_mib(self, field="VmRSS"):
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(re.search(rf"{field}:\s+(\d+)", status)[1]) / 1024
+
+    def cpu_s(self):
+        """Its own and that of its child processes, running or ended."""
+        ticks = 0
+        for path in Path("/proc").glob("[0-9]*/stat"):
+            with contextlib.suppress(OSError):
+                fields = path.read_text().rpartition(")")[2].split()
+                if str(self.process.pid) in (path.parent.name, fields[1]):
+                    ticks += sum(map(int, fields[11:15]))
+        return ticks / os.sysconf("SC_CLK_TCK")
 
     def wait(self):
         """The exit status, once the whole log has been read."""

@@ -35,6 +35,11 @@ def opened(file):
     return Image.open(io.BytesIO(file))
 
 
+def format_of(file):
+    """Pillow may lack AVIF."""
+    return "AVIF" if file[4:12] == b"ftypavif" else opened(file).format
+
+
 def viewed(file):
     return np.array(ImageOps.exif_transpose(opened(file)))
 

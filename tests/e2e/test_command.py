@@ -11,6 +11,7 @@ import pytest
 from PIL import Image
 
 import reference
+from command_support import mock_server
 from gridfill.v1 import gridfill_pb2 as pb
 from harness import BACKEND, BAD_ADDRESSES, BUILD, command, free_address
 from test_security import certify
@@ -232,3 +233,16 @@ def test_matmul_refuses_the_rest_by_name(run, tmp_path, array, naming):
     np.save(tmp_path / "a.npy", array)
     done = run("matmul", "a.npy", "a.npy", "c.npy")
     assert done.returncode == 1 and naming in done.stderr and not (tmp_path / "c.npy").exists()
+
+
+def test_each_launch_is_one_row_of_a_table(picture, tmp_path):
+    launches = [
+        {"variant": name, "grid_blocks": 528, "block_x": 32, "block_y": 4}
+        for name in ("a", "long_name")
+    ]
+    with mock_server(lambda file, _: file, metrics={"launches": launches}) as address:
+        done = command("blur", "in.png", "out.png", "--box=3", "--server", address, cwd=tmp_path)
+    title, *rows = done.stdout.splitlines()[-3:]
+    assert {len(row) for row in rows} == {len(title)}
+    cells = dict(zip(title.split(), rows[1].split(), strict=True))
+    assert (cells["launch"], cells["blocks"], cells["threads"]) == ("long_name", "528", "32x4")

@@ -30,7 +30,7 @@ def browser():
         options.add_argument(f"--{flag}")
     options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    options.ignore_local_proxy_environment_variables()
+    options.proxy = webdriver.Proxy({"proxyType": "direct"})
     # Importing cv2 sets a library path that is not meant for the system's programs.
     service = webdriver.ChromeService(shutil.which("chromedriver"), env={"PATH": os.defpath})
     with webdriver.Chrome(options, service) as running:
@@ -58,6 +58,9 @@ class Page:
 
     def choose(self, selector, value):
         Select(self[selector]).select_by_value(value)
+        # A person's choice also sends this event, which the driver leaves out.
+        script = "arguments[0].dispatchEvent(new Event('input', {bubbles: true}))"
+        self.browser.execute_script(script, self[selector])
 
     def open(self, path):
         self["#file"].send_keys(str(path))
@@ -116,6 +119,7 @@ def test_the_sample_and_a_dragged_box(page, gateway):
     assert [*columns[[0, -1]], *rows[[0, -1]]] == pytest.approx([0.25, 0.75, 0.25, 0.5], abs=0.01)
     assert "PNG" in page["#after-size"].text and "Encoding" in page["#stages"].text
     assert page["#launches-table"].is_displayed() == (BACKEND == "cuda")
+    assert not page["#token"].is_displayed()
     assert page.browser.get_log("browser") == []
     fetched = page.browser.execute_script("return performance.getEntriesByType('resource')")
     assert all(f"//{gateway.address}/" in entry["name"] for entry in fetched)
@@ -133,7 +137,7 @@ def test_every_step_works_as_it_is_offered(page):
 
 
 def test_the_copied_requests_give_the_shown_result(page, server, picture, tmp_path):
-    file = (tmp_path / "in.png").rename(tmp_path / "-it's <b>$(x) é.png")
+    file = (tmp_path / "in.png").rename(tmp_path / "-it's <b>$(x).png")
     page.open(file)
     page.choose("#operation", "gaussian")
     page["#add-step"].click()

@@ -1,11 +1,12 @@
 import io
+import time
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from gridfill.v1 import gridfill_pb2 as pb
-from harness import BACKEND, Server, eventually, raw_request
+from harness import BACKEND, FAULTY_SERVER, HOLD, RELEASE, Server, eventually, raw_request
 from pictures import saved, smooth
 
 
@@ -38,6 +39,29 @@ def test_the_page_counts_what_happened():
         assert server.metrics_page().count("\ngridfill_requests_total") == 4
         for series in "gridfill_gpu_busy_seconds_total", "gridfill_gpu_memory_bytes":
             assert (server.metric(series) > 0) == (BACKEND == "cuda")
+
+
+def test_the_page_says_what_runs_and_since_when():
+    before = time.time()
+    with Server() as server:
+        info = server.client.info()
+        labels = f'backend="{BACKEND}",device="{info.device.name}",version="{info.version}"'
+        assert server.metric(f"gridfill_build_info{{{labels}}}") == 1
+        assert before - 1 <= server.metric("process_start_time_seconds") <= time.time()
+        resident = "process_resident_memory_bytes"
+        eventually(
+            lambda: server.metric(resident) / 2**20 == pytest.approx(server.memory_mib(), 0.1)
+        )
+
+
+def test_open_requests_count_those_of_a_stream():
+    with Server(program=FAULTY_SERVER) as server:
+        items = [pb.BlurStreamRequest(request=raw_request(HOLD))] * 20
+        stream = server.method("BlurStream", kind="stream_stream")(iter(items))
+        eventually(lambda: server.metric("gridfill_open_requests") == 20)
+        assert server.metric("gridfill_open_calls") == 1
+        server.method("Blur")(raw_request(RELEASE))
+        assert len(list(stream)) == 20
 
 
 def test_failures_are_logged_as_text_and_thinned_out():

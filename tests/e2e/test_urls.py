@@ -15,7 +15,7 @@ import gridfill
 from command_support import mock_server
 from gateway_support import CURL_ENV, MIB, Gateway
 from harness import ROOT, Server, command
-from pictures import opened, viewed
+from pictures import format_of, viewed
 
 KEY = "0123456789abcdef"
 
@@ -85,7 +85,7 @@ def test_no_change_to_a_url_passes(gateway):
 )
 def test_format_auto_follows_accept(gateway, accept, more, expected):
     reply = gateway.curl(signed("/images/a.png?format=auto" + more), f"-HAccept: {accept}")
-    assert opened(reply.body).format == expected
+    assert format_of(reply.body) == expected
     assert reply.headers["content-type"] == f"image/{expected.lower()}"
     assert reply.headers["vary"] == "Accept"
 

@@ -67,6 +67,24 @@ class BudgetTest : public testing::Test {
   std::list<Request> requests;
 };
 
+TEST(Budget, MembersShareTheTurnsOfTheirConnection) {
+  Budget budget(1);
+  std::string granted;
+  std::list<Budget::Claim> claims;
+  std::deque<Budget::Claim*> holding;
+  // Digits are members of one connection, and "x" is another connection.
+  for (const char name : std::string("1111122xxxx")) {
+    Budget::Claim& claim =
+        claims.emplace_back(budget, Caller{name == 'x' ? "x" : "token", false, {name}});
+    claim.Await(1, Clock::time_point::max(), [&, name](const absl::Status&) {
+      granted += name;
+      holding.push_back(&claim);
+    });
+  }
+  for (; !holding.empty(); holding.pop_front()) holding.front()->Resize(0);
+  EXPECT_EQ(granted, "11x1x2x1x21");
+}
+
 TEST_F(BudgetTest, ConnectionsTakeTurns) {
   for (const char name : std::string("xaaaabbc")) Ask(name, 100);
   while (!holding.empty()) EndOldest();

@@ -24,7 +24,8 @@ CallOptions CallFor(const HttpRequest& http) {
                       .bulk = absl::EqualsIgnoreCase(http.Header("Gridfill-Priority"), "bulk"),
                       .retry_when_busy = false,
                       .caller = http.caller,
-                      .canceller = http.hang_up};
+                      .canceller = http.hang_up,
+                      .traceparent = http.Header("traceparent").substr(0, 256)};
   if (absl::StartsWithIgnoreCase(authorization, kScheme))
     call.token = absl::StripAsciiWhitespace(std::string_view(authorization).substr(kScheme.size()));
   return call;

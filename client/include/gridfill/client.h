@@ -59,6 +59,8 @@ struct CallOptions {
   std::string caller;
   // Ends the call with CANCELLED, and the server drops its work.
   std::optional<Canceller> canceller;
+  // A W3C trace context, for the server's log and spans. One that is not valid is ignored.
+  std::string traceparent;
 };
 
 // The id of the call that failed with this status, to look for in the server's log.

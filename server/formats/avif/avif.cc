@@ -17,7 +17,7 @@
 #include "server/codec/handle.h"
 #include "server/codec/icc.h"
 #include "server/codec/made_profiles.h"
-#include "server/formats/avif/encode.h"
+#include "server/formats/avif/in_child.h"
 
 namespace gridfill::codec {
 namespace {
@@ -188,7 +188,7 @@ Needs EncodingNeeds(const ImageLayout& layout, const EncodeOptions& options) {
   const int frames = options.animation.frames();
   const int64_t padded_pixels = int64_t{layout.width + 128} * (layout.height + 128);
   const int dense = options.chroma_sampling.height == 1 || layout.sample_bytes == 2 ? 2 : 1;
-  return {.host_bytes = 16 * kMiB + 2 * frames * layout.size_bytes() +
+  return {.host_bytes = 16 * kMiB + 3 * frames * layout.size_bytes() +
                         padded_pixels * (frames == 1 ? 40 : 120) * (dense + layout.has_alpha()),
           .cost_ns = layout.pixels() * frames * (dense + layout.has_alpha()) *
                      (options.small ? 1500 : 300)};
@@ -197,7 +197,7 @@ Needs EncodingNeeds(const ImageLayout& layout, const EncodeOptions& options) {
 // Viewers refuse a longer side.
 constexpr Encoder kEncoder = {.max_side = 16384,
                               .needs = EncodingNeeds,
-                              .encode = EncodeAvif,
+                              .encode = EncodeAvifStoppably,
                               .default_quality = 60,
                               .holds_16_bits = true,
                               .holds_hdr = true};

@@ -55,14 +55,14 @@ bool Opens(Rgba now, Rgba next) { return now != kHole && next == kHole; }
 
 // What must be known of all frames before the first is written.
 struct Survey {
-  void Add(Pixels before, const Pixels& now) {
+  void Add(Pixels before, const Pixels& now, ShouldStop should_stop) {
     has_holes |= std::ranges::count(now, kHole) > 0;
     for (size_t i = 0; i < now.size(); ++i) {
       clears |= Opens(before[i], now[i]);
       before[i] = before[i] == now[i] ? kHole : now[i];
     }
-    changes.Add(before);
-    exact = exact && ColorCounts(before).Fit(256);
+    changes.Add(before, should_stop);
+    exact = exact && ColorCounts(before, should_stop).Fit(256);
   }
 
   ColorCounts changes;
@@ -74,9 +74,10 @@ struct Survey {
 // Draws each frame over what a viewer has by then.
 class Painter {
  public:
-  Painter(Extent size, const Survey& survey, bool animated)
+  Painter(Extent size, const Survey& survey, bool animated, ShouldStop should_stop)
       : size_(size),
         survey_(survey),
+        should_stop_(should_stop),
         shared_(survey.changes.Reduce(animated || survey.has_holes ? 255 : 256)),
         shown_(int64_t{size.width} * size.height),
         canvas_(shown_) {}
@@ -99,9 +100,9 @@ class Painter {
     });
     GifFrame frame = Coded(rect, changes);
     // Holes break up the runs of a flat drawing, and take an entry that a full palette lacks.
-    if (survey_.exact && whole != changes && ColorCounts(whole).Fit(Entries(whole))) {
+    if (survey_.exact && whole != changes && ColorCounts(whole, should_stop_).Fit(Entries(whole))) {
       GifFrame plain = Coded(rect, whole);
-      if (!ColorCounts(changes).Fit(255) ||
+      if (!ColorCounts(changes, should_stop_).Fit(255) ||
           GifWriter::SizeBytes(plain) < GifWriter::SizeBytes(frame))
         frame = std::move(plain);
     }
@@ -143,12 +144,13 @@ class Painter {
   // A palette for these pixels alone, if that is worth its bytes.
   std::optional<GifPalette> OwnPalette(const Pixels& pixels) {
     constexpr int64_t kErrorWorthAPalette = 300'000;
-    const int64_t error = shared_.Error(pixels);
+    const int64_t error = shared_.Error(pixels, should_stop_);
     // What is cleared must be drawn again in the same colours.
     if (survey_.exact ? error == 0 : survey_.clears || error < kErrorWorthAPalette)
       return std::nullopt;
-    GifPalette own(ColorCounts(pixels).Reduce(Entries(pixels)));
-    if (survey_.exact || error - own.Error(pixels) > std::max(kErrorWorthAPalette, error / 3))
+    GifPalette own(ColorCounts(pixels, should_stop_).Reduce(Entries(pixels)));
+    if (survey_.exact ||
+        error - own.Error(pixels, should_stop_) > std::max(kErrorWorthAPalette, error / 3))
       return own;
     return std::nullopt;
   }
@@ -159,12 +161,13 @@ class Painter {
     return {.rect = rect,
             .colors = {palette.colors().begin(), palette.colors().end()},
             .own_colors = own.has_value(),
-            .indices = palette.Map(pixels, rect.width),
+            .indices = palette.Map(pixels, rect.width, should_stop_),
             .has_holes = Entries(pixels) < 256};
   }
 
   const Extent size_;
   const Survey& survey_;
+  const ShouldStop should_stop_;
   GifPalette shared_;
   Pixels shown_;   // the latest frame, as a viewer shows it
   Pixels canvas_;  // that frame after any clearing
@@ -185,18 +188,19 @@ absl::StatusOr<absl::Cord> EncodeGif(const ImageLayout& layout, const uint8_t* p
   for (const TimedFrame& frame : frames) {
     if (should_stop()) return Stopped();
     Pixels before = std::exchange(now, FrameAt(layout, pixels, frame.index));
-    survey.Add(std::move(before), now);
+    survey.Add(std::move(before), now, should_stop);
   }
 
+  if (should_stop()) return Stopped();
   const bool animated = frames.size() > 1;
-  Painter painter(layout.size(), survey, animated);
+  Painter painter(layout.size(), survey, animated, should_stop);
   GifWriter writer(layout.size(), painter.shared_colors(), animated ? options.animation.plays : 1);
   Pixels before(layout.pixels());
   now = FrameAt(layout, pixels, frames[0].index);
   for (size_t i = 0; i < frames.size(); ++i) {
-    if (should_stop()) return Stopped();
     Pixels next = i + 1 < frames.size() ? FrameAt(layout, pixels, frames[i + 1].index) : now;
     GifFrame frame = painter.Paint(before, now, next);
+    if (should_stop()) return Stopped();
     frame.delay_cs = frames[i].delay_cs;
     RETURN_IF_ERROR(writer.Add(frame, should_stop));
     before = std::exchange(now, std::move(next));

@@ -9,6 +9,8 @@
 namespace gridfill::codec {
 namespace {
 
+constexpr int kPixelsPerPoll = 1 << 16;
+
 struct Counted {
   Rgba color;
   ColorCounts::Sum sum;
@@ -75,9 +77,10 @@ uint32_t ColorCounts::KeyOf(Rgba color) const {
   return std::bit_cast<uint32_t>(color) & 0x010101U * (255 << dropped_bits_ & 255);
 }
 
-void ColorCounts::Add(std::span<const Rgba> pixels) {
+void ColorCounts::Add(std::span<const Rgba> pixels, ShouldStop should_stop) {
   constexpr size_t kMostColors = 1 << 15;
-  for (const Rgba pixel : pixels) {
+  for (int64_t seen = 0; const Rgba pixel : pixels) {
+    if (++seen % kPixelsPerPoll == 0 && should_stop()) break;
     if (pixel == kHole) continue;
     sums_[KeyOf(pixel)].Add({1, {pixel[0], pixel[1], pixel[2]}});
     while (sums_.size() > kMostColors) {
@@ -132,22 +135,24 @@ int GifPalette::Nearest(Rgba color) {
   return match.index;
 }
 
-int64_t GifPalette::Error(std::span<const Rgba> pixels) {
+int64_t GifPalette::Error(std::span<const Rgba> pixels, ShouldStop should_stop) {
   int64_t error = 0;
-  for (const Rgba pixel : pixels) {
+  for (int64_t seen = 0; const Rgba pixel : pixels) {
+    if (++seen % kPixelsPerPoll == 0 && should_stop()) break;
     if (pixel != kHole) error += SquaredDistance(pixel, colors_[Nearest(pixel)]);
   }
   return error;
 }
 
 // Floyd and Steinberg's error diffusion, in sixteenths of a level.
-std::vector<uint8_t> GifPalette::Map(std::span<const Rgba> pixels, int width) {
+std::vector<uint8_t> GifPalette::Map(std::span<const Rgba> pixels, int width,
+                                     ShouldStop should_stop) {
   // A colour this near its entry is left flat. The bound on errors keeps them from piling up where
   // no entry can cancel them.
   constexpr int kUnseenSquaredError = 3, kMostError = 24;
   std::vector<uint8_t> indices(pixels.size(), static_cast<uint8_t>(colors_.size()));
   std::vector<std::array<int, 3>> errors(width + 2), below(width + 2);
-  for (int64_t start = 0; start < std::ssize(pixels); start += width) {
+  for (int64_t start = 0; start < std::ssize(pixels) && !should_stop(); start += width) {
     errors.swap(below);
     std::ranges::fill(below, std::array<int, 3>());
     for (int x = 0; x < width; ++x) {

@@ -1,4 +1,5 @@
 // Chooses a palette, and maps pixels to it. giflib's own keeps only 5 bits of each channel.
+// Once `should_stop` is true, the functions that take it skip the remaining pixels.
 #pragma once
 
 #include <array>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "server/codec/codec.h"
 
 namespace gridfill::codec {
 
@@ -18,9 +20,9 @@ inline constexpr Rgba kHole = {};
 class ColorCounts {
  public:
   ColorCounts() = default;
-  explicit ColorCounts(std::span<const Rgba> pixels) { Add(pixels); }
+  ColorCounts(std::span<const Rgba> pixels, ShouldStop should_stop) { Add(pixels, should_stop); }
 
-  void Add(std::span<const Rgba> pixels);
+  void Add(std::span<const Rgba> pixels, ShouldStop should_stop);
   bool Fit(int entries) const { return dropped_bits_ == 0 && std::ssize(sums_) <= entries; }
   // At least one colour, and at most `entries`. They are exact if they fit.
   std::vector<Rgba> Reduce(int entries) const;
@@ -46,10 +48,10 @@ class GifPalette {
 
   std::span<const Rgba> colors() const { return colors_; }
   // The sum of squared differences from the nearest entries.
-  int64_t Error(std::span<const Rgba> pixels);
+  int64_t Error(std::span<const Rgba> pixels, ShouldStop should_stop);
   // An index for each pixel of rows of `width`. A hole gets the one past the last colour. Smooth
   // areas are dithered, as they would show bands.
-  std::vector<uint8_t> Map(std::span<const Rgba> pixels, int width);
+  std::vector<uint8_t> Map(std::span<const Rgba> pixels, int width, ShouldStop should_stop);
 
  private:
   struct Match {

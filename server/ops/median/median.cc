@@ -66,10 +66,12 @@ class MedianFilter : public ImageFilter {
   }
 
   Bands CpuWork(const OpImages& images, std::span<const Rect> parts) const override {
+    // Bytes go to OpenCV, which filters a tile's margin too, and so needs large tiles.
+    const int min_side = layout_.sample_bytes == 1 ? 2 * size_ : CeilDiv(size_, 4);
     Bands bands;
     for (const Rect& part : parts) {
       AddTileBands(
-          bands, part, layout_.channels() * sample_ns_, 2 * size_, [this, images](Rect tile) {
+          bands, part, layout_.channels() * sample_ns_, min_side, [this, images](Rect tile) {
             MedianOnCpu({images.input, border_, opaque_border_}, size_, tile, images.output);
           });
     }

@@ -14,13 +14,16 @@ namespace {
 // Runs of pixels, in the image's coordinates, clipped to a plane.
 class Canvas {
  public:
-  Canvas(Point corner, const ImageView& plane)
-      : area_{corner.x, corner.y, plane.width, plane.height}, plane_(plane) {
+  Canvas(Point corner, const ImageView& plane, ShouldStop should_stop)
+      : area_{corner.x, corner.y, plane.width, plane.height},
+        plane_(plane),
+        should_stop_(should_stop) {
     std::memset(plane.data, 0, int64_t{plane.height} * plane.pitch_bytes);
   }
 
   const Rect& area() const { return area_; }
   bool empty() const { return empty_; }
+  bool abandoned() const { return should_stop_(); }
   int Column(double x) const {
     return static_cast<int>(std::clamp<double>(x, area_.x, area_.right()));
   }
@@ -39,6 +42,7 @@ class Canvas {
  private:
   const Rect area_;
   const ImageView plane_;
+  const ShouldStop should_stop_;
   bool empty_ = true;
 };
 
@@ -88,7 +92,7 @@ void FillPolygon(const std::vector<Edge>& edges, Canvas& canvas) {
   std::vector<Edge> crossing;
   std::vector<int> changes(area.width + 1);  // of the winding number, before each pixel of a row
   auto next = edges.begin();
-  for (int y = area.y; y < area.bottom(); ++y) {
+  for (int y = area.y; y < area.bottom() && !canvas.abandoned(); ++y) {
     const double centre = y + 0.5;
     while (next != edges.end() && next->top.y <= centre) crossing.push_back(*next++);
     std::erase_if(crossing, [&](const Edge& edge) { return edge.bottom.y <= centre; });
@@ -106,6 +110,7 @@ void FillPolygon(const std::vector<Edge>& edges, Canvas& canvas) {
 // Takes each pixel that an edge passes through.
 void TraceEdges(const std::vector<Edge>& edges, Canvas& canvas) {
   for (const Edge& edge : edges) {
+    if (canvas.abandoned()) return;
     const bool level = edge.top.y == edge.bottom.y;
     const int end = canvas.Row(std::max(std::ceil(edge.bottom.y), std::floor(edge.top.y) + 1));
     for (int y = canvas.Row(std::floor(edge.top.y)); y < end; ++y) {
@@ -127,6 +132,7 @@ void Outset(const Shape& polygon, double radius, Canvas& canvas) {
   std::vector<Run> filled(canvas.area().height);
   RealPoint a = polygon.points.back();
   for (const RealPoint& b : polygon.points) {
+    if (canvas.abandoned()) return;
     const double length = std::hypot(b.x - a.x, b.y - a.y);
     const int end = canvas.Row(std::max(a.y, b.y) + radius + 1);
     for (int y = canvas.Row(std::min(a.y, b.y) - radius); y < end; ++y) {
@@ -167,8 +173,9 @@ void Feather(double feather_pixels, const ImageView& plane) {
 
 }  // namespace
 
-bool DrawShape(const Shape& shape, double feather_pixels, Point corner, const ImageView& plane) {
-  Canvas canvas(corner, plane);
+bool DrawShape(const Shape& shape, double feather_pixels, Point corner, const ImageView& plane,
+               ShouldStop should_stop) {
+  Canvas canvas(corner, plane, should_stop);
   if (shape.kind == Shape::kRectangle) {
     for (int y = canvas.Row(shape.top_left.y); y < canvas.Row(shape.bottom_right.y); ++y) {
       canvas.Fill(y, shape.top_left.x, shape.bottom_right.x);

@@ -28,7 +28,8 @@ std::vector<Rect> Strokes::AddLayer(std::vector<Shape> shapes) {
     Add(area, drawing,
         [this, shape = std::move(shape), feather_pixels](Point corner, const ImageView& plane) {
           // A resize that crops may have cut away all of a region that was in the image.
-          const bool drawn = DrawShape(shape, feather_pixels, corner, plane);
+          const bool drawn = DrawShape(shape, feather_pixels, corner, plane, should_stop_);
+          if (should_stop_()) return absl::CancelledError("the call was cancelled");
           return drawn || placement_.resize ? absl::OkStatus() : WhollyOutside(shape, placement_);
         });
   }

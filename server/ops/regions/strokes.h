@@ -2,6 +2,7 @@
 // it.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -14,7 +15,11 @@ namespace gridfill {
 class Strokes {
  public:
   Strokes(const OpContext& context, double feather, const Placement& placement)
-      : size_(context.input.size()), feather_(feather), placement_(placement), painter_(context) {}
+      : size_(context.input.size()),
+        feather_(feather),
+        placement_(placement),
+        painter_(context),
+        should_stop_(context.should_stop) {}
 
   // Adds shapes that are painted from one patch, over all earlier ones. Each reaches into the
   // image. Returns their areas.
@@ -51,6 +56,7 @@ class Strokes {
   const double feather_;
   const Placement placement_;
   const Painter painter_;
+  const std::function<bool()> should_stop_;
   std::vector<Stroke> strokes_;
   int layers_ = 0;
   Needs needs_;  // without the table and the drawing

@@ -94,6 +94,8 @@ void GatewayTelemetry::Record(const HttpRequest& request, const HttpReply& reply
                {"bytes", reply.body.size()},
                {"ms", static_cast<double>(absl::ToInt64Microseconds(took)) / 1000},
                {"request_id", request.id}};
+  if (const std::string trace = request.Header("traceparent"); !trace.empty())
+    line["traceparent"] = trace.substr(0, kMostTextBytes);
   if (!reply.cause.empty()) line["error"] = reply.cause.substr(0, kMostTextBytes);
   state_->Log(JsonLine(line));
 }

@@ -27,6 +27,8 @@ def channel_options(target: str) -> list[tuple[str, int | str]]:
         # A restarted server must be found again within a call's tries, as the next may be down.
         ("grpc.initial_reconnect_backoff_ms", 100),
         ("grpc.max_reconnect_backoff_ms", 800),
+        # So must one that has moved. By default a name is looked up every 30 s at most.
+        ("grpc.dns_min_time_between_resolutions_ms", 250),
     ]
 
 

@@ -1,5 +1,6 @@
 """The channel and the settings that both clients hold."""
 
+import os
 from typing import Any, TypeVar
 
 from google.protobuf.message import Message
@@ -26,7 +27,7 @@ class Connection:
 
     def __init__(
         self,
-        server: str = "127.0.0.1:50051",
+        server: str | None = None,
         *,
         timeout: float = 120,
         token: str | None = None,
@@ -38,13 +39,19 @@ class Connection:
         """Connects on the first call.
 
         server: HOST:PORT, a comma-separated list of IPv4 ADDRESS:PORT, or any gRPC target. Calls
-            go round robin to the live servers behind it.
+            go round robin to the live servers behind it. The default is GRIDFILL_SERVER, or else
+            127.0.0.1:50051.
         timeout: Seconds for a whole call. One that finds the server busy is sent again until then.
-        token: The bearer token, for a server with --token_file.
+        token: The bearer token, for a server with --token_file. The default is that in the file
+            which GRIDFILL_TOKEN_FILE names.
         tls: Uses TLS, and trusts the system's CAs.
         tls_ca: Uses TLS, and trusts this CA. It is PEM bytes or a path, as are the next two.
         tls_cert, tls_key: The client's certificate and private key, for mutual TLS.
         """
+        if server is None:
+            server = os.environ.get("GRIDFILL_SERVER") or "127.0.0.1:50051"
+        if token is None:
+            token = _endpoint.token_of_environment()
         self._arguments = {name: value for name, value in locals().items() if name != "self"}
         if (tls_cert is None) != (tls_key is None):
             raise ValueError("tls_cert and tls_key go together")

@@ -1,6 +1,7 @@
-"""A server's address and TLS files. gRPC would report their mistakes late, or without the cause."""
+"""A server's address, token and TLS files. gRPC would report their mistakes late, or without the cause."""
 
 import ipaddress
+import os
 import re
 from pathlib import Path
 
@@ -29,6 +30,16 @@ def target_of(server: str) -> str:
         if len(addresses) > 1 and not _is_ipv4(match[1]):
             raise ValueError(f"a server list takes only IPv4 addresses, but is {server!r}")
     return f"ipv4:{server}" if len(addresses) > 1 else server
+
+
+def token_of_environment() -> str | None:
+    """The first token, as GRIDFILL_TOKEN_FILE may name a server's file of several."""
+    if not (path := os.environ.get("GRIDFILL_TOKEN_FILE")):
+        return None
+    if not (text := Path(path).read_text("utf-8-sig").strip()):
+        raise ValueError(f"GRIDFILL_TOKEN_FILE names {path}, which is empty")
+    lines = (line.split() for line in text.splitlines())
+    return next((words[-1] for words in lines if words and not words[0].startswith("#")), text)
 
 
 def _is_ipv4(host: str) -> bool:
