@@ -27,10 +27,11 @@ ENV GRPC_DEFAULT_SSL_ROOTS_FILE_PATH=/etc/ssl/certs/ca-certificates.crt
 ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64
 # nvidia-container-toolkit reads these.
 ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility \
-    NVIDIA_REQUIRE_CUDA="cuda>=13.0"
+    NVIDIA_REQUIRE_CUDA="cuda>=12.0"
 USER 65532:65532
 # gRPC, metrics, and HTTP for `gridfill gateway`.
 EXPOSE 50051 9464 8080
 HEALTHCHECK --interval=10s --timeout=6s --start-period=120s CMD ["gridfill", "health"]
 # Without a GPU this fails, where "auto" would serve slowly. Pass --backend=cpu to run without one.
-ENTRYPOINT ["gridfill-server", "--backend=cuda", "--listen=0.0.0.0:50051", "--metrics_listen=0.0.0.0:9464"]
+ENV GRIDFILL_BACKEND=cuda GRIDFILL_LISTEN=0.0.0.0:50051 GRIDFILL_METRICS_LISTEN=0.0.0.0:9464
+ENTRYPOINT ["gridfill-server"]

@@ -75,10 +75,11 @@ dev_lint() {
     generate_python_messages client/python/src
     return
   fi
-  say "clang-format, buf, shellcheck, ruff, mypy, biome and tsc"
+  say "clang-format, buf, shellcheck, actionlint, ruff, mypy, biome and tsc"
   "$TOOLS/clang-format" --dry-run --Werror "${cpp[@]}"
   "$TOOLS/buf" lint proto
   "$TOOLS/shellcheck" --external-sources "${shell[@]}"
+  "$TOOLS/actionlint"
   "$TOOLS/ruff" format --check
   "$TOOLS/ruff" check
   "$TOOLS/mypy"

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Load tests and packages. Sourced by ./dev.
+# Load tests, packages and containers. Sourced by ./dev.
 
 readonly GHZ_VERSION=v0.121.0
 
@@ -47,4 +47,15 @@ dev_package() {
   say "Packing"
   cpack --config build-package/CPackConfig.cmake -B build-package >&2
   ls "$ROOT"/build-package/*.tar.gz
+}
+
+# The arguments go to pytest.
+dev_containers() {
+  docker info >/dev/null || die "this needs a running Docker engine"
+  need_env tools tests/environment.yml
+  if [[ -z ${GRIDFILL_TEST_IMAGE:-} ]]; then
+    say "Building the image gridfill-test"
+    docker build -f deploy/Dockerfile -t gridfill-test ${CUDAARCHS:+--build-arg "CUDAARCHS=$CUDAARCHS"} .
+  fi
+  GRIDFILL_BACKEND=${GRIDFILL_BACKEND:-$(backends | tail -n 1)} "$TOOLS/pytest" -q -rs tests/containers "$@"
 }

@@ -9,9 +9,8 @@ groups:
         annotations:
           summary: A server does not answer scrapes, or there is none.
 
-      # The server exports no start time, so a restart shows as a counter that falls.
       - alert: GridfillRestarting
-        expr: resets(gridfill_batch_size_count[30m]) >= 3
+        expr: changes(process_start_time_seconds{job="gridfill"}[30m]) >= 3
         labels: {severity: warning}
         annotations:
           summary: A server has restarted three times in half an hour. Exit status 3 means its GPU failed.

@@ -7,10 +7,10 @@ tests:
         values: 1x20
       - series: 'up{job="gridfill",instance="sick"}'
         values: 0x20
-      - series: 'gridfill_batch_size_count{job="gridfill",instance="sound"}'
-        values: 0+60x20
-      - series: 'gridfill_batch_size_count{job="gridfill",instance="sick"}'
-        values: 9 1 9 1 9 1x15
+      - series: 'process_start_time_seconds{job="gridfill",instance="sound"}'
+        values: 5x20
+      - series: 'process_start_time_seconds{job="gridfill",instance="sick"}'
+        values: 5 70 130 190x17
       - series: 'gridfill_requests_total{job="gridfill",instance="sound",code="OK"}'
         values: 0+100x20
       - series: 'gridfill_requests_total{job="gridfill",instance="sick",code="OK"}'

@@ -7,3 +7,4 @@ dependencies:
   - go-nocgo>=1.25
   - kustomize
   - nginx
+  - prometheus

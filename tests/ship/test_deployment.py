@@ -61,7 +61,9 @@ def test_alerts_fire_on_a_sick_server_only(promtool):
 
 def test_alerts_and_autoscaler_name_real_metrics(metrics_page):
     files = ["prometheus/alerts.yml", "kubernetes/autoscaling/autoscaler.yaml"]
-    named = set(re.findall(r"gridfill_\w+", "".join((DEPLOY / f).read_text() for f in files)))
+    named = set(
+        re.findall(r"(?:gridfill|process)_\w+", "".join((DEPLOY / f).read_text() for f in files))
+    )
     named.remove("gridfill_stream_items_total")  # appears with the first stream
     assert named <= set(re.findall(r"^\w+", metrics_page, re.MULTILINE))
 
@@ -72,13 +74,18 @@ def test_alerts_and_autoscaler_name_real_metrics(metrics_page):
 def test_kustomize_renders(ship_tools, folder, more):
     rendered = run(ship_tools / "kustomize", "build", DEPLOY / "kubernetes" / folder)
     kinds = set(re.findall(r"^kind: (\w+)", rendered, re.MULTILINE))
-    assert kinds == {"Deployment", "PodDisruptionBudget", "Service"} | more
+    assert kinds == {"Deployment", "NetworkPolicy", "PodDisruptionBudget", "Service"} | more
     assert ("  replicas:" in rendered) == (not more)
+
+
+def test_the_network_policy_admits_pods_that_are_no_servers(ship_tools):
+    rendered = run(ship_tools / "kustomize", "build", DEPLOY / "kubernetes/base")
+    assert rendered.count("- podSelector: {}") == 2
 
 
 def test_server_takes_the_pods_flags_and_answers_its_probes(ship_tools):
     rendered = run(ship_tools / "kustomize", "build", DEPLOY / "kubernetes/base")
-    flags = re.findall(r"- (--(?!backend)\S+)", rendered)
+    flags = re.findall(r"- (--\S+)", rendered)
     services = re.findall(r"service: (\S+)", rendered)
     assert flags and len(services) == 3
     with Server(*flags) as server:

@@ -8,7 +8,7 @@ from support import nginx
 import gridfill
 from gateway_support import Gateway
 from harness import eventually, free_address
-from pictures import opened
+from pictures import format_of
 
 ACCEPTS = {
     "AVIF": ["image/avif,image/webp,*/*", "image/webp,image/avif,image/jxl,*/*;q=0.5"],
@@ -37,7 +37,7 @@ def test_the_cache_keeps_formats_apart(ship_tools, server, picture, tmp_path):
             for turn, outcome in enumerate(["MISS", "HIT"]):
                 for kind, accepts in ACCEPTS.items():
                     reply = front.curl(url, f"-HAccept: {accepts[turn]}")
-                    assert (opened(reply.body).format, reply.headers["x-cache"]) == (kind, outcome)
+                    assert (format_of(reply.body), reply.headers["x-cache"]) == (kind, outcome)
                     assert reply.headers["vary"] == "Accept"
             assert front.curl(url.partition("&signature")[0]).status == 403
         eventually(lambda: len(gateway.log()) == 4)

@@ -13,10 +13,10 @@ spec:
       resource:
         name: cpu
         target: {type: Utilization, averageUtilization: 80}
-    # Open calls pile up whichever stage is the slow one.
+    # Requests pile up whichever stage is the slow one. Those of streams count too.
     - type: Pods
       pods:
-        metric: {name: gridfill_open_calls}
-        target: {type: AverageValue, averageValue: "128"}
+        metric: {name: gridfill_open_requests}
+        target: {type: AverageValue, averageValue: "24"}
   behavior:
     scaleDown: {stabilizationWindowSeconds: 600}

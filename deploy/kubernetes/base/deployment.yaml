@@ -29,11 +29,20 @@ spec:
           whenUnsatisfiable: ScheduleAnyway
           labelSelector:
             matchLabels: {app.kubernetes.io/name: gridfill}
+      volumes:
+        - name: tokens
+          secret: {secretName: gridfill-tokens}
       containers:
         - name: server
           # No image is published. This name never resolves: an overlay must replace it with yours.
           image: registry.invalid/gridfill
-          args: [--backend=cuda, --drain_delay_s=5, --shutdown_grace_s=25]
+          args: [--drain_delay_s=5, --shutdown_grace_s=25, --log_format=json]
+          env:
+            - {name: GRIDFILL_BACKEND, value: cuda}
+            - {name: GRIDFILL_TOKEN_FILE, value: /etc/gridfill/tokens}
+          volumeMounts:
+            # The whole folder, as a file mounted by subPath would never be updated.
+            - {name: tokens, mountPath: /etc/gridfill, readOnly: true}
           ports:
             - {name: grpc, containerPort: 50051}
             - {name: metrics, containerPort: 9464}

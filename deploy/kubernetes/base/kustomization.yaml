@@ -7,3 +7,4 @@ resources:
   - deployment.yaml
   - service.yaml
   - disruption-budget.yaml
+  - network-policy.yaml
