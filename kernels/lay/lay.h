@@ -51,12 +51,16 @@ struct WidePixel {
   GRIDFILL_HD static uint16_t Times(uint32_t a, uint32_t b) { return (a * b + kFull / 2) / kFull; }
 
   GRIDFILL_HD WidePixel Over(WidePixel under) const {
-    const uint32_t below = Times(under.alpha, kFull - alpha), total = alpha + below;
-    if (below == 0) return *this;
+    // Dividing by a constant is much quicker, and most pictures are opaque.
+    if (under.alpha == kFull) return Mixed(under, kFull - alpha, kFull);
+    const uint32_t below = Times(under.alpha, kFull - alpha);
+    return below == 0 ? *this : Mixed(under, below, alpha + below);
+  }
+
+  // `below` is the weight of `under`, and `total` the sum of both weights.
+  GRIDFILL_HD WidePixel Mixed(WidePixel under, uint32_t below, uint32_t total) const {
     const auto mix = [&](uint32_t own, uint32_t other) -> uint16_t {
-      const uint32_t sum = own * alpha + other * below + total / 2;
-      // Dividing by a constant is much quicker, and most pictures are opaque.
-      return total == kFull ? sum / kFull : sum / total;
+      return (own * alpha + other * below + total / 2) / total;
     };
     return {mix(red, under.red), mix(green, under.green), mix(blue, under.blue),
             static_cast<uint16_t>(total)};
@@ -91,5 +95,10 @@ GRIDFILL_HD void LayPixel(const LayParams& p, int x, int y) {
 }
 
 const Variant& LayVariant();
+
+// For a watermark on a photo: 8-bit RGBA, in place over three 8-bit channels. It gives the bytes of
+// LayPixel, but moves whole words. Its extents are in groups of four pixels of the output's rows,
+// from the group that holds the corner.
+const Variant& LayQuadsVariant();
 
 }  // namespace gridfill

@@ -85,7 +85,7 @@ class Server:
             f"--listen={listen}",
             f"--backend={backend}",
             f"--metrics_listen={self.metrics_address}",
-            "--max_connection_age_s=0",  # the channels below would not repeat a call that crosses it
+            "--max_connection_age_s=0",  # `connect` would not repeat a call that crosses it
             *flags,
         ]
         self.process = subprocess.Popen(

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms, ImageDraw
 
-from gridfill import GridfillError, Steps
+from gridfill import Steps
 from harness import noise
 from pictures import opened, png_chunk, saved, smooth
 

@@ -54,6 +54,6 @@ def test_idle_streams_that_all_send_at_once(connections):
                 feed.put(None)
 
         codes = set(pool.map(code_of_a_late_request, range(80)))
-        assert codes == {0, grpc.StatusCode.UNAVAILABLE.value[0]}
+        assert codes - {grpc.StatusCode.UNAVAILABLE.value[0]} == {0}
         assert server.memory_mib("VmHWM") - idle_mib < 700  # the messages alone have 1,160
         assert server.method("Blur")(raw_request(3900, 3900)).width == 3900

@@ -1,4 +1,4 @@
-"""The gateway's page, in Chromium. GRIDFILL_SCREENSHOTS names a folder to keep pictures of it in."""
+"""The gateway's page, in Chromium. GRIDFILL_SCREENSHOTS names a folder for pictures of it."""
 
 import base64
 import os

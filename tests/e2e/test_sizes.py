@@ -198,6 +198,8 @@ def test_a_refusal_offers_only_what_the_server_reads(client):
     with pytest.raises(GridfillError, match="SVG.*JPEG XL") as refusal:
         client.process(b"<svg/>")
     assert "HEIC" not in refusal.value.message
-    with Server("--formats=png,jxl") as server:
-        with pytest.raises(GridfillError, match="reads PNG, JPEG XL$|reads PNG, JPEG XL [(]"):
-            server.client.process(b"<svg/>")
+    with (
+        Server("--formats=png,jxl") as server,
+        pytest.raises(GridfillError, match="reads PNG, JPEG XL($| [(])"),
+    ):
+        server.client.process(b"<svg/>")

@@ -77,6 +77,7 @@ TEST_F(Jpeg, EncodesTheResultsOfRandomChains) {
   std::vector<v1::ProcessRequest> requests;
   for (int seed = 0; seed < 40; ++seed) {
     for (v1::Branch& branch : *requests.emplace_back(RandomRequest(seed)).mutable_outputs()) {
+      branch.clear_output();
       branch.mutable_output()->set_format(v1::IMAGE_FORMAT_JPEG);
     }
   }

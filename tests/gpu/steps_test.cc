@@ -37,7 +37,7 @@ TEST_F(Steps, EveryVariantGivesTheCpusBytesInRandomChains) {
   }
 }
 
-TEST_F(Steps, RunOnACardWithoutMemoryPools) {
+TEST_F(Steps, RunWithoutMemoryPoolsOrBatchedCopies) {
   runner.reset();
   ASSERT_OK_AND_ASSIGN(gpu, Gpu::Open(0, /*basic=*/true));
   ASSERT_OK_AND_ASSIGN(runner, BatchRunner::Create(*gpu));
@@ -48,6 +48,27 @@ TEST_F(Steps, RunOnACardWithoutMemoryPools) {
   RunOnPoisonedMemory(planned);
   EXPECT_TRUE(planned[0]->work.results == RunOnCpu(RandomRequest(3)));
   EXPECT_EQ(gpu->PoolBytes(), idle_bytes);
+}
+
+TEST_F(Steps, WatermarksGiveTheCpusBytesAtAnyPlace) {
+  const TuningTable untuned;
+  std::vector<std::unique_ptr<Planned>> plans;
+  for (int i = 0; i < 48; ++i) {
+    v1::ProcessRequest request = ParseRequest("outputs {}");
+    *request.mutable_image() = RandomImage(
+        {Between(1, 200), Between(1, 50), i % 2 == 0 ? PixelFormat::kRgb : PixelFormat::kBgr},
+        random);
+    v1::Overlay& overlay = *request.add_steps()->mutable_overlay();
+    *overlay.mutable_image() = RandomImage(
+        {Between(1, 160), Between(1, 40), i % 3 == 0 ? PixelFormat::kBgra : PixelFormat::kRgba},
+        random);
+    overlay.mutable_position()->set_x(Between(0, 10) / 10.0);
+    overlay.set_opacity(Between(0, 4) / 4.0);
+    plans.push_back(Planned::Make(request, {.gpu_tuning = &untuned}).value());
+  }
+  RunOnPoisonedMemory(plans);
+  for (const auto& planned : plans)
+    EXPECT_TRUE(planned->work.results == RunOnCpu(planned->chain.request));
 }
 
 TEST_F(Steps, ExtremeRatiosGiveTheCpusBytes) {

@@ -53,7 +53,15 @@ class LayOp : public Op {
 
   Rounds GpuWork(const OpImages& images) override {
     Rounds rounds(1);
-    AddBands(LayVariant(), ParamsFor(images), params_.over.whole(), pixel_ns_, rounds[0]);
+    const LayParams params = ParamsFor(images);
+    const ImageView& over = params.over;
+    if (params.in_place && over.channels == 4 && over.sample_bytes == 1 &&
+        params.output.pixel_bytes() == 3) {
+      const Rect quads = {0, 0, CeilDiv(params.corner.x % 4 + over.width, 4), over.height};
+      AddBands(LayQuadsVariant(), params, quads, pixel_ns_, rounds[0]);
+    } else {
+      AddBands(LayVariant(), params, params_.over.whole(), pixel_ns_, rounds[0]);
+    }
     return rounds;
   }
 

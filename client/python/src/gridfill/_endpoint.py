@@ -1,4 +1,4 @@
-"""A server's address, token and TLS files. gRPC would report their mistakes late, or without the cause."""
+"""A server's address, token and TLS files. gRPC would report mistakes late, or without a cause."""
 
 import ipaddress
 import os
