@@ -84,7 +84,7 @@ dev_lint() {
   "$TOOLS/ruff" check
   "$TOOLS/mypy"
   "$TOOLS/biome" check --error-on-warnings
-  "$TOOLS/tsc" --noEmit --allowJs --checkJs --strict --target es2023 --module es2022 \
+  CONDA_PREFIX=$ENVS/tools "$TOOLS/tsc" --noEmit --allowJs --checkJs --strict --target es2023 --module es2022 \
     client/cli/gateway/page/page.js
   mkdir -p build/python
   generate_python_messages build/python
