@@ -52,6 +52,18 @@ def test_go_example(ship_tools, server, picture, tmp_path):
     assert result.stat().st_size > 4 << 20
 
 
+def test_node_example(server, picture, tmp_path):
+    for name in ["examples/node", "proto"]:
+        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("node_modules"))
+    script, result = tmp_path / "examples/node/blur.mjs", tmp_path / "out.png"
+    run("npm", "install", "--ignore-scripts", "--cache", ENVS / "npm", cwd=script.parent)
+    run("node", script, server.address, picture, result, env={"no_grpc_proxy": "127.0.0.1"})
+    assert_blurred(picture, result)
+    script.write_text(script.read_text().replace("steps:", "stpes:"))
+    with pytest.raises(AssertionError, match="request.outputs.0.stpes is not a field"):
+        run("node", script, server.address, picture, result)
+
+
 def test_grpcurl_by_reflection(server):
     pixels = {"width": 3, "height": 1, "pixel_format": "PIXEL_FORMAT_GRAY", "data": "AP8A"}
     request = json.dumps({"image": {"raw": pixels}, "box": {"size": 3}})
