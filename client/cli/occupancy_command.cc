@@ -1,6 +1,7 @@
 #include "client/cli/occupancy_command.h"
 
 #include <iostream>
+#include <map>
 #include <string>
 
 #include "absl/strings/str_cat.h"
@@ -20,8 +21,16 @@ struct Card {
   SmLimits sm;
 };
 
+std::map<std::string, SmLimits> CardsByName() {
+  std::map<std::string, SmLimits> all;
+  for (const KnownCards& cards : AllKnownCards()) {
+    for (const std::string& name : cards.names) all.emplace(name, cards.sm);
+  }
+  return all;
+}
+
 absl::StatusOr<Card> AskServer(const Session& session) {
-  constexpr char kOtherWay[] = "; or give --sm-threads and --sm-blocks";
+  constexpr char kOtherWay[] = "; or name a --card, or give --sm-threads and --sm-blocks";
   const auto info = session.client.GetServerInfo(session.call);
   if (!info.ok()) {
     const absl::Status status = Explain(info.status(), session.server);
@@ -104,6 +113,8 @@ void AddOccupancyOptions(CLI::App& command, OccupancyArguments& arguments) {
       ->check(from(0));
 
   command.option_defaults()->group("An SM's limits, in place of those of the server's card");
+  command.add_option("--card", arguments.card, "Take them from this card, and ask no server")
+      ->transform(CLI::IsMember(CardsByName(), CLI::ignore_case));
   const auto add_limit = [&](const char* name, int SmLimits::* limit, int least, const char* help) {
     Add<int>(command, name, "INT", help, [&arguments, limit](int value) {
       arguments.given_limits.emplace_back(limit, value);
@@ -120,7 +131,7 @@ void AddOccupancyOptions(CLI::App& command, OccupancyArguments& arguments) {
             "server, 0");
   command.footer(
       "Examples:\n"
-      "  gridfill occupancy --block 16x16 --registers 40 --shared-bytes 4096\n"
+      "  gridfill occupancy --card H100 --block 16x16 --registers 40 --shared-bytes 4096\n"
       "  gridfill occupancy --block 8 64 96 256 512 --sm-threads 768 --sm-blocks 8");
 }
 
@@ -129,7 +140,8 @@ absl::Status RunOccupancy(const Session& session, const OccupancyArguments& argu
     for (const auto& [limit, value] : arguments.given_limits) card.sm.*limit = value;
     return card;
   };
-  Card card = with_given_limits({});
+  Card card = with_given_limits(
+      arguments.card.empty() ? Card() : Card{arguments.card, CardsByName().at(arguments.card)});
   if (card.sm.threads == 0 || card.sm.blocks == 0) {
     const absl::StatusOr<Card> asked = AskServer(session);
     if (!asked.ok()) return asked.status();

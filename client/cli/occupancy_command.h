@@ -1,6 +1,7 @@
 // `gridfill occupancy`: how blocks of a shape fill an SM.
 #pragma once
 
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -11,6 +12,7 @@
 namespace gridfill {
 
 struct OccupancyArguments {
+  std::string card;
   std::vector<Extent> shapes;
   int registers_per_thread = 0;
   int shared_bytes = 0;
@@ -19,7 +21,7 @@ struct OccupancyArguments {
 
 void AddOccupancyOptions(CLI::App& command, OccupancyArguments& arguments);
 
-// Asks the server for its card, unless an SM's threads and blocks are both given.
+// Asks the server for its card, unless one is named or an SM's threads and blocks are both given.
 absl::Status RunOccupancy(const Session& session, const OccupancyArguments& arguments);
 
 }  // namespace gridfill

@@ -28,6 +28,17 @@ int64_t TakenSharedBytes(const SmLimits& sm, const BlockNeeds& block) {
 
 }  // namespace
 
+const std::vector<KnownCards>& AllKnownCards() {
+  static const auto* const cards = new std::vector<KnownCards>{
+      {{"T4", "sm_75"}, 75, {1024, 16, 65536, 64 << 10, 0, 256}},
+      {{"A30", "A100", "sm_80"}, 80, {2048, 32, 65536, 164 << 10, 1024}},
+      {{"A10", "A40", "sm_86"}, 86, {1536, 16, 65536, 100 << 10, 1024}},
+      {{"L4", "L40S", "sm_89"}, 89, {1536, 24, 65536, 100 << 10, 1024}},
+      {{"H100", "H200", "sm_90"}, 90, {2048, 32, 65536, 228 << 10, 1024}},
+      {{"B200", "sm_100"}, 100, {2048, 32, 65536, 228 << 10, 1024}}};
+  return *cards;
+}
+
 std::string WhyIllegal(const SmLimits& sm, const BlockNeeds& block) {
   using std::to_string;
   if (std::min(block.shape.width, block.shape.height) < 1) return "a block needs a thread";

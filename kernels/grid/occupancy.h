@@ -22,6 +22,14 @@ struct SmLimits {
   int threads_per_block = 1024;
 };
 
+// Cards that share an SM's limits.
+struct KnownCards {
+  std::vector<std::string> names;
+  int architecture;  // such as 90, for sm_90
+  SmLimits sm;
+};
+const std::vector<KnownCards>& AllKnownCards();
+
 // What one block takes.
 struct BlockNeeds {
   Extent shape;

@@ -30,6 +30,13 @@ def test_given_limits_need_no_server():
     assert shares[0][1] == "33.3%"
 
 
+def test_a_named_card_needs_no_server():
+    for card, blocks in ("h100", 8), ("T4", 4), ("sm_86", 6):
+        fill = json.loads(occupancy("--card", card, "--block=16x16", "--json").stdout)
+        assert fill["blocks_per_sm"] == blocks
+    assert "A100" in occupancy("--card=Voodoo", "--block=32").stderr
+
+
 def test_a_flat_block_maps_to_warps_along_its_rows():
     assert "warp 1      x 12-19, y 1; x 0-19, y 2\n" in occupancy("--block=20x3", *SMALL_SM).stdout
     fill = json.loads(occupancy("--block=20x3", "--registers=200", "--json", *SMALL_SM).stdout)

@@ -48,19 +48,12 @@ TEST(Occupancy, AnIllegalBlockHasItsReason) {
 
 // The toolkit's calculator needs no card, so this covers generations that no test has run on.
 TEST(Occupancy, AgreesWithTheToolkitsCalculator) {
-  struct Generation {
-    int major;
-    int minor;
-    SmLimits sm;
-  };
   std::mt19937 random(1);
   const auto up_to = [&](int most) { return 1 + static_cast<int>(random() % most); };
-  for (const auto& [major, minor, sm] : {Generation{7, 5, {1024, 16, 65536, 64 << 10, 0, 256}},
-                                         {8, 6, {1536, 16, 65536, 100 << 10, 1024}},
-                                         {9, 0, kHopper}}) {
+  for (const auto& [names, architecture, sm] : AllKnownCards()) {
     cudaOccDeviceProp card;
-    card.computeMajor = major;
-    card.computeMinor = minor;
+    card.computeMajor = architecture / 10;
+    card.computeMinor = architecture % 10;
     card.maxThreadsPerBlock = 1024;
     card.maxThreadsPerMultiprocessor = sm.threads;
     card.regsPerBlock = card.regsPerMultiprocessor = sm.registers;
@@ -85,7 +78,7 @@ TEST(Occupancy, AgreesWithTheToolkitsCalculator) {
                 CUDA_OCC_SUCCESS);
       ASSERT_EQ(WhyIllegal(sm, needs).empty() ? OccupancyOf(sm, needs).blocks : 0,
                 expected.activeBlocksPerMultiprocessor)
-          << "sm_" << major << minor << ": " << needs.shape.width << " threads, "
+          << "sm_" << architecture << ": " << needs.shape.width << " threads, "
           << needs.registers_per_thread << " registers, " << needs.shared_bytes << " bytes";
     }
   }
