@@ -1,5 +1,6 @@
 #include "server/plan/encode_options.h"
 
+#include <array>
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "server/codec/formats.h"
@@ -120,10 +121,16 @@ absl::StatusOr<KeptFields> ChooseKeptFields(const v1::Output& output) {
 }
 
 v1::ImageFormat ToProto(FileFormat format) {
-  v1::ImageFormat value = v1::IMAGE_FORMAT_UNSPECIFIED;
-  v1::ImageFormat_Parse(absl::StrCat(kFormatPrefix, absl::AsciiStrToUpper(ShortName(format))),
-                        &value);
-  return value;
+  // Every call asks several times, so the names are looked up once.
+  static const auto values = [] {
+    std::array<v1::ImageFormat, std::size(kFormats)> all = {};
+    for (const FileFormat own : kFormats) {
+      v1::ImageFormat_Parse(absl::StrCat(kFormatPrefix, absl::AsciiStrToUpper(ShortName(own))),
+                            &all[static_cast<int>(own)]);
+    }
+    return all;
+  }();
+  return values[static_cast<int>(format)];
 }
 
 }  // namespace gridfill
