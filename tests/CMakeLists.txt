@@ -25,7 +25,7 @@ endif()
 gridfill_test(gpu_test
   SOURCES gpu/backend_test.cc gpu/blur_kernels_test.cc gpu/jpeg_test.cc
     gpu/matmul_kernels_test.cc gpu/occupancy_test.cc gpu/png_test.cc gpu/srgb_test.cc gpu/steps_test.cc gpu/web_encoders_test.cc
-  PRIVATE gridfill_codec_samples gridfill_cuda_trials gridfill_png_model gridfill_test_chains
+  PRIVATE gridfill_codec_samples gridfill_cuda_trials gridfill_png_model gridfill_random_pngs gridfill_test_chains
     opencv_imgcodecs opencv_imgproc)
 
 # For the end-to-end tests: a server that fails on demand.

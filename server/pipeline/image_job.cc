@@ -134,7 +134,7 @@ Stage ImageJob::ReadPixels() {
     bands.push_back({input.layout.pixels(),
                      [this, &input] { return Prefixed(input.error_prefix, ReadPixelsOf(input)); }});
   }
-  if (plan_.gains_from_opaque && !inputs_[0].opaque) {
+  if (plan_.gains_from_opaque && !inputs_[0].opaque && plan_.decoding.decoder == nullptr) {
     bands.push_back({inputs_[0].layout.pixels(), [this] {
                        Input& picture = inputs_[0];
                        const auto opaque = [&](const HostRows& rows) {

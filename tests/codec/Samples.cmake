@@ -19,3 +19,9 @@ gridfill_library(gridfill_jpeg_model
     ${PROJECT_SOURCE_DIR}/tests/support/jpeg_model.cc
     ${PROJECT_SOURCE_DIR}/kernels/jpeg/decode/index_layout.cc
   PUBLIC gridfill_codec)
+
+# The GPU's PNG decoder likewise, and files for it.
+gridfill_library(gridfill_random_pngs
+  SOURCES ${CMAKE_CURRENT_LIST_DIR}/random_pngs.cc ${PROJECT_SOURCE_DIR}/kernels/png/decode/model.cc
+  PUBLIC gridfill_codec_samples
+  PRIVATE ZLIB::ZLIB)

@@ -2,6 +2,7 @@
 // equal.
 
 #include "tests/codec/random_jpegs.h"
+#include "tests/codec/random_pngs.h"
 #include "tests/gpu/gpu_test.h"
 #include "tests/support/png_model.h"
 
@@ -28,7 +29,53 @@ class Png : public GpuTest {
           << i;
     }
   }
+
+  // In one batch. Returns how many were decoded, and not left to the host.
+  int ExpectTheModelsPixels(const std::vector<std::string>& files) {
+    const TuningTable untuned;
+    std::vector<std::unique_ptr<Planned>> plans;
+    for (const std::string& file : files) {
+      v1::ProcessRequest request = ParseRequest("outputs { output { format: IMAGE_FORMAT_RAW } }");
+      request.mutable_image()->set_encoded(file);
+      plans.push_back(Planned::Make(request, {.gpu_tuning = &untuned}).value());
+      EXPECT_TRUE(plans.back()->plan.decoding.all_on_gpu());
+    }
+    RunOnPoisonedMemory(plans);
+    int decoded = 0;
+    for (size_t i = 0; i < plans.size(); ++i) {
+      const auto [report, pixels] = ModelDecodePng(files[i]).value();
+      EXPECT_EQ(plans[i]->plan.graph.Failure().empty(), report == 0) << i;
+      if (report != 0) continue;
+      EXPECT_TRUE(plans[i]->Finish()[0] == std::string(pixels.begin(), pixels.end())) << i;
+      ++decoded;
+    }
+    return decoded;
+  }
 };
+
+TEST_F(Png, DecodesGoodFilesBesideDamagedOnes) {
+  std::vector<std::string> files;
+  for (int i = 0; i < 24; ++i) {
+    ImageLayout layout = {Between(20, 700), 1, static_cast<PixelFormat>(i % 4)};
+    layout.height = static_cast<int>(Between(140'000, 200'000) / layout.row_bytes());
+    std::string stream = RandomStream(FilteredRows(RandomPicture(layout, random), random),
+                                      i == 0 ? 3000 : 1 + i % 5, random);
+    const int last = static_cast<int>(stream.size()) - 1;
+    if (i % 6 == 1) stream[Between(2, i < 12 ? 40 : last)] ^= 0x14;
+    if (i % 6 == 2) stream.resize(Between(9, last));
+    files.push_back(PngAround(layout, stream));
+  }
+  EXPECT_GE(ExpectTheModelsPixels(files), 10);
+}
+
+TEST_F(Png, LargeLaunchesDecodeThinFlatAndLargePictures) {
+  std::vector<std::string> files = {PngAround({6000, 6000}, Deflate(std::string(6001 * 6000, 2)))};
+  for (const ImageLayout& layout : {ImageLayout{1, 65535, PixelFormat::kRgb},
+                                    {65535, 1, PixelFormat::kRgba},
+                                    {2000, 1500, PixelFormat::kRgb}})
+    files.push_back(PngAround(layout, Deflate(FilteredRows(Ramps(layout), random))));
+  EXPECT_EQ(ExpectTheModelsPixels(files), 4);
+}
 
 TEST_F(Png, EncodesEveryLayout) {
   std::vector<Picture> pictures;

@@ -22,31 +22,6 @@ namespace {
 // The work cannot be stopped part way. This much takes about a tenth of a second.
 constexpr int64_t kMostBytes = 40 * kMiB;
 
-bool Suits(const PngChunks& chunks, const ImageLayout& layout) {
-  constexpr uint32_t kPalette = 3;
-  return Byte(chunks.header, 8) == 8 && Byte(chunks.header, 9) != kPalette &&
-         Byte(chunks.header, 12) == 0 && chunks.transparency.empty() &&
-         layout.size_bytes() <= kMostBytes;
-}
-
-// Nothing if a chunk's checksum is wrong.
-std::optional<std::string> JoinedData(std::string_view rest) {
-  std::string joined;
-  joined.reserve(rest.size());
-  for (bool started = false; !rest.empty();) {
-    const auto [type, body] = TakeChunk(rest);
-    if (type != "IDAT") {
-      if (started) break;
-      continue;
-    }
-    started = true;
-    const uint32_t stated = Big32({body.data() + body.size(), 4}, 0);
-    if (libdeflate_crc32(0, type.data(), type.size() + body.size()) != stated) return std::nullopt;
-    joined += body;
-  }
-  return joined;
-}
-
 // Each sample is stored as its difference from `predict(left, up, corner)`. Those to the left stay
 // in registers, as each result waits for them.
 template <int kChannels, typename Predict>
@@ -108,6 +83,31 @@ void FilterRow(const uint8_t* row, const uint8_t* above, int64_t size_bytes, int
 
 }  // namespace
 
+bool IsQuickKind(const PngChunks& chunks, const ImageLayout& layout) {
+  constexpr uint32_t kPalette = 3;
+  return Byte(chunks.header, 8) == 8 && Byte(chunks.header, 9) != kPalette &&
+         Byte(chunks.header, 12) == 0 && chunks.transparency.empty() &&
+         layout.size_bytes() <= kMostBytes;
+}
+
+std::optional<std::string> JoinedData(const PngChunks& chunks) {
+  std::string_view rest = chunks.all;
+  std::string joined;
+  joined.reserve(rest.size());
+  for (bool started = false; !rest.empty();) {
+    const auto [type, body] = TakeChunk(rest);
+    if (type != "IDAT") {
+      if (started) break;
+      continue;
+    }
+    started = true;
+    const uint32_t stated = Big32({body.data() + body.size(), 4}, 0);
+    if (libdeflate_crc32(0, type.data(), type.size() + body.size()) != stated) return std::nullopt;
+    joined += body;
+  }
+  return joined;
+}
+
 bool CanDeflateQuickly(const ImageLayout& layout) {
   return layout.sample_bytes == 1 && !layout.blue_first() && layout.size_bytes() <= kMostBytes;
 }
@@ -137,7 +137,7 @@ std::string DeflateQuickly(const ImageLayout& layout, const uint8_t* pixels, int
 
 bool DecodeQuickly(const PngChunks& chunks, const ImageLayout& layout, uint8_t* pixels) {
   const std::optional<std::string> data =
-      Suits(chunks, layout) ? JoinedData(chunks.all) : std::nullopt;
+      IsQuickKind(chunks, layout) ? JoinedData(chunks) : std::nullopt;
   if (!data) return false;
   const Handle<libdeflate_decompressor, libdeflate_free_decompressor> inflater(
       Allocated(libdeflate_alloc_decompressor()));
@@ -152,7 +152,8 @@ bool DecodeQuickly(const PngChunks& chunks, const ImageLayout& layout, uint8_t* 
 }
 
 int64_t QuickScratchBytes(const PngChunks& chunks, const ImageLayout& layout) {
-  return Suits(chunks, layout) ? std::ssize(chunks.all) + layout.size_bytes() + layout.height : 0;
+  return IsQuickKind(chunks, layout) ? std::ssize(chunks.all) + layout.size_bytes() + layout.height
+                                     : 0;
 }
 
 }  // namespace gridfill::codec

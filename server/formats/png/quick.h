@@ -3,12 +3,20 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "server/base/image.h"
 #include "server/formats/png/chunks.h"
 
 namespace gridfill::codec {
+
+bool IsQuickKind(const PngChunks& chunks, const ImageLayout& layout);
+// The FileInfo::details of a still of that kind.
+struct QuickPng {};
+
+// The zlib stream of the IDAT chunks. Nothing if a chunk's checksum is wrong.
+std::optional<std::string> JoinedData(const PngChunks& chunks);
 
 // Returns false for any other file, and at any doubt. libpng then decodes it or names the fault.
 bool DecodeQuickly(const PngChunks& chunks, const ImageLayout& layout, uint8_t* pixels);

@@ -8,6 +8,7 @@
 #include "server/codec/icc.h"
 #include "server/formats/gpu_codec.h"
 #include "server/formats/png/encode.h"
+#include "server/formats/png/gpu/decode.h"
 
 namespace gridfill {
 namespace {
@@ -60,7 +61,7 @@ Encoding PlanPngEncoding(const EncoderContext& context) {
 
 }  // namespace
 
-GpuCodec PngOnGpu() { return {.plan_encoding = PlanPngEncoding}; }
+GpuCodec PngOnGpu() { return {.plan_decoding = PlanPngDecoding, .plan_encoding = PlanPngEncoding}; }
 
 absl::StatusOr<absl::Cord> FinishPng(const ImageLayout& layout, absl::Cord deflated,
                                      const EncodeOptions& options) {

@@ -1,0 +1,78 @@
+// The PNG decoder's code on the host, against zlib's streams. tests/gpu ties the kernels to it.
+#include <gtest/gtest.h>
+
+#include "kernels/png/decode/decode.h"
+#include "server/codec/codec.h"
+#include "tests/codec/expect.h"
+#include "tests/codec/random_jpegs.h"
+#include "tests/codec/random_pngs.h"
+
+namespace gridfill {
+namespace {
+
+ModelledPng Modelled(const ImageLayout& layout, std::string_view stream) {
+  return ModelDecodePng(PngAround(layout, stream)).value_or(ModelledPng{unpng::kDamaged});
+}
+
+TEST(PngDecoder, GivesThePixelsOfEveryKindOfBlockAndFilter) {
+  std::mt19937 random(1);
+  int decoded = 0;
+  for (int i = 0; i < 200; ++i) {
+    const auto side = [&] { return 1 + static_cast<int>(random() % (i % 8 < 2 ? 300 : 70)); };
+    const Picture picture =
+        RandomPicture({side(), side(), static_cast<PixelFormat>(random() % 4)}, random);
+    const auto [report, pixels] =
+        Modelled(picture.layout, RandomStream(FilteredRows(picture, random), 1 + i % 5, random));
+    if (report == unpng::kTooSlow) continue;  // the codes of noise may never fall into step
+    ASSERT_EQ(report, 0) << i;
+    ASSERT_TRUE(pixels == picture.Bytes()) << i;
+    ++decoded;
+  }
+  EXPECT_GT(decoded, 180);
+}
+
+TEST(PngDecoder, ResolvesOneLongRun) {
+  const ImageLayout layout = {3000, 3000};
+  const auto [report, pixels] = Modelled(layout, Deflate(std::string(3001 * 3000, 0)));
+  EXPECT_EQ(report, 0);
+  EXPECT_EQ(std::ranges::count(pixels, 0), layout.pixels());
+}
+
+TEST(PngDecoder, LeavesThousandsOfTinyBlocksToTheHost) {
+  std::mt19937 random(2);
+  const Picture picture = Ramps({200, 200});
+  EXPECT_EQ(
+      Modelled(picture.layout, RandomStream(FilteredRows(picture, random), 5000, random)).report,
+      unpng::kTooSlow);
+}
+
+TEST(PngDecoder, RefusesWrongSizesFiltersAndChecksums) {
+  const ImageLayout layout = {9, 2};
+  const std::string rows(20, 1);
+  std::string wrong_sum = Deflate(rows);
+  wrong_sum.back() ^= 1;
+  ASSERT_EQ(Modelled(layout, Deflate(rows)).report, 0);
+  for (const std::string& stream :
+       {Deflate(rows + "a"), Deflate(rows.substr(1)), Deflate(std::string(20, 5)), wrong_sum})
+    EXPECT_EQ(Modelled(layout, stream).report, unpng::kDamaged);
+}
+
+TEST(PngDecoder, TakesADamagedStreamOnlyAsTheHostDoes) {
+  std::mt19937 random(3);
+  for (int i = 0; i < 1500; ++i) {
+    const Picture picture =
+        RandomPicture({1 + i % 40, 1 + i % 37, PixelFormat::kGrayAlpha}, random);
+    std::string stream = RandomStream(FilteredRows(picture, random), 1 + i % 3, random);
+    const size_t at = random() % stream.size();
+    i % 5 == 0 ? stream.resize(at + 1) : void(stream[at] ^= static_cast<char>(1 << random() % 8));
+    const auto [report, pixels] = Modelled(picture.layout, stream);
+    if (report != 0) continue;
+    const std::string file = PngAround(picture.layout, stream);
+    std::vector<uint8_t> hosts(pixels.size());
+    ASSERT_TRUE(Decode(file, Probe(file, INT64_MAX).value(), hosts.data(), Never).ok()) << i;
+    ASSERT_TRUE(pixels == hosts) << i;
+  }
+}
+
+}  // namespace
+}  // namespace gridfill
