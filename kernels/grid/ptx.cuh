@@ -132,6 +132,14 @@ __device__ __forceinline__ void MmaU8(uint32_t (&sum)[4], const uint32_t (&a)[2]
       : "r"(a[0]), "r"(a[1]), "r"(b));
 }
 
+// The same, where `a` is signed.
+__device__ __forceinline__ void MmaS8U8(int (&sum)[4], uint32_t a0, uint32_t a1, uint32_t b) {
+  asm("mma.sync.aligned.m16n8k16.row.col.s32.s8.u8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, "
+      "{%0, %1, %2, %3};"
+      : "+r"(sum[0]), "+r"(sum[1]), "+r"(sum[2]), "+r"(sum[3])
+      : "r"(a0), "r"(a1), "r"(b));
+}
+
 // To nearest. sm_90 does it in one instruction, with ties to even.
 __device__ __forceinline__ uint32_t RoundToTf32(uint32_t f32_bits) {
   uint32_t rounded;

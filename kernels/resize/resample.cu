@@ -1,12 +1,11 @@
 #include "kernels/grid/block.cuh"
 #include "kernels/grid/ptx.cuh"
+#include "kernels/resize/groups.cuh"
 #include "kernels/resize/resample.h"
 #include "kernels/resize/weights.h"
 
 namespace gridfill {
 namespace {
-
-using ByteSums = ResampleSums<PixelType<uint8_t, 1>, false>;
 
 __global__ void ResampleAnyPixels(Grid grid) {
   const auto block = ThisBlock<ResampleParams>(grid);
@@ -69,14 +68,7 @@ __device__ __forceinline__ void LoadGroup(const ImageView& image, int y, int gro
     words[i] =
         __ldg(image.Row<uint32_t>(y) + min(group * kChannels + i, image.pitch_bytes / 4 - 1));
   }
-#pragma unroll
-  for (int c = 0; c < kChannels; ++c) {
-    const auto pair = [&](int a, int b) {
-      return __byte_perm(words[a / 4], words[b / 4], a % 4 | (4 + b % 4) << 4);
-    };
-    planes[c] =
-        __byte_perm(pair(c, c + kChannels), pair(c + 2 * kChannels, c + 3 * kChannels), 0x5410);
-  }
+  SplitChannels(words, planes);
 }
 
 // `staged` holds kStagedGroups groups of each row and channel. Wider inputs are staged in turns.
@@ -154,8 +146,12 @@ Variant RowVariant() {
 }  // namespace
 
 std::span<const Variant> QuickRowVariants() {
-  static const auto* const variants =
-      new std::vector<Variant>{RowVariant<32, 4>(), RowVariant<32, 8>(), RowVariant<64, 2>()};
+  static const auto* const variants = [] {
+    auto* all =
+        new std::vector<Variant>{RowVariant<32, 4>(), RowVariant<32, 8>(), RowVariant<64, 2>()};
+    std::ranges::move(TensorRowVariants(), std::back_inserter(*all));
+    return all;
+  }();
   return *variants;
 }
 
