@@ -4,173 +4,174 @@
 # source: gridfill/v1/gridfill.proto
 # Protobuf Python Version: 6.33.5
 """Generated protocol buffer code."""
-
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import descriptor_pool as _descriptor_pool
 from google.protobuf import runtime_version as _runtime_version
 from google.protobuf import symbol_database as _symbol_database
 from google.protobuf.internal import builder as _builder
-
 _runtime_version.ValidateProtobufRuntimeVersion(
-    _runtime_version.Domain.PUBLIC, 6, 33, 5, "", "gridfill/v1/gridfill.proto"
+    _runtime_version.Domain.PUBLIC,
+    6,
+    33,
+    5,
+    '',
+    'gridfill/v1/gridfill.proto'
 )
 # @@protoc_insertion_point(imports)
 
 _sym_db = _symbol_database.Default()
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(
-    b'\n\x1agridfill/v1/gridfill.proto\x12\x0bgridfill.v1"\xbc\x01\n\x0eProcessRequest\x12!\n\x05image\x18\x01 \x01(\x0b\x32\x12.gridfill.v1.Image\x12 \n\x05steps\x18\x02 \x03(\x0b\x32\x11.gridfill.v1.Step\x12$\n\x07outputs\x18\x03 \x03(\x0b\x32\x13.gridfill.v1.Branch\x12*\n\x06launch\x18\x04 \x01(\x0b\x32\x1a.gridfill.v1.LaunchOptions\x12\x13\n\x0b\x66irst_frame\x18\x05 \x01(\x08"O\n\x06\x42ranch\x12 \n\x05steps\x18\x01 \x03(\x0b\x32\x11.gridfill.v1.Step\x12#\n\x06output\x18\x02 \x01(\x0b\x32\x13.gridfill.v1.Output"\xaf\x05\n\x04Step\x12#\n\x06\x62order\x18\x01 \x01(\x0e\x32\x13.gridfill.v1.Border\x12%\n\x05\x61lpha\x18\x02 \x01(\x0e\x32\x16.gridfill.v1.AlphaMode\x12%\n\x07regions\x18\x03 \x01(\x0b\x32\x14.gridfill.v1.Regions\x12 \n\x04mask\x18\x04 \x01(\x0b\x32\x12.gridfill.v1.Image\x12-\n\x0b\x63oordinates\x18\x05 \x01(\x0e\x32\x18.gridfill.v1.Coordinates\x12!\n\x04\x63rop\x18\x06 \x01(\x0b\x32\x11.gridfill.v1.CropH\x00\x12%\n\x06resize\x18\x07 \x01(\x0b\x32\x13.gridfill.v1.ResizeH\x00\x12!\n\x04turn\x18\x08 \x01(\x0b\x32\x11.gridfill.v1.TurnH\x00\x12)\n\x08gaussian\x18\t \x01(\x0b\x32\x15.gridfill.v1.GaussianH\x00\x12\x1f\n\x03\x62ox\x18\n \x01(\x0b\x32\x10.gridfill.v1.BoxH\x00\x12)\n\x08pixelate\x18\x0b \x01(\x0b\x32\x15.gridfill.v1.PixelateH\x00\x12!\n\x04\x66ill\x18\x0c \x01(\x0b\x32\x11.gridfill.v1.FillH\x00\x12%\n\x06median\x18\r \x01(\x0b\x32\x13.gridfill.v1.MedianH\x00\x12+\n\tbilateral\x18\x0e \x01(\x0b\x32\x16.gridfill.v1.BilateralH\x00\x12\'\n\x07sharpen\x18\x0f \x01(\x0b\x32\x14.gridfill.v1.SharpenH\x00\x12)\n\x08\x63onvolve\x18\x10 \x01(\x0b\x32\x15.gridfill.v1.ConvolveH\x00\x12\'\n\x07overlay\x18\x11 \x01(\x0b\x32\x14.gridfill.v1.OverlayH\x00\x42\x0b\n\toperation"\xa6\x01\n\x0fProcessResponse\x12$\n\x07results\x18\x01 \x03(\x0b\x32\x13.gridfill.v1.Result\x12\x1b\n\x13orientation_applied\x18\x02 \x01(\r\x12+\n\x07metrics\x18\x03 \x01(\x0b\x32\x1a.gridfill.v1.LaunchMetrics\x12#\n\x06source\x18\x04 \x01(\x0b\x32\x13.gridfill.v1.Source"\xaa\x01\n\x06Result\x12!\n\x05image\x18\x01 \x01(\x0b\x32\x12.gridfill.v1.Image\x12(\n\x06\x66ormat\x18\x02 \x01(\x0e\x32\x18.gridfill.v1.ImageFormat\x12\r\n\x05width\x18\x03 \x01(\r\x12\x0e\n\x06height\x18\x04 \x01(\r\x12\x0e\n\x06\x66rames\x18\x05 \x01(\r\x12\x13\n\x0bkept_blocks\x18\x06 \x01(\r\x12\x0f\n\x07regions\x18\x07 \x01(\r"H\n\x0eInspectRequest\x12!\n\x05image\x18\x01 \x01(\x0b\x32\x12.gridfill.v1.Image\x12\x13\n\x0b\x66irst_frame\x18\x02 \x01(\x08"6\n\x0fInspectResponse\x12#\n\x06source\x18\x01 \x01(\x0b\x32\x13.gridfill.v1.Source"\x89\x01\n\x06Source\x12(\n\x06\x66ormat\x18\x01 \x01(\x0e\x32\x18.gridfill.v1.ImageFormat\x12\r\n\x05width\x18\x02 \x01(\r\x12\x0e\n\x06height\x18\x03 \x01(\r\x12\x13\n\x0borientation\x18\x04 \x01(\r\x12\x0e\n\x06\x66rames\x18\x05 \x01(\r\x12\x11\n\thas_alpha\x18\x06 \x01(\x08"\xa3\x04\n\x0b\x42lurRequest\x12!\n\x05image\x18\x01 \x01(\x0b\x32\x12.gridfill.v1.Image\x12)\n\x08gaussian\x18\x02 \x01(\x0b\x32\x15.gridfill.v1.GaussianH\x00\x12\x1f\n\x03\x62ox\x18\x03 \x01(\x0b\x32\x10.gridfill.v1.BoxH\x00\x12)\n\x08pixelate\x18\x04 \x01(\x0b\x32\x15.gridfill.v1.PixelateH\x00\x12!\n\x04\x66ill\x18\x05 \x01(\x0b\x32\x11.gridfill.v1.FillH\x00\x12#\n\x06\x62order\x18\x06 \x01(\x0e\x32\x13.gridfill.v1.Border\x12%\n\x05\x61lpha\x18\x07 \x01(\x0e\x32\x16.gridfill.v1.AlphaMode\x12%\n\x07regions\x18\x08 \x01(\x0b\x32\x14.gridfill.v1.Regions\x12 \n\x04mask\x18\t \x01(\x0b\x32\x12.gridfill.v1.Image\x12-\n\x0b\x63oordinates\x18\n \x01(\x0e\x32\x18.gridfill.v1.Coordinates\x12#\n\x06resize\x18\x0b \x01(\x0b\x32\x13.gridfill.v1.Resize\x12#\n\x06output\x18\x0c \x01(\x0b\x32\x13.gridfill.v1.Output\x12*\n\x06launch\x18\r \x01(\x0b\x32\x1a.gridfill.v1.LaunchOptions\x12\x13\n\x0b\x66irst_frame\x18\x0e \x01(\x08\x42\x08\n\x06\x66ilter"\xe9\x01\n\x0c\x42lurResponse\x12!\n\x05image\x18\x01 \x01(\x0b\x32\x12.gridfill.v1.Image\x12(\n\x06\x66ormat\x18\x02 \x01(\x0e\x32\x18.gridfill.v1.ImageFormat\x12\r\n\x05width\x18\x03 \x01(\r\x12\x0e\n\x06height\x18\x04 \x01(\r\x12\x1b\n\x13orientation_applied\x18\x05 \x01(\r\x12+\n\x07metrics\x18\x06 \x01(\x0b\x32\x1a.gridfill.v1.LaunchMetrics\x12\x0e\n\x06\x66rames\x18\x07 \x01(\r\x12\x13\n\x0bkept_blocks\x18\x08 \x01(\r"O\n\x05Image\x12\x15\n\x07\x65ncoded\x18\x01 \x01(\x0c\x42\x02\x08\x01H\x00\x12$\n\x03raw\x18\x02 \x01(\x0b\x32\x15.gridfill.v1.RawImageH\x00\x42\t\n\x07\x63ontent"\xb3\x01\n\x08RawImage\x12\r\n\x05width\x18\x01 \x01(\r\x12\x0e\n\x06height\x18\x02 \x01(\r\x12\x18\n\x10row_stride_bytes\x18\x03 \x01(\r\x12\x10\n\x04\x64\x61ta\x18\x04 \x01(\x0c\x42\x02\x08\x01\x12.\n\x0cpixel_format\x18\x05 \x01(\x0e\x32\x18.gridfill.v1.PixelFormat\x12,\n\x0bsample_type\x18\x06 \x01(\x0e\x32\x17.gridfill.v1.SampleType"M\n\x04\x43rop\x12\t\n\x01x\x18\x01 \x01(\x05\x12\t\n\x01y\x18\x02 \x01(\x05\x12\r\n\x05width\x18\x03 \x01(\r\x12\x0e\n\x06height\x18\x04 \x01(\r\x12\x10\n\x08\x63\x65ntered\x18\x05 \x01(\x08"\x8b\x01\n\x07Overlay\x12!\n\x05image\x18\x01 \x01(\x0b\x32\x12.gridfill.v1.Image\x12$\n\x08position\x18\x02 \x01(\x0b\x32\x12.gridfill.v1.Point\x12\x0e\n\x06margin\x18\x03 \x01(\r\x12\x16\n\x0erelative_width\x18\x04 \x01(\x01\x12\x0f\n\x07opacity\x18\x05 \x01(\x01"\'\n\x04Turn\x12\x0e\n\x06mirror\x18\x01 \x01(\x08\x12\x0f\n\x07\x64\x65grees\x18\x02 \x01(\x05"`\n\x08Gaussian\x12\r\n\x05sigma\x18\x01 \x01(\x01\x12\x0f\n\x07sigma_y\x18\x02 \x01(\x01\x12\x0c\n\x04size\x18\x03 \x01(\r\x12\x0e\n\x06size_y\x18\x04 \x01(\r\x12\x16\n\x0erelative_sigma\x18\x05 \x01(\x01"#\n\x03\x42ox\x12\x0c\n\x04size\x18\x01 \x01(\r\x12\x0e\n\x06size_y\x18\x02 \x01(\r"\'\n\x08Pixelate\x12\x0c\n\x04\x63\x65ll\x18\x01 \x01(\r\x12\r\n\x05\x63\x65lls\x18\x02 \x01(\r"0\n\x04\x46ill\x12\x0b\n\x03red\x18\x01 \x01(\r\x12\r\n\x05green\x18\x02 \x01(\r\x12\x0c\n\x04\x62lue\x18\x03 \x01(\r"\x16\n\x06Median\x12\x0c\n\x04size\x18\x01 \x01(\r"C\n\tBilateral\x12\x0c\n\x04size\x18\x01 \x01(\r\x12\x13\n\x0bsigma_color\x18\x02 \x01(\x01\x12\x13\n\x0bsigma_space\x18\x03 \x01(\x01"<\n\x07Sharpen\x12\r\n\x05sigma\x18\x01 \x01(\x01\x12\x0f\n\x07percent\x18\x02 \x01(\r\x12\x11\n\tthreshold\x18\x03 \x01(\r"[\n\x08\x43onvolve\x12\r\n\x05width\x18\x01 \x01(\r\x12\x0e\n\x06height\x18\x02 \x01(\r\x12\x0f\n\x07weights\x18\x03 \x03(\x05\x12\x0f\n\x07\x64ivisor\x18\x04 \x01(\x05\x12\x0e\n\x06offset\x18\x05 \x01(\x05"\xca\x01\n\x07Regions\x12 \n\x05rects\x18\x01 \x03(\x0b\x32\x11.gridfill.v1.Rect\x12&\n\x08polygons\x18\x02 \x03(\x0b\x32\x14.gridfill.v1.Polygon\x12\x0c\n\x04grow\x18\x03 \x01(\x01\x12\x0f\n\x07\x66\x65\x61ther\x18\x04 \x01(\x01\x12\x31\n\x0erelative_rects\x18\x05 \x03(\x0b\x32\x19.gridfill.v1.RelativeRect\x12#\n\x08\x66ound_on\x18\x06 \x01(\x0b\x32\x11.gridfill.v1.Size"%\n\x04Size\x12\r\n\x05width\x18\x01 \x01(\r\x12\x0e\n\x06height\x18\x02 \x01(\r"f\n\x0cRelativeRect\x12\t\n\x01x\x18\x01 \x01(\x01\x12\t\n\x01y\x18\x02 \x01(\x01\x12\r\n\x05width\x18\x03 \x01(\x01\x12\x0e\n\x06height\x18\x04 \x01(\x01\x12!\n\x05shape\x18\x05 \x01(\x0e\x32\x12.gridfill.v1.Shape"^\n\x04Rect\x12\t\n\x01x\x18\x01 \x01(\x05\x12\t\n\x01y\x18\x02 \x01(\x05\x12\r\n\x05width\x18\x03 \x01(\r\x12\x0e\n\x06height\x18\x04 \x01(\r\x12!\n\x05shape\x18\x05 \x01(\x0e\x32\x12.gridfill.v1.Shape"?\n\x07Polygon\x12"\n\x06points\x18\x01 \x03(\x0b\x32\x12.gridfill.v1.Point\x12\x10\n\x08relative\x18\x02 \x01(\x08"\x1d\n\x05Point\x12\t\n\x01x\x18\x01 \x01(\x01\x12\t\n\x01y\x18\x02 \x01(\x01"\x80\x02\n\x06Resize\x12\x11\n\tmax_width\x18\x01 \x01(\r\x12\x12\n\nmax_height\x18\x02 \x01(\r\x12\x0f\n\x07\x65nlarge\x18\x03 \x01(\x08\x12\x1d\n\x03\x66it\x18\x04 \x01(\x0e\x32\x10.gridfill.v1.Fit\x12)\n\x06\x66ilter\x18\x05 \x01(\x0e\x32\x19.gridfill.v1.ResizeFilter\x12!\n\x05\x66ocus\x18\x06 \x01(\x0b\x32\x12.gridfill.v1.Point\x12-\n\nbackground\x18\x07 \x01(\x0b\x32\x17.gridfill.v1.BackgroundH\x00\x12\x18\n\x0e\x62\x61\x63kdrop_sigma\x18\x08 \x01(\x01H\x00\x42\x08\n\x06\x63\x61nvas"L\n\nBackground\x12\x0b\n\x03red\x18\x01 \x01(\r\x12\r\n\x05green\x18\x02 \x01(\r\x12\x0c\n\x04\x62lue\x18\x03 \x01(\r\x12\x14\n\x0ctransparency\x18\x04 \x01(\r"\xcc\x02\n\x06Output\x12(\n\x06\x66ormat\x18\x01 \x01(\x0e\x32\x18.gridfill.v1.ImageFormat\x12\x0f\n\x07quality\x18\x02 \x01(\r\x12-\n\x0bsubsampling\x18\x03 \x01(\x0e\x32\x18.gridfill.v1.Subsampling\x12#\n\x06\x65\x66\x66ort\x18\x04 \x01(\x0e\x32\x13.gridfill.v1.Effort\x12\x10\n\x08preserve\x18\x05 \x01(\x08\x12#\n\x04keep\x18\x06 \x03(\x0e\x32\x15.gridfill.v1.Metadata\x12\x0c\n\x04srgb\x18\x07 \x01(\x08\x12.\n\x0cpixel_format\x18\x08 \x01(\x0e\x32\x18.gridfill.v1.PixelFormat\x12,\n\x0bsample_type\x18\t \x01(\x0e\x32\x17.gridfill.v1.SampleType\x12\x10\n\x08lossless\x18\n \x01(\x08" \n\rLaunchOptions\x12\x0f\n\x07variant\x18\x01 \x01(\t"P\n\x14ProcessStreamRequest\x12\n\n\x02id\x18\x01 \x01(\x04\x12,\n\x07request\x18\x02 \x01(\x0b\x32\x1b.gridfill.v1.ProcessRequest"\x85\x01\n\x15ProcessStreamResponse\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x30\n\x08response\x18\x02 \x01(\x0b\x32\x1c.gridfill.v1.ProcessResponseH\x00\x12#\n\x05\x65rror\x18\x03 \x01(\x0b\x32\x12.gridfill.v1.ErrorH\x00\x42\t\n\x07outcome"J\n\x11\x42lurStreamRequest\x12\n\n\x02id\x18\x01 \x01(\x04\x12)\n\x07request\x18\x02 \x01(\x0b\x32\x18.gridfill.v1.BlurRequest"\x7f\n\x12\x42lurStreamResponse\x12\n\n\x02id\x18\x01 \x01(\x04\x12-\n\x08response\x18\x02 \x01(\x0b\x32\x19.gridfill.v1.BlurResponseH\x00\x12#\n\x05\x65rror\x18\x03 \x01(\x0b\x32\x12.gridfill.v1.ErrorH\x00\x42\t\n\x07outcome"&\n\x05\x45rror\x12\x0c\n\x04\x63ode\x18\x01 \x01(\x05\x12\x0f\n\x07message\x18\x02 \x01(\t"\xf7\x01\n\rMatMulRequest\x12\x1e\n\x01\x61\x18\x01 \x01(\x0b\x32\x13.gridfill.v1.Matrix\x12\x1e\n\x01\x62\x18\x02 \x01(\x0b\x32\x13.gridfill.v1.Matrix\x12\x13\n\x0btranspose_a\x18\x03 \x01(\x08\x12\x13\n\x0btranspose_b\x18\x04 \x01(\x08\x12%\n\x04mode\x18\x05 \x01(\x0e\x32\x17.gridfill.v1.MatMulMode\x12)\n\tprecision\x18\x06 \x01(\x0e\x32\x16.gridfill.v1.Precision\x12*\n\x06launch\x18\x07 \x01(\x0b\x32\x1a.gridfill.v1.LaunchOptions"]\n\x0eMatMulResponse\x12\x1e\n\x01\x63\x18\x01 \x01(\x0b\x32\x13.gridfill.v1.Matrix\x12+\n\x07metrics\x18\x02 \x01(\x0b\x32\x1a.gridfill.v1.LaunchMetrics"f\n\x06Matrix\x12\x0c\n\x04rows\x18\x01 \x01(\r\x12\x0c\n\x04\x63ols\x18\x02 \x01(\r\x12.\n\x0c\x65lement_type\x18\x03 \x01(\x0e\x32\x18.gridfill.v1.ElementType\x12\x10\n\x04\x64\x61ta\x18\x04 \x01(\x0c\x42\x02\x08\x01"\xdf\x02\n\rLaunchMetrics\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0f\n\x07\x62\x61\x63kend\x18\x02 \x01(\t\x12\x0f\n\x07\x64\x65\x63oder\x18\x03 \x01(\t\x12\x0f\n\x07\x65ncoder\x18\x04 \x01(\t\x12\x10\n\x08total_us\x18\x08 \x01(\x01\x12\x14\n\x0cread_wait_us\x18\x0b \x01(\x01\x12\x0f\n\x07read_us\x18\x0c \x01(\x01\x12\x0f\n\x07plan_us\x18\r \x01(\x01\x12\x15\n\radmit_wait_us\x18\x0e \x01(\x01\x12\x10\n\x08queue_us\x18\x05 \x01(\x01\x12\x11\n\tdecode_us\x18\x06 \x01(\x01\x12\x11\n\tencode_us\x18\x07 \x01(\x01\x12\x12\n\ncompute_us\x18\x0f \x01(\x01\x12\x10\n\x08\x61ttempts\x18\x10 \x01(\r\x12!\n\x05\x62\x61tch\x18\t \x01(\x0b\x32\x12.gridfill.v1.Batch\x12%\n\x08launches\x18\n \x03(\x0b\x32\x13.gridfill.v1.Launch"I\n\x05\x42\x61tch\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0c\n\x04size\x18\x02 \x01(\r\x12\x11\n\tupload_us\x18\x03 \x01(\x01\x12\x13\n\x0b\x64ownload_us\x18\x04 \x01(\x01"\xed\x01\n\x06Launch\x12\x0f\n\x07variant\x18\x01 \x01(\t\x12\x13\n\x0bgrid_blocks\x18\x02 \x01(\r\x12\x16\n\x0erequest_blocks\x18\x03 \x01(\r\x12\x0f\n\x07\x62lock_x\x18\x04 \x01(\r\x12\x0f\n\x07\x62lock_y\x18\x05 \x01(\r\x12\x1c\n\x14registers_per_thread\x18\x06 \x01(\r\x12\x1e\n\x16shared_bytes_per_block\x18\x07 \x01(\r\x12\x11\n\toccupancy\x18\x08 \x01(\x01\x12\r\n\x05waves\x18\t \x01(\x01\x12\x10\n\x08sms_used\x18\n \x01(\r\x12\x11\n\tkernel_us\x18\x0b \x01(\x01"\x16\n\x14GetServerInfoRequest"\xcd\x01\n\x15GetServerInfoResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x0f\n\x07\x62\x61\x63kend\x18\x02 \x01(\t\x12#\n\x06\x64\x65vice\x18\x03 \x01(\x0b\x32\x13.gridfill.v1.Device\x12#\n\x06limits\x18\x04 \x01(\x0b\x32\x13.gridfill.v1.Limits\x12#\n\x06totals\x18\x05 \x01(\x0b\x32\x13.gridfill.v1.Totals\x12#\n\x06tuning\x18\x06 \x03(\x0b\x32\x13.gridfill.v1.Tuning"R\n\x06\x44\x65vice\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08sm_count\x18\x02 \x01(\r\x12(\n\tsm_limits\x18\x03 \x01(\x0b\x32\x15.gridfill.v1.SmLimits"\xb3\x01\n\x08SmLimits\x12\x0f\n\x07threads\x18\x01 \x01(\r\x12\x0e\n\x06\x62locks\x18\x02 \x01(\r\x12\x11\n\tregisters\x18\x03 \x01(\r\x12\x14\n\x0cshared_bytes\x18\x04 \x01(\r\x12\'\n\x1freserved_shared_bytes_per_block\x18\x05 \x01(\r\x12\x19\n\x11shared_unit_bytes\x18\x06 \x01(\r\x12\x19\n\x11threads_per_block\x18\x07 \x01(\r"\x91\x02\n\x06Limits\x12\x19\n\x11max_message_bytes\x18\x01 \x01(\x04\x12\x18\n\x10max_image_pixels\x18\x02 \x01(\x04\x12\x16\n\x0emax_work_bytes\x18\x03 \x01(\x04\x12\x16\n\x0emax_image_side\x18\x04 \x01(\r\x12\x17\n\x0fmax_matrix_side\x18\x05 \x01(\r\x12\x11\n\tmax_sigma\x18\x06 \x01(\x01\x12\x12\n\nmax_window\x18\x07 \x01(\r\x12\x13\n\x0bmax_regions\x18\x08 \x01(\r\x12\x11\n\tmax_batch\x18\t \x01(\r\x12\x11\n\tmax_steps\x18\n \x01(\r\x12\x13\n\x0bmax_outputs\x18\x0b \x01(\r\x12\x12\n\nmax_cost_s\x18\x0c \x01(\x01"+\n\x06Totals\x12\x10\n\x08requests\x18\x01 \x01(\x04\x12\x0f\n\x07\x62\x61tches\x18\x02 \x01(\x04"i\n\x06Tuning\x12\x11\n\toperation\x18\x01 \x01(\t\x12\x10\n\x08workload\x18\x02 \x01(\t\x12\x0e\n\x06\x63hosen\x18\x03 \x01(\t\x12*\n\ncandidates\x18\x04 \x03(\x0b\x32\x16.gridfill.v1.Candidate"-\n\tCandidate\x12\x0f\n\x07variant\x18\x01 \x01(\t\x12\x0f\n\x07time_us\x18\x02 \x01(\x01*\xb9\x01\n\x0bPixelFormat\x12\x1c\n\x18PIXEL_FORMAT_UNSPECIFIED\x10\x00\x12\x15\n\x11PIXEL_FORMAT_GRAY\x10\x01\x12\x1b\n\x17PIXEL_FORMAT_GRAY_ALPHA\x10\x02\x12\x14\n\x10PIXEL_FORMAT_RGB\x10\x03\x12\x15\n\x11PIXEL_FORMAT_RGBA\x10\x04\x12\x14\n\x10PIXEL_FORMAT_BGR\x10\x05\x12\x15\n\x11PIXEL_FORMAT_BGRA\x10\x06*R\n\nSampleType\x12\x1b\n\x17SAMPLE_TYPE_UNSPECIFIED\x10\x00\x12\x12\n\x0eSAMPLE_TYPE_U8\x10\x01\x12\x13\n\x0fSAMPLE_TYPE_U16\x10\x02*\x88\x01\n\x06\x42order\x12\x16\n\x12\x42ORDER_UNSPECIFIED\x10\x00\x12\x16\n\x12\x42ORDER_REFLECT_101\x10\x01\x12\x12\n\x0e\x42ORDER_REFLECT\x10\x02\x12\x14\n\x10\x42ORDER_REPLICATE\x10\x03\x12\x0f\n\x0b\x42ORDER_WRAP\x10\x04\x12\x13\n\x0f\x42ORDER_CONSTANT\x10\x05*\\\n\tAlphaMode\x12\x1a\n\x16\x41LPHA_MODE_UNSPECIFIED\x10\x00\x12\x17\n\x13\x41LPHA_MODE_WEIGHTED\x10\x01\x12\x1a\n\x16\x41LPHA_MODE_INDEPENDENT\x10\x02*F\n\x05Shape\x12\x15\n\x11SHAPE_UNSPECIFIED\x10\x00\x12\x13\n\x0fSHAPE_RECTANGLE\x10\x01\x12\x11\n\rSHAPE_ELLIPSE\x10\x02*[\n\x0b\x43oordinates\x12\x1b\n\x17\x43OORDINATES_UNSPECIFIED\x10\x00\x12\x17\n\x13\x43OORDINATES_UPRIGHT\x10\x01\x12\x16\n\x12\x43OORDINATES_STORED\x10\x02*j\n\x03\x46it\x12\x13\n\x0f\x46IT_UNSPECIFIED\x10\x00\x12\x0e\n\nFIT_INSIDE\x10\x01\x12\r\n\tFIT_COVER\x10\x02\x12\r\n\tFIT_EXACT\x10\x03\x12\x0f\n\x0b\x46IT_CONTAIN\x10\x04\x12\x0f\n\x0b\x46IT_OUTSIDE\x10\x05*\x97\x01\n\x0cResizeFilter\x12\x1d\n\x19RESIZE_FILTER_UNSPECIFIED\x10\x00\x12\x16\n\x12RESIZE_FILTER_AREA\x10\x01\x12\x1a\n\x16RESIZE_FILTER_BILINEAR\x10\x02\x12\x19\n\x15RESIZE_FILTER_BICUBIC\x10\x03\x12\x19\n\x15RESIZE_FILTER_LANCZOS\x10\x04*r\n\x0bSubsampling\x12\x1b\n\x17SUBSAMPLING_UNSPECIFIED\x10\x00\x12\x16\n\x12SUBSAMPLING_YUV420\x10\x01\x12\x16\n\x12SUBSAMPLING_YUV422\x10\x02\x12\x16\n\x12SUBSAMPLING_YUV444\x10\x03*C\n\x06\x45\x66\x66ort\x12\x16\n\x12\x45\x46\x46ORT_UNSPECIFIED\x10\x00\x12\x0f\n\x0b\x45\x46\x46ORT_FAST\x10\x01\x12\x10\n\x0c\x45\x46\x46ORT_SMALL\x10\x02*h\n\x08Metadata\x12\x18\n\x14METADATA_UNSPECIFIED\x10\x00\x12\x14\n\x10METADATA_CAPTURE\x10\x01\x12\x15\n\x11METADATA_LOCATION\x10\x02\x12\x15\n\x11METADATA_PANORAMA\x10\x03*\x8c\x02\n\x0bImageFormat\x12\x1c\n\x18IMAGE_FORMAT_UNSPECIFIED\x10\x00\x12\x14\n\x10IMAGE_FORMAT_RAW\x10\x01\x12\x15\n\x11IMAGE_FORMAT_JPEG\x10\x02\x12\x14\n\x10IMAGE_FORMAT_PNG\x10\x03\x12\x15\n\x11IMAGE_FORMAT_WEBP\x10\x04\x12\x14\n\x10IMAGE_FORMAT_GIF\x10\x05\x12\x15\n\x11IMAGE_FORMAT_AVIF\x10\x06\x12\x15\n\x11IMAGE_FORMAT_TIFF\x10\x07\x12\x14\n\x10IMAGE_FORMAT_BMP\x10\x08\x12\x15\n\x11IMAGE_FORMAT_HEIC\x10\t\x12\x14\n\x10IMAGE_FORMAT_JXL\x10\n*n\n\x0b\x45lementType\x12\x1c\n\x18\x45LEMENT_TYPE_UNSPECIFIED\x10\x00\x12\x14\n\x10\x45LEMENT_TYPE_F32\x10\x01\x12\x14\n\x10\x45LEMENT_TYPE_F16\x10\x02\x12\x15\n\x11\x45LEMENT_TYPE_BF16\x10\x03*b\n\nMatMulMode\x12\x1c\n\x18MAT_MUL_MODE_UNSPECIFIED\x10\x00\x12\x18\n\x14MAT_MUL_MODE_PRODUCT\x10\x01\x12\x1c\n\x18MAT_MUL_MODE_ELEMENTWISE\x10\x02*N\n\tPrecision\x12\x19\n\x15PRECISION_UNSPECIFIED\x10\x00\x12\x12\n\x0ePRECISION_FP32\x10\x01\x12\x12\n\x0ePRECISION_TF32\x10\x02\x32\xa3\x04\n\x0e\x43omputeService\x12\x44\n\x07Process\x12\x1b.gridfill.v1.ProcessRequest\x1a\x1c.gridfill.v1.ProcessResponse\x12Z\n\rProcessStream\x12!.gridfill.v1.ProcessStreamRequest\x1a".gridfill.v1.ProcessStreamResponse(\x01\x30\x01\x12;\n\x04\x42lur\x12\x18.gridfill.v1.BlurRequest\x1a\x19.gridfill.v1.BlurResponse\x12\x41\n\x06MatMul\x12\x1a.gridfill.v1.MatMulRequest\x1a\x1b.gridfill.v1.MatMulResponse\x12Q\n\nBlurStream\x12\x1e.gridfill.v1.BlurStreamRequest\x1a\x1f.gridfill.v1.BlurStreamResponse(\x01\x30\x01\x12\x44\n\x07Inspect\x12\x1b.gridfill.v1.InspectRequest\x1a\x1c.gridfill.v1.InspectResponse\x12V\n\rGetServerInfo\x12!.gridfill.v1.GetServerInfoRequest\x1a".gridfill.v1.GetServerInfoResponseB6\n\x0bgridfill.v1B\rGridfillProtoP\x01Z\x16gridfill/v1;gridfillv1b\x06proto3'
-)
+
+
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1agridfill/v1/gridfill.proto\x12\x0bgridfill.v1\"\xbc\x01\n\x0eProcessRequest\x12!\n\x05image\x18\x01 \x01(\x0b\x32\x12.gridfill.v1.Image\x12 \n\x05steps\x18\x02 \x03(\x0b\x32\x11.gridfill.v1.Step\x12$\n\x07outputs\x18\x03 \x03(\x0b\x32\x13.gridfill.v1.Branch\x12*\n\x06launch\x18\x04 \x01(\x0b\x32\x1a.gridfill.v1.LaunchOptions\x12\x13\n\x0b\x66irst_frame\x18\x05 \x01(\x08\"O\n\x06\x42ranch\x12 \n\x05steps\x18\x01 \x03(\x0b\x32\x11.gridfill.v1.Step\x12#\n\x06output\x18\x02 \x01(\x0b\x32\x13.gridfill.v1.Output\"\xaf\x05\n\x04Step\x12#\n\x06\x62order\x18\x01 \x01(\x0e\x32\x13.gridfill.v1.Border\x12%\n\x05\x61lpha\x18\x02 \x01(\x0e\x32\x16.gridfill.v1.AlphaMode\x12%\n\x07regions\x18\x03 \x01(\x0b\x32\x14.gridfill.v1.Regions\x12 \n\x04mask\x18\x04 \x01(\x0b\x32\x12.gridfill.v1.Image\x12-\n\x0b\x63oordinates\x18\x05 \x01(\x0e\x32\x18.gridfill.v1.Coordinates\x12!\n\x04\x63rop\x18\x06 \x01(\x0b\x32\x11.gridfill.v1.CropH\x00\x12%\n\x06resize\x18\x07 \x01(\x0b\x32\x13.gridfill.v1.ResizeH\x00\x12!\n\x04turn\x18\x08 \x01(\x0b\x32\x11.gridfill.v1.TurnH\x00\x12)\n\x08gaussian\x18\t \x01(\x0b\x32\x15.gridfill.v1.GaussianH\x00\x12\x1f\n\x03\x62ox\x18\n \x01(\x0b\x32\x10.gridfill.v1.BoxH\x00\x12)\n\x08pixelate\x18\x0b \x01(\x0b\x32\x15.gridfill.v1.PixelateH\x00\x12!\n\x04\x66ill\x18\x0c \x01(\x0b\x32\x11.gridfill.v1.FillH\x00\x12%\n\x06median\x18\r \x01(\x0b\x32\x13.gridfill.v1.MedianH\x00\x12+\n\tbilateral\x18\x0e \x01(\x0b\x32\x16.gridfill.v1.BilateralH\x00\x12\'\n\x07sharpen\x18\x0f \x01(\x0b\x32\x14.gridfill.v1.SharpenH\x00\x12)\n\x08\x63onvolve\x18\x10 \x01(\x0b\x32\x15.gridfill.v1.ConvolveH\x00\x12\'\n\x07overlay\x18\x11 \x01(\x0b\x32\x14.gridfill.v1.OverlayH\x00\x42\x0b\n\toperation\"\xa6\x01\n\x0fProcessResponse\x12$\n\x07results\x18\x01 \x03(\x0b\x32\x13.gridfill.v1.Result\x12\x1b\n\x13orientation_applied\x18\x02 \x01(\r\x12+\n\x07metrics\x18\x03 \x01(\x0b\x32\x1a.gridfill.v1.LaunchMetrics\x12#\n\x06source\x18\x04 \x01(\x0b\x32\x13.gridfill.v1.Source\"\xaa\x01\n\x06Result\x12!\n\x05image\x18\x01 \x01(\x0b\x32\x12.gridfill.v1.Image\x12(\n\x06\x66ormat\x18\x02 \x01(\x0e\x32\x18.gridfill.v1.ImageFormat\x12\r\n\x05width\x18\x03 \x01(\r\x12\x0e\n\x06height\x18\x04 \x01(\r\x12\x0e\n\x06\x66rames\x18\x05 \x01(\r\x12\x13\n\x0bkept_blocks\x18\x06 \x01(\r\x12\x0f\n\x07regions\x18\x07 \x01(\r\"H\n\x0eInspectRequest\x12!\n\x05image\x18\x01 \x01(\x0b\x32\x12.gridfill.v1.Image\x12\x13\n\x0b\x66irst_frame\x18\x02 \x01(\x08\"6\n\x0fInspectResponse\x12#\n\x06source\x18\x01 \x01(\x0b\x32\x13.gridfill.v1.Source\"\x89\x01\n\x06Source\x12(\n\x06\x66ormat\x18\x01 \x01(\x0e\x32\x18.gridfill.v1.ImageFormat\x12\r\n\x05width\x18\x02 \x01(\r\x12\x0e\n\x06height\x18\x03 \x01(\r\x12\x13\n\x0borientation\x18\x04 \x01(\r\x12\x0e\n\x06\x66rames\x18\x05 \x01(\r\x12\x11\n\thas_alpha\x18\x06 \x01(\x08\"\xa3\x04\n\x0b\x42lurRequest\x12!\n\x05image\x18\x01 \x01(\x0b\x32\x12.gridfill.v1.Image\x12)\n\x08gaussian\x18\x02 \x01(\x0b\x32\x15.gridfill.v1.GaussianH\x00\x12\x1f\n\x03\x62ox\x18\x03 \x01(\x0b\x32\x10.gridfill.v1.BoxH\x00\x12)\n\x08pixelate\x18\x04 \x01(\x0b\x32\x15.gridfill.v1.PixelateH\x00\x12!\n\x04\x66ill\x18\x05 \x01(\x0b\x32\x11.gridfill.v1.FillH\x00\x12#\n\x06\x62order\x18\x06 \x01(\x0e\x32\x13.gridfill.v1.Border\x12%\n\x05\x61lpha\x18\x07 \x01(\x0e\x32\x16.gridfill.v1.AlphaMode\x12%\n\x07regions\x18\x08 \x01(\x0b\x32\x14.gridfill.v1.Regions\x12 \n\x04mask\x18\t \x01(\x0b\x32\x12.gridfill.v1.Image\x12-\n\x0b\x63oordinates\x18\n \x01(\x0e\x32\x18.gridfill.v1.Coordinates\x12#\n\x06resize\x18\x0b \x01(\x0b\x32\x13.gridfill.v1.Resize\x12#\n\x06output\x18\x0c \x01(\x0b\x32\x13.gridfill.v1.Output\x12*\n\x06launch\x18\r \x01(\x0b\x32\x1a.gridfill.v1.LaunchOptions\x12\x13\n\x0b\x66irst_frame\x18\x0e \x01(\x08\x42\x08\n\x06\x66ilter\"\xe9\x01\n\x0c\x42lurResponse\x12!\n\x05image\x18\x01 \x01(\x0b\x32\x12.gridfill.v1.Image\x12(\n\x06\x66ormat\x18\x02 \x01(\x0e\x32\x18.gridfill.v1.ImageFormat\x12\r\n\x05width\x18\x03 \x01(\r\x12\x0e\n\x06height\x18\x04 \x01(\r\x12\x1b\n\x13orientation_applied\x18\x05 \x01(\r\x12+\n\x07metrics\x18\x06 \x01(\x0b\x32\x1a.gridfill.v1.LaunchMetrics\x12\x0e\n\x06\x66rames\x18\x07 \x01(\r\x12\x13\n\x0bkept_blocks\x18\x08 \x01(\r\"O\n\x05Image\x12\x15\n\x07\x65ncoded\x18\x01 \x01(\x0c\x42\x02\x08\x01H\x00\x12$\n\x03raw\x18\x02 \x01(\x0b\x32\x15.gridfill.v1.RawImageH\x00\x42\t\n\x07\x63ontent\"\xb3\x01\n\x08RawImage\x12\r\n\x05width\x18\x01 \x01(\r\x12\x0e\n\x06height\x18\x02 \x01(\r\x12\x18\n\x10row_stride_bytes\x18\x03 \x01(\r\x12\x10\n\x04\x64\x61ta\x18\x04 \x01(\x0c\x42\x02\x08\x01\x12.\n\x0cpixel_format\x18\x05 \x01(\x0e\x32\x18.gridfill.v1.PixelFormat\x12,\n\x0bsample_type\x18\x06 \x01(\x0e\x32\x17.gridfill.v1.SampleType\"M\n\x04\x43rop\x12\t\n\x01x\x18\x01 \x01(\x05\x12\t\n\x01y\x18\x02 \x01(\x05\x12\r\n\x05width\x18\x03 \x01(\r\x12\x0e\n\x06height\x18\x04 \x01(\r\x12\x10\n\x08\x63\x65ntered\x18\x05 \x01(\x08\"\x8b\x01\n\x07Overlay\x12!\n\x05image\x18\x01 \x01(\x0b\x32\x12.gridfill.v1.Image\x12$\n\x08position\x18\x02 \x01(\x0b\x32\x12.gridfill.v1.Point\x12\x0e\n\x06margin\x18\x03 \x01(\r\x12\x16\n\x0erelative_width\x18\x04 \x01(\x01\x12\x0f\n\x07opacity\x18\x05 \x01(\x01\"\'\n\x04Turn\x12\x0e\n\x06mirror\x18\x01 \x01(\x08\x12\x0f\n\x07\x64\x65grees\x18\x02 \x01(\x05\"`\n\x08Gaussian\x12\r\n\x05sigma\x18\x01 \x01(\x01\x12\x0f\n\x07sigma_y\x18\x02 \x01(\x01\x12\x0c\n\x04size\x18\x03 \x01(\r\x12\x0e\n\x06size_y\x18\x04 \x01(\r\x12\x16\n\x0erelative_sigma\x18\x05 \x01(\x01\"#\n\x03\x42ox\x12\x0c\n\x04size\x18\x01 \x01(\r\x12\x0e\n\x06size_y\x18\x02 \x01(\r\"\'\n\x08Pixelate\x12\x0c\n\x04\x63\x65ll\x18\x01 \x01(\r\x12\r\n\x05\x63\x65lls\x18\x02 \x01(\r\"0\n\x04\x46ill\x12\x0b\n\x03red\x18\x01 \x01(\r\x12\r\n\x05green\x18\x02 \x01(\r\x12\x0c\n\x04\x62lue\x18\x03 \x01(\r\"\x16\n\x06Median\x12\x0c\n\x04size\x18\x01 \x01(\r\"C\n\tBilateral\x12\x0c\n\x04size\x18\x01 \x01(\r\x12\x13\n\x0bsigma_color\x18\x02 \x01(\x01\x12\x13\n\x0bsigma_space\x18\x03 \x01(\x01\"<\n\x07Sharpen\x12\r\n\x05sigma\x18\x01 \x01(\x01\x12\x0f\n\x07percent\x18\x02 \x01(\r\x12\x11\n\tthreshold\x18\x03 \x01(\r\"[\n\x08\x43onvolve\x12\r\n\x05width\x18\x01 \x01(\r\x12\x0e\n\x06height\x18\x02 \x01(\r\x12\x0f\n\x07weights\x18\x03 \x03(\x05\x12\x0f\n\x07\x64ivisor\x18\x04 \x01(\x05\x12\x0e\n\x06offset\x18\x05 \x01(\x05\"\xca\x01\n\x07Regions\x12 \n\x05rects\x18\x01 \x03(\x0b\x32\x11.gridfill.v1.Rect\x12&\n\x08polygons\x18\x02 \x03(\x0b\x32\x14.gridfill.v1.Polygon\x12\x0c\n\x04grow\x18\x03 \x01(\x01\x12\x0f\n\x07\x66\x65\x61ther\x18\x04 \x01(\x01\x12\x31\n\x0erelative_rects\x18\x05 \x03(\x0b\x32\x19.gridfill.v1.RelativeRect\x12#\n\x08\x66ound_on\x18\x06 \x01(\x0b\x32\x11.gridfill.v1.Size\"%\n\x04Size\x12\r\n\x05width\x18\x01 \x01(\r\x12\x0e\n\x06height\x18\x02 \x01(\r\"f\n\x0cRelativeRect\x12\t\n\x01x\x18\x01 \x01(\x01\x12\t\n\x01y\x18\x02 \x01(\x01\x12\r\n\x05width\x18\x03 \x01(\x01\x12\x0e\n\x06height\x18\x04 \x01(\x01\x12!\n\x05shape\x18\x05 \x01(\x0e\x32\x12.gridfill.v1.Shape\"^\n\x04Rect\x12\t\n\x01x\x18\x01 \x01(\x05\x12\t\n\x01y\x18\x02 \x01(\x05\x12\r\n\x05width\x18\x03 \x01(\r\x12\x0e\n\x06height\x18\x04 \x01(\r\x12!\n\x05shape\x18\x05 \x01(\x0e\x32\x12.gridfill.v1.Shape\"?\n\x07Polygon\x12\"\n\x06points\x18\x01 \x03(\x0b\x32\x12.gridfill.v1.Point\x12\x10\n\x08relative\x18\x02 \x01(\x08\"\x1d\n\x05Point\x12\t\n\x01x\x18\x01 \x01(\x01\x12\t\n\x01y\x18\x02 \x01(\x01\"\x80\x02\n\x06Resize\x12\x11\n\tmax_width\x18\x01 \x01(\r\x12\x12\n\nmax_height\x18\x02 \x01(\r\x12\x0f\n\x07\x65nlarge\x18\x03 \x01(\x08\x12\x1d\n\x03\x66it\x18\x04 \x01(\x0e\x32\x10.gridfill.v1.Fit\x12)\n\x06\x66ilter\x18\x05 \x01(\x0e\x32\x19.gridfill.v1.ResizeFilter\x12!\n\x05\x66ocus\x18\x06 \x01(\x0b\x32\x12.gridfill.v1.Point\x12-\n\nbackground\x18\x07 \x01(\x0b\x32\x17.gridfill.v1.BackgroundH\x00\x12\x18\n\x0e\x62\x61\x63kdrop_sigma\x18\x08 \x01(\x01H\x00\x42\x08\n\x06\x63\x61nvas\"L\n\nBackground\x12\x0b\n\x03red\x18\x01 \x01(\r\x12\r\n\x05green\x18\x02 \x01(\r\x12\x0c\n\x04\x62lue\x18\x03 \x01(\r\x12\x14\n\x0ctransparency\x18\x04 \x01(\r\"\xcc\x02\n\x06Output\x12(\n\x06\x66ormat\x18\x01 \x01(\x0e\x32\x18.gridfill.v1.ImageFormat\x12\x0f\n\x07quality\x18\x02 \x01(\r\x12-\n\x0bsubsampling\x18\x03 \x01(\x0e\x32\x18.gridfill.v1.Subsampling\x12#\n\x06\x65\x66\x66ort\x18\x04 \x01(\x0e\x32\x13.gridfill.v1.Effort\x12\x10\n\x08preserve\x18\x05 \x01(\x08\x12#\n\x04keep\x18\x06 \x03(\x0e\x32\x15.gridfill.v1.Metadata\x12\x0c\n\x04srgb\x18\x07 \x01(\x08\x12.\n\x0cpixel_format\x18\x08 \x01(\x0e\x32\x18.gridfill.v1.PixelFormat\x12,\n\x0bsample_type\x18\t \x01(\x0e\x32\x17.gridfill.v1.SampleType\x12\x10\n\x08lossless\x18\n \x01(\x08\" \n\rLaunchOptions\x12\x0f\n\x07variant\x18\x01 \x01(\t\"P\n\x14ProcessStreamRequest\x12\n\n\x02id\x18\x01 \x01(\x04\x12,\n\x07request\x18\x02 \x01(\x0b\x32\x1b.gridfill.v1.ProcessRequest\"\x85\x01\n\x15ProcessStreamResponse\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x30\n\x08response\x18\x02 \x01(\x0b\x32\x1c.gridfill.v1.ProcessResponseH\x00\x12#\n\x05\x65rror\x18\x03 \x01(\x0b\x32\x12.gridfill.v1.ErrorH\x00\x42\t\n\x07outcome\"J\n\x11\x42lurStreamRequest\x12\n\n\x02id\x18\x01 \x01(\x04\x12)\n\x07request\x18\x02 \x01(\x0b\x32\x18.gridfill.v1.BlurRequest\"\x7f\n\x12\x42lurStreamResponse\x12\n\n\x02id\x18\x01 \x01(\x04\x12-\n\x08response\x18\x02 \x01(\x0b\x32\x19.gridfill.v1.BlurResponseH\x00\x12#\n\x05\x65rror\x18\x03 \x01(\x0b\x32\x12.gridfill.v1.ErrorH\x00\x42\t\n\x07outcome\"&\n\x05\x45rror\x12\x0c\n\x04\x63ode\x18\x01 \x01(\x05\x12\x0f\n\x07message\x18\x02 \x01(\t\"\xf7\x01\n\rMatMulRequest\x12\x1e\n\x01\x61\x18\x01 \x01(\x0b\x32\x13.gridfill.v1.Matrix\x12\x1e\n\x01\x62\x18\x02 \x01(\x0b\x32\x13.gridfill.v1.Matrix\x12\x13\n\x0btranspose_a\x18\x03 \x01(\x08\x12\x13\n\x0btranspose_b\x18\x04 \x01(\x08\x12%\n\x04mode\x18\x05 \x01(\x0e\x32\x17.gridfill.v1.MatMulMode\x12)\n\tprecision\x18\x06 \x01(\x0e\x32\x16.gridfill.v1.Precision\x12*\n\x06launch\x18\x07 \x01(\x0b\x32\x1a.gridfill.v1.LaunchOptions\"]\n\x0eMatMulResponse\x12\x1e\n\x01\x63\x18\x01 \x01(\x0b\x32\x13.gridfill.v1.Matrix\x12+\n\x07metrics\x18\x02 \x01(\x0b\x32\x1a.gridfill.v1.LaunchMetrics\"f\n\x06Matrix\x12\x0c\n\x04rows\x18\x01 \x01(\r\x12\x0c\n\x04\x63ols\x18\x02 \x01(\r\x12.\n\x0c\x65lement_type\x18\x03 \x01(\x0e\x32\x18.gridfill.v1.ElementType\x12\x10\n\x04\x64\x61ta\x18\x04 \x01(\x0c\x42\x02\x08\x01\"\xdf\x02\n\rLaunchMetrics\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0f\n\x07\x62\x61\x63kend\x18\x02 \x01(\t\x12\x0f\n\x07\x64\x65\x63oder\x18\x03 \x01(\t\x12\x0f\n\x07\x65ncoder\x18\x04 \x01(\t\x12\x10\n\x08total_us\x18\x08 \x01(\x01\x12\x14\n\x0cread_wait_us\x18\x0b \x01(\x01\x12\x0f\n\x07read_us\x18\x0c \x01(\x01\x12\x0f\n\x07plan_us\x18\r \x01(\x01\x12\x15\n\radmit_wait_us\x18\x0e \x01(\x01\x12\x10\n\x08queue_us\x18\x05 \x01(\x01\x12\x11\n\tdecode_us\x18\x06 \x01(\x01\x12\x11\n\tencode_us\x18\x07 \x01(\x01\x12\x12\n\ncompute_us\x18\x0f \x01(\x01\x12\x10\n\x08\x61ttempts\x18\x10 \x01(\r\x12!\n\x05\x62\x61tch\x18\t \x01(\x0b\x32\x12.gridfill.v1.Batch\x12%\n\x08launches\x18\n \x03(\x0b\x32\x13.gridfill.v1.Launch\"I\n\x05\x42\x61tch\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0c\n\x04size\x18\x02 \x01(\r\x12\x11\n\tupload_us\x18\x03 \x01(\x01\x12\x13\n\x0b\x64ownload_us\x18\x04 \x01(\x01\"\xed\x01\n\x06Launch\x12\x0f\n\x07variant\x18\x01 \x01(\t\x12\x13\n\x0bgrid_blocks\x18\x02 \x01(\r\x12\x16\n\x0erequest_blocks\x18\x03 \x01(\r\x12\x0f\n\x07\x62lock_x\x18\x04 \x01(\r\x12\x0f\n\x07\x62lock_y\x18\x05 \x01(\r\x12\x1c\n\x14registers_per_thread\x18\x06 \x01(\r\x12\x1e\n\x16shared_bytes_per_block\x18\x07 \x01(\r\x12\x11\n\toccupancy\x18\x08 \x01(\x01\x12\r\n\x05waves\x18\t \x01(\x01\x12\x10\n\x08sms_used\x18\n \x01(\r\x12\x11\n\tkernel_us\x18\x0b \x01(\x01\"\x16\n\x14GetServerInfoRequest\"\xcd\x01\n\x15GetServerInfoResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x0f\n\x07\x62\x61\x63kend\x18\x02 \x01(\t\x12#\n\x06\x64\x65vice\x18\x03 \x01(\x0b\x32\x13.gridfill.v1.Device\x12#\n\x06limits\x18\x04 \x01(\x0b\x32\x13.gridfill.v1.Limits\x12#\n\x06totals\x18\x05 \x01(\x0b\x32\x13.gridfill.v1.Totals\x12#\n\x06tuning\x18\x06 \x03(\x0b\x32\x13.gridfill.v1.Tuning\"R\n\x06\x44\x65vice\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08sm_count\x18\x02 \x01(\r\x12(\n\tsm_limits\x18\x03 \x01(\x0b\x32\x15.gridfill.v1.SmLimits\"\xb3\x01\n\x08SmLimits\x12\x0f\n\x07threads\x18\x01 \x01(\r\x12\x0e\n\x06\x62locks\x18\x02 \x01(\r\x12\x11\n\tregisters\x18\x03 \x01(\r\x12\x14\n\x0cshared_bytes\x18\x04 \x01(\r\x12\'\n\x1freserved_shared_bytes_per_block\x18\x05 \x01(\r\x12\x19\n\x11shared_unit_bytes\x18\x06 \x01(\r\x12\x19\n\x11threads_per_block\x18\x07 \x01(\r\"\x91\x02\n\x06Limits\x12\x19\n\x11max_message_bytes\x18\x01 \x01(\x04\x12\x18\n\x10max_image_pixels\x18\x02 \x01(\x04\x12\x16\n\x0emax_work_bytes\x18\x03 \x01(\x04\x12\x16\n\x0emax_image_side\x18\x04 \x01(\r\x12\x17\n\x0fmax_matrix_side\x18\x05 \x01(\r\x12\x11\n\tmax_sigma\x18\x06 \x01(\x01\x12\x12\n\nmax_window\x18\x07 \x01(\r\x12\x13\n\x0bmax_regions\x18\x08 \x01(\r\x12\x11\n\tmax_batch\x18\t \x01(\r\x12\x11\n\tmax_steps\x18\n \x01(\r\x12\x13\n\x0bmax_outputs\x18\x0b \x01(\r\x12\x12\n\nmax_cost_s\x18\x0c \x01(\x01\"+\n\x06Totals\x12\x10\n\x08requests\x18\x01 \x01(\x04\x12\x0f\n\x07\x62\x61tches\x18\x02 \x01(\x04\"i\n\x06Tuning\x12\x11\n\toperation\x18\x01 \x01(\t\x12\x10\n\x08workload\x18\x02 \x01(\t\x12\x0e\n\x06\x63hosen\x18\x03 \x01(\t\x12*\n\ncandidates\x18\x04 \x03(\x0b\x32\x16.gridfill.v1.Candidate\"-\n\tCandidate\x12\x0f\n\x07variant\x18\x01 \x01(\t\x12\x0f\n\x07time_us\x18\x02 \x01(\x01*\xb9\x01\n\x0bPixelFormat\x12\x1c\n\x18PIXEL_FORMAT_UNSPECIFIED\x10\x00\x12\x15\n\x11PIXEL_FORMAT_GRAY\x10\x01\x12\x1b\n\x17PIXEL_FORMAT_GRAY_ALPHA\x10\x02\x12\x14\n\x10PIXEL_FORMAT_RGB\x10\x03\x12\x15\n\x11PIXEL_FORMAT_RGBA\x10\x04\x12\x14\n\x10PIXEL_FORMAT_BGR\x10\x05\x12\x15\n\x11PIXEL_FORMAT_BGRA\x10\x06*R\n\nSampleType\x12\x1b\n\x17SAMPLE_TYPE_UNSPECIFIED\x10\x00\x12\x12\n\x0eSAMPLE_TYPE_U8\x10\x01\x12\x13\n\x0fSAMPLE_TYPE_U16\x10\x02*\x88\x01\n\x06\x42order\x12\x16\n\x12\x42ORDER_UNSPECIFIED\x10\x00\x12\x16\n\x12\x42ORDER_REFLECT_101\x10\x01\x12\x12\n\x0e\x42ORDER_REFLECT\x10\x02\x12\x14\n\x10\x42ORDER_REPLICATE\x10\x03\x12\x0f\n\x0b\x42ORDER_WRAP\x10\x04\x12\x13\n\x0f\x42ORDER_CONSTANT\x10\x05*\\\n\tAlphaMode\x12\x1a\n\x16\x41LPHA_MODE_UNSPECIFIED\x10\x00\x12\x17\n\x13\x41LPHA_MODE_WEIGHTED\x10\x01\x12\x1a\n\x16\x41LPHA_MODE_INDEPENDENT\x10\x02*F\n\x05Shape\x12\x15\n\x11SHAPE_UNSPECIFIED\x10\x00\x12\x13\n\x0fSHAPE_RECTANGLE\x10\x01\x12\x11\n\rSHAPE_ELLIPSE\x10\x02*[\n\x0b\x43oordinates\x12\x1b\n\x17\x43OORDINATES_UNSPECIFIED\x10\x00\x12\x17\n\x13\x43OORDINATES_UPRIGHT\x10\x01\x12\x16\n\x12\x43OORDINATES_STORED\x10\x02*j\n\x03\x46it\x12\x13\n\x0f\x46IT_UNSPECIFIED\x10\x00\x12\x0e\n\nFIT_INSIDE\x10\x01\x12\r\n\tFIT_COVER\x10\x02\x12\r\n\tFIT_EXACT\x10\x03\x12\x0f\n\x0b\x46IT_CONTAIN\x10\x04\x12\x0f\n\x0b\x46IT_OUTSIDE\x10\x05*\x97\x01\n\x0cResizeFilter\x12\x1d\n\x19RESIZE_FILTER_UNSPECIFIED\x10\x00\x12\x16\n\x12RESIZE_FILTER_AREA\x10\x01\x12\x1a\n\x16RESIZE_FILTER_BILINEAR\x10\x02\x12\x19\n\x15RESIZE_FILTER_BICUBIC\x10\x03\x12\x19\n\x15RESIZE_FILTER_LANCZOS\x10\x04*r\n\x0bSubsampling\x12\x1b\n\x17SUBSAMPLING_UNSPECIFIED\x10\x00\x12\x16\n\x12SUBSAMPLING_YUV420\x10\x01\x12\x16\n\x12SUBSAMPLING_YUV422\x10\x02\x12\x16\n\x12SUBSAMPLING_YUV444\x10\x03*C\n\x06\x45\x66\x66ort\x12\x16\n\x12\x45\x46\x46ORT_UNSPECIFIED\x10\x00\x12\x0f\n\x0b\x45\x46\x46ORT_FAST\x10\x01\x12\x10\n\x0c\x45\x46\x46ORT_SMALL\x10\x02*h\n\x08Metadata\x12\x18\n\x14METADATA_UNSPECIFIED\x10\x00\x12\x14\n\x10METADATA_CAPTURE\x10\x01\x12\x15\n\x11METADATA_LOCATION\x10\x02\x12\x15\n\x11METADATA_PANORAMA\x10\x03*\x8c\x02\n\x0bImageFormat\x12\x1c\n\x18IMAGE_FORMAT_UNSPECIFIED\x10\x00\x12\x14\n\x10IMAGE_FORMAT_RAW\x10\x01\x12\x15\n\x11IMAGE_FORMAT_JPEG\x10\x02\x12\x14\n\x10IMAGE_FORMAT_PNG\x10\x03\x12\x15\n\x11IMAGE_FORMAT_WEBP\x10\x04\x12\x14\n\x10IMAGE_FORMAT_GIF\x10\x05\x12\x15\n\x11IMAGE_FORMAT_AVIF\x10\x06\x12\x15\n\x11IMAGE_FORMAT_TIFF\x10\x07\x12\x14\n\x10IMAGE_FORMAT_BMP\x10\x08\x12\x15\n\x11IMAGE_FORMAT_HEIC\x10\t\x12\x14\n\x10IMAGE_FORMAT_JXL\x10\n*n\n\x0b\x45lementType\x12\x1c\n\x18\x45LEMENT_TYPE_UNSPECIFIED\x10\x00\x12\x14\n\x10\x45LEMENT_TYPE_F32\x10\x01\x12\x14\n\x10\x45LEMENT_TYPE_F16\x10\x02\x12\x15\n\x11\x45LEMENT_TYPE_BF16\x10\x03*b\n\nMatMulMode\x12\x1c\n\x18MAT_MUL_MODE_UNSPECIFIED\x10\x00\x12\x18\n\x14MAT_MUL_MODE_PRODUCT\x10\x01\x12\x1c\n\x18MAT_MUL_MODE_ELEMENTWISE\x10\x02*N\n\tPrecision\x12\x19\n\x15PRECISION_UNSPECIFIED\x10\x00\x12\x12\n\x0ePRECISION_FP32\x10\x01\x12\x12\n\x0ePRECISION_TF32\x10\x02\x32\xa3\x04\n\x0e\x43omputeService\x12\x44\n\x07Process\x12\x1b.gridfill.v1.ProcessRequest\x1a\x1c.gridfill.v1.ProcessResponse\x12Z\n\rProcessStream\x12!.gridfill.v1.ProcessStreamRequest\x1a\".gridfill.v1.ProcessStreamResponse(\x01\x30\x01\x12;\n\x04\x42lur\x12\x18.gridfill.v1.BlurRequest\x1a\x19.gridfill.v1.BlurResponse\x12\x41\n\x06MatMul\x12\x1a.gridfill.v1.MatMulRequest\x1a\x1b.gridfill.v1.MatMulResponse\x12Q\n\nBlurStream\x12\x1e.gridfill.v1.BlurStreamRequest\x1a\x1f.gridfill.v1.BlurStreamResponse(\x01\x30\x01\x12\x44\n\x07Inspect\x12\x1b.gridfill.v1.InspectRequest\x1a\x1c.gridfill.v1.InspectResponse\x12V\n\rGetServerInfo\x12!.gridfill.v1.GetServerInfoRequest\x1a\".gridfill.v1.GetServerInfoResponseB6\n\x0bgridfill.v1B\rGridfillProtoP\x01Z\x16gridfill/v1;gridfillv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
-_builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, "gridfill.v1.gridfill_pb2", _globals)
+_builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'gridfill.v1.gridfill_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
-    _globals["DESCRIPTOR"]._loaded_options = None
-    _globals[
-        "DESCRIPTOR"
-    ]._serialized_options = b"\n\013gridfill.v1B\rGridfillProtoP\001Z\026gridfill/v1;gridfillv1"
-    _globals["_IMAGE"].fields_by_name["encoded"]._loaded_options = None
-    _globals["_IMAGE"].fields_by_name["encoded"]._serialized_options = b"\010\001"
-    _globals["_RAWIMAGE"].fields_by_name["data"]._loaded_options = None
-    _globals["_RAWIMAGE"].fields_by_name["data"]._serialized_options = b"\010\001"
-    _globals["_MATRIX"].fields_by_name["data"]._loaded_options = None
-    _globals["_MATRIX"].fields_by_name["data"]._serialized_options = b"\010\001"
-    _globals["_PIXELFORMAT"]._serialized_start = 7203
-    _globals["_PIXELFORMAT"]._serialized_end = 7388
-    _globals["_SAMPLETYPE"]._serialized_start = 7390
-    _globals["_SAMPLETYPE"]._serialized_end = 7472
-    _globals["_BORDER"]._serialized_start = 7475
-    _globals["_BORDER"]._serialized_end = 7611
-    _globals["_ALPHAMODE"]._serialized_start = 7613
-    _globals["_ALPHAMODE"]._serialized_end = 7705
-    _globals["_SHAPE"]._serialized_start = 7707
-    _globals["_SHAPE"]._serialized_end = 7777
-    _globals["_COORDINATES"]._serialized_start = 7779
-    _globals["_COORDINATES"]._serialized_end = 7870
-    _globals["_FIT"]._serialized_start = 7872
-    _globals["_FIT"]._serialized_end = 7978
-    _globals["_RESIZEFILTER"]._serialized_start = 7981
-    _globals["_RESIZEFILTER"]._serialized_end = 8132
-    _globals["_SUBSAMPLING"]._serialized_start = 8134
-    _globals["_SUBSAMPLING"]._serialized_end = 8248
-    _globals["_EFFORT"]._serialized_start = 8250
-    _globals["_EFFORT"]._serialized_end = 8317
-    _globals["_METADATA"]._serialized_start = 8319
-    _globals["_METADATA"]._serialized_end = 8423
-    _globals["_IMAGEFORMAT"]._serialized_start = 8426
-    _globals["_IMAGEFORMAT"]._serialized_end = 8694
-    _globals["_ELEMENTTYPE"]._serialized_start = 8696
-    _globals["_ELEMENTTYPE"]._serialized_end = 8806
-    _globals["_MATMULMODE"]._serialized_start = 8808
-    _globals["_MATMULMODE"]._serialized_end = 8906
-    _globals["_PRECISION"]._serialized_start = 8908
-    _globals["_PRECISION"]._serialized_end = 8986
-    _globals["_PROCESSREQUEST"]._serialized_start = 44
-    _globals["_PROCESSREQUEST"]._serialized_end = 232
-    _globals["_BRANCH"]._serialized_start = 234
-    _globals["_BRANCH"]._serialized_end = 313
-    _globals["_STEP"]._serialized_start = 316
-    _globals["_STEP"]._serialized_end = 1003
-    _globals["_PROCESSRESPONSE"]._serialized_start = 1006
-    _globals["_PROCESSRESPONSE"]._serialized_end = 1172
-    _globals["_RESULT"]._serialized_start = 1175
-    _globals["_RESULT"]._serialized_end = 1345
-    _globals["_INSPECTREQUEST"]._serialized_start = 1347
-    _globals["_INSPECTREQUEST"]._serialized_end = 1419
-    _globals["_INSPECTRESPONSE"]._serialized_start = 1421
-    _globals["_INSPECTRESPONSE"]._serialized_end = 1475
-    _globals["_SOURCE"]._serialized_start = 1478
-    _globals["_SOURCE"]._serialized_end = 1615
-    _globals["_BLURREQUEST"]._serialized_start = 1618
-    _globals["_BLURREQUEST"]._serialized_end = 2165
-    _globals["_BLURRESPONSE"]._serialized_start = 2168
-    _globals["_BLURRESPONSE"]._serialized_end = 2401
-    _globals["_IMAGE"]._serialized_start = 2403
-    _globals["_IMAGE"]._serialized_end = 2482
-    _globals["_RAWIMAGE"]._serialized_start = 2485
-    _globals["_RAWIMAGE"]._serialized_end = 2664
-    _globals["_CROP"]._serialized_start = 2666
-    _globals["_CROP"]._serialized_end = 2743
-    _globals["_OVERLAY"]._serialized_start = 2746
-    _globals["_OVERLAY"]._serialized_end = 2885
-    _globals["_TURN"]._serialized_start = 2887
-    _globals["_TURN"]._serialized_end = 2926
-    _globals["_GAUSSIAN"]._serialized_start = 2928
-    _globals["_GAUSSIAN"]._serialized_end = 3024
-    _globals["_BOX"]._serialized_start = 3026
-    _globals["_BOX"]._serialized_end = 3061
-    _globals["_PIXELATE"]._serialized_start = 3063
-    _globals["_PIXELATE"]._serialized_end = 3102
-    _globals["_FILL"]._serialized_start = 3104
-    _globals["_FILL"]._serialized_end = 3152
-    _globals["_MEDIAN"]._serialized_start = 3154
-    _globals["_MEDIAN"]._serialized_end = 3176
-    _globals["_BILATERAL"]._serialized_start = 3178
-    _globals["_BILATERAL"]._serialized_end = 3245
-    _globals["_SHARPEN"]._serialized_start = 3247
-    _globals["_SHARPEN"]._serialized_end = 3307
-    _globals["_CONVOLVE"]._serialized_start = 3309
-    _globals["_CONVOLVE"]._serialized_end = 3400
-    _globals["_REGIONS"]._serialized_start = 3403
-    _globals["_REGIONS"]._serialized_end = 3605
-    _globals["_SIZE"]._serialized_start = 3607
-    _globals["_SIZE"]._serialized_end = 3644
-    _globals["_RELATIVERECT"]._serialized_start = 3646
-    _globals["_RELATIVERECT"]._serialized_end = 3748
-    _globals["_RECT"]._serialized_start = 3750
-    _globals["_RECT"]._serialized_end = 3844
-    _globals["_POLYGON"]._serialized_start = 3846
-    _globals["_POLYGON"]._serialized_end = 3909
-    _globals["_POINT"]._serialized_start = 3911
-    _globals["_POINT"]._serialized_end = 3940
-    _globals["_RESIZE"]._serialized_start = 3943
-    _globals["_RESIZE"]._serialized_end = 4199
-    _globals["_BACKGROUND"]._serialized_start = 4201
-    _globals["_BACKGROUND"]._serialized_end = 4277
-    _globals["_OUTPUT"]._serialized_start = 4280
-    _globals["_OUTPUT"]._serialized_end = 4612
-    _globals["_LAUNCHOPTIONS"]._serialized_start = 4614
-    _globals["_LAUNCHOPTIONS"]._serialized_end = 4646
-    _globals["_PROCESSSTREAMREQUEST"]._serialized_start = 4648
-    _globals["_PROCESSSTREAMREQUEST"]._serialized_end = 4728
-    _globals["_PROCESSSTREAMRESPONSE"]._serialized_start = 4731
-    _globals["_PROCESSSTREAMRESPONSE"]._serialized_end = 4864
-    _globals["_BLURSTREAMREQUEST"]._serialized_start = 4866
-    _globals["_BLURSTREAMREQUEST"]._serialized_end = 4940
-    _globals["_BLURSTREAMRESPONSE"]._serialized_start = 4942
-    _globals["_BLURSTREAMRESPONSE"]._serialized_end = 5069
-    _globals["_ERROR"]._serialized_start = 5071
-    _globals["_ERROR"]._serialized_end = 5109
-    _globals["_MATMULREQUEST"]._serialized_start = 5112
-    _globals["_MATMULREQUEST"]._serialized_end = 5359
-    _globals["_MATMULRESPONSE"]._serialized_start = 5361
-    _globals["_MATMULRESPONSE"]._serialized_end = 5454
-    _globals["_MATRIX"]._serialized_start = 5456
-    _globals["_MATRIX"]._serialized_end = 5558
-    _globals["_LAUNCHMETRICS"]._serialized_start = 5561
-    _globals["_LAUNCHMETRICS"]._serialized_end = 5912
-    _globals["_BATCH"]._serialized_start = 5914
-    _globals["_BATCH"]._serialized_end = 5987
-    _globals["_LAUNCH"]._serialized_start = 5990
-    _globals["_LAUNCH"]._serialized_end = 6227
-    _globals["_GETSERVERINFOREQUEST"]._serialized_start = 6229
-    _globals["_GETSERVERINFOREQUEST"]._serialized_end = 6251
-    _globals["_GETSERVERINFORESPONSE"]._serialized_start = 6254
-    _globals["_GETSERVERINFORESPONSE"]._serialized_end = 6459
-    _globals["_DEVICE"]._serialized_start = 6461
-    _globals["_DEVICE"]._serialized_end = 6543
-    _globals["_SMLIMITS"]._serialized_start = 6546
-    _globals["_SMLIMITS"]._serialized_end = 6725
-    _globals["_LIMITS"]._serialized_start = 6728
-    _globals["_LIMITS"]._serialized_end = 7001
-    _globals["_TOTALS"]._serialized_start = 7003
-    _globals["_TOTALS"]._serialized_end = 7046
-    _globals["_TUNING"]._serialized_start = 7048
-    _globals["_TUNING"]._serialized_end = 7153
-    _globals["_CANDIDATE"]._serialized_start = 7155
-    _globals["_CANDIDATE"]._serialized_end = 7200
-    _globals["_COMPUTESERVICE"]._serialized_start = 8989
-    _globals["_COMPUTESERVICE"]._serialized_end = 9536
+  _globals['DESCRIPTOR']._loaded_options = None
+  _globals['DESCRIPTOR']._serialized_options = b'\n\013gridfill.v1B\rGridfillProtoP\001Z\026gridfill/v1;gridfillv1'
+  _globals['_IMAGE'].fields_by_name['encoded']._loaded_options = None
+  _globals['_IMAGE'].fields_by_name['encoded']._serialized_options = b'\010\001'
+  _globals['_RAWIMAGE'].fields_by_name['data']._loaded_options = None
+  _globals['_RAWIMAGE'].fields_by_name['data']._serialized_options = b'\010\001'
+  _globals['_MATRIX'].fields_by_name['data']._loaded_options = None
+  _globals['_MATRIX'].fields_by_name['data']._serialized_options = b'\010\001'
+  _globals['_PIXELFORMAT']._serialized_start=7203
+  _globals['_PIXELFORMAT']._serialized_end=7388
+  _globals['_SAMPLETYPE']._serialized_start=7390
+  _globals['_SAMPLETYPE']._serialized_end=7472
+  _globals['_BORDER']._serialized_start=7475
+  _globals['_BORDER']._serialized_end=7611
+  _globals['_ALPHAMODE']._serialized_start=7613
+  _globals['_ALPHAMODE']._serialized_end=7705
+  _globals['_SHAPE']._serialized_start=7707
+  _globals['_SHAPE']._serialized_end=7777
+  _globals['_COORDINATES']._serialized_start=7779
+  _globals['_COORDINATES']._serialized_end=7870
+  _globals['_FIT']._serialized_start=7872
+  _globals['_FIT']._serialized_end=7978
+  _globals['_RESIZEFILTER']._serialized_start=7981
+  _globals['_RESIZEFILTER']._serialized_end=8132
+  _globals['_SUBSAMPLING']._serialized_start=8134
+  _globals['_SUBSAMPLING']._serialized_end=8248
+  _globals['_EFFORT']._serialized_start=8250
+  _globals['_EFFORT']._serialized_end=8317
+  _globals['_METADATA']._serialized_start=8319
+  _globals['_METADATA']._serialized_end=8423
+  _globals['_IMAGEFORMAT']._serialized_start=8426
+  _globals['_IMAGEFORMAT']._serialized_end=8694
+  _globals['_ELEMENTTYPE']._serialized_start=8696
+  _globals['_ELEMENTTYPE']._serialized_end=8806
+  _globals['_MATMULMODE']._serialized_start=8808
+  _globals['_MATMULMODE']._serialized_end=8906
+  _globals['_PRECISION']._serialized_start=8908
+  _globals['_PRECISION']._serialized_end=8986
+  _globals['_PROCESSREQUEST']._serialized_start=44
+  _globals['_PROCESSREQUEST']._serialized_end=232
+  _globals['_BRANCH']._serialized_start=234
+  _globals['_BRANCH']._serialized_end=313
+  _globals['_STEP']._serialized_start=316
+  _globals['_STEP']._serialized_end=1003
+  _globals['_PROCESSRESPONSE']._serialized_start=1006
+  _globals['_PROCESSRESPONSE']._serialized_end=1172
+  _globals['_RESULT']._serialized_start=1175
+  _globals['_RESULT']._serialized_end=1345
+  _globals['_INSPECTREQUEST']._serialized_start=1347
+  _globals['_INSPECTREQUEST']._serialized_end=1419
+  _globals['_INSPECTRESPONSE']._serialized_start=1421
+  _globals['_INSPECTRESPONSE']._serialized_end=1475
+  _globals['_SOURCE']._serialized_start=1478
+  _globals['_SOURCE']._serialized_end=1615
+  _globals['_BLURREQUEST']._serialized_start=1618
+  _globals['_BLURREQUEST']._serialized_end=2165
+  _globals['_BLURRESPONSE']._serialized_start=2168
+  _globals['_BLURRESPONSE']._serialized_end=2401
+  _globals['_IMAGE']._serialized_start=2403
+  _globals['_IMAGE']._serialized_end=2482
+  _globals['_RAWIMAGE']._serialized_start=2485
+  _globals['_RAWIMAGE']._serialized_end=2664
+  _globals['_CROP']._serialized_start=2666
+  _globals['_CROP']._serialized_end=2743
+  _globals['_OVERLAY']._serialized_start=2746
+  _globals['_OVERLAY']._serialized_end=2885
+  _globals['_TURN']._serialized_start=2887
+  _globals['_TURN']._serialized_end=2926
+  _globals['_GAUSSIAN']._serialized_start=2928
+  _globals['_GAUSSIAN']._serialized_end=3024
+  _globals['_BOX']._serialized_start=3026
+  _globals['_BOX']._serialized_end=3061
+  _globals['_PIXELATE']._serialized_start=3063
+  _globals['_PIXELATE']._serialized_end=3102
+  _globals['_FILL']._serialized_start=3104
+  _globals['_FILL']._serialized_end=3152
+  _globals['_MEDIAN']._serialized_start=3154
+  _globals['_MEDIAN']._serialized_end=3176
+  _globals['_BILATERAL']._serialized_start=3178
+  _globals['_BILATERAL']._serialized_end=3245
+  _globals['_SHARPEN']._serialized_start=3247
+  _globals['_SHARPEN']._serialized_end=3307
+  _globals['_CONVOLVE']._serialized_start=3309
+  _globals['_CONVOLVE']._serialized_end=3400
+  _globals['_REGIONS']._serialized_start=3403
+  _globals['_REGIONS']._serialized_end=3605
+  _globals['_SIZE']._serialized_start=3607
+  _globals['_SIZE']._serialized_end=3644
+  _globals['_RELATIVERECT']._serialized_start=3646
+  _globals['_RELATIVERECT']._serialized_end=3748
+  _globals['_RECT']._serialized_start=3750
+  _globals['_RECT']._serialized_end=3844
+  _globals['_POLYGON']._serialized_start=3846
+  _globals['_POLYGON']._serialized_end=3909
+  _globals['_POINT']._serialized_start=3911
+  _globals['_POINT']._serialized_end=3940
+  _globals['_RESIZE']._serialized_start=3943
+  _globals['_RESIZE']._serialized_end=4199
+  _globals['_BACKGROUND']._serialized_start=4201
+  _globals['_BACKGROUND']._serialized_end=4277
+  _globals['_OUTPUT']._serialized_start=4280
+  _globals['_OUTPUT']._serialized_end=4612
+  _globals['_LAUNCHOPTIONS']._serialized_start=4614
+  _globals['_LAUNCHOPTIONS']._serialized_end=4646
+  _globals['_PROCESSSTREAMREQUEST']._serialized_start=4648
+  _globals['_PROCESSSTREAMREQUEST']._serialized_end=4728
+  _globals['_PROCESSSTREAMRESPONSE']._serialized_start=4731
+  _globals['_PROCESSSTREAMRESPONSE']._serialized_end=4864
+  _globals['_BLURSTREAMREQUEST']._serialized_start=4866
+  _globals['_BLURSTREAMREQUEST']._serialized_end=4940
+  _globals['_BLURSTREAMRESPONSE']._serialized_start=4942
+  _globals['_BLURSTREAMRESPONSE']._serialized_end=5069
+  _globals['_ERROR']._serialized_start=5071
+  _globals['_ERROR']._serialized_end=5109
+  _globals['_MATMULREQUEST']._serialized_start=5112
+  _globals['_MATMULREQUEST']._serialized_end=5359
+  _globals['_MATMULRESPONSE']._serialized_start=5361
+  _globals['_MATMULRESPONSE']._serialized_end=5454
+  _globals['_MATRIX']._serialized_start=5456
+  _globals['_MATRIX']._serialized_end=5558
+  _globals['_LAUNCHMETRICS']._serialized_start=5561
+  _globals['_LAUNCHMETRICS']._serialized_end=5912
+  _globals['_BATCH']._serialized_start=5914
+  _globals['_BATCH']._serialized_end=5987
+  _globals['_LAUNCH']._serialized_start=5990
+  _globals['_LAUNCH']._serialized_end=6227
+  _globals['_GETSERVERINFOREQUEST']._serialized_start=6229
+  _globals['_GETSERVERINFOREQUEST']._serialized_end=6251
+  _globals['_GETSERVERINFORESPONSE']._serialized_start=6254
+  _globals['_GETSERVERINFORESPONSE']._serialized_end=6459
+  _globals['_DEVICE']._serialized_start=6461
+  _globals['_DEVICE']._serialized_end=6543
+  _globals['_SMLIMITS']._serialized_start=6546
+  _globals['_SMLIMITS']._serialized_end=6725
+  _globals['_LIMITS']._serialized_start=6728
+  _globals['_LIMITS']._serialized_end=7001
+  _globals['_TOTALS']._serialized_start=7003
+  _globals['_TOTALS']._serialized_end=7046
+  _globals['_TUNING']._serialized_start=7048
+  _globals['_TUNING']._serialized_end=7153
+  _globals['_CANDIDATE']._serialized_start=7155
+  _globals['_CANDIDATE']._serialized_end=7200
+  _globals['_COMPUTESERVICE']._serialized_start=8989
+  _globals['_COMPUTESERVICE']._serialized_end=9536
 # @@protoc_insertion_point(module_scope)
