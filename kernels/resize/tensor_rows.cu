@@ -8,7 +8,8 @@
 namespace gridfill {
 namespace {
 
-// A warp makes 16 outputs in kOctets times 8 rows. A block has kAcross by kDown warps.
+// A warp makes 16 outputs in kOctets times 8 rows. A block has kAcross by kDown warps, and works
+// down its tile kHeight rows at a time.
 template <int kAcross, int kDown, int kOctets>
 struct Shape {
   static constexpr int kThreads = 32 * kAcross * kDown, kWarpsAcross = kAcross,
@@ -18,6 +19,12 @@ struct Shape {
   static constexpr int kStagedGroups = 16 * kAcross;
   // In vectors of 16 bytes. The odd one keeps the 8 rows of a product on different banks.
   static constexpr int Pitch(int channels) { return kStagedGroups * channels / 4 + 1; }
+
+  // Vectors of any number of channels fit.
+  struct Shared {
+    uint4 staged[2][kHeight * (kStagedGroups + 1)];  // one is read while the other arrives
+    uint4 results[kHeight * (kWidth / 4 + 1)];
+  };
 };
 
 #if __CUDA_ARCH__ >= 800
@@ -25,8 +32,9 @@ struct Shape {
 template <typename S, int kChannels>
 class Tile {
  public:
-  __device__ Tile(const ResampleParams& p, const uint4* table, Rect tile, uint4* staged)
-      : p_(p), table_(table), tile_(tile), staged_(staged) {}
+  __device__ Tile(const ResampleParams& p, const uint4* table, Rect tile,
+                  typename S::Shared& shared)
+      : p_(p), table_(table), tile_(tile), shared_(shared) {}
 
   __device__ __forceinline__ void Run() {
     const int warp = threadIdx.x / 32, left = warp % S::kWarpsAcross * 16;
@@ -35,21 +43,30 @@ class Tile {
               own_end = left < tile_.width ? End(left + 15) : 0;
     const int columns[] = {Column(left + lane_ / 4), Column(left + lane_ / 4 + 8)};
     const uint4 heads[] = {__ldg(table_ + columns[0]), __ldg(table_ + columns[1])};
-    for (int first = First(0); first < end; first += S::kStagedGroups) {
-      Stage(first, end);
-      for (int step = max(own_first, first); step < min(own_end, first + S::kStagedGroups);
-           step += 4) {
-        const int group = step + lane_ % 4;
-        Multiply(Weights(heads[0], columns[0], group), Weights(heads[1], columns[1], group), top,
-                 group - first);
+    const int begin = First(0);
+    Stage(0, begin, end, shared_.staged[0]);
+    for (int y = 0, turn = 0; y < tile_.height; y += S::kHeight) {
+      Sums sums = {};
+      for (int first = begin; first < end; first += S::kStagedGroups, turn ^= 1) {
+        const int next = first + S::kStagedGroups;
+        Stage(next < end ? y : y + S::kHeight, next < end ? next : begin, end,
+              shared_.staged[turn ^ 1]);
+        WaitForCopies<1>();
+        __syncthreads();
+        for (int step = max(own_first, first); step < min(own_end, next); step += 4) {
+          const int group = step + lane_ % 4;
+          Multiply(Weights(heads[0], columns[0], group), Weights(heads[1], columns[1], group),
+                   shared_.staged[turn] + top * kPitch, group - first, sums);
+        }
+        __syncthreads();
       }
-      __syncthreads();
+      Store(sums, left, top, y);
     }
-    Store(left, top);
   }
 
  private:
   static constexpr int kPitch = S::Pitch(kChannels);
+  using Sums = int[S::kWarpOctets][kChannels][3][4];
 
   __device__ int Column(int x) const { return tile_.x + min(x, tile_.width - 1); }
   // The groups that an output reads, from a multiple of four.
@@ -65,66 +82,65 @@ class Tile {
   }
 
   // What it leaves out meets only weights of 0.
-  __device__ __forceinline__ void Stage(int first, int end) const {
+  __device__ __forceinline__ void Stage(int y, int first, int end, uint4* staged) const {
     const int start = first * kChannels / 4;
     const int count =
         min(min(CeilDiv(end * kChannels, 4), p_.input.pitch_bytes / 16) - start, kPitch - 1);
-    for (int row = threadIdx.x / 16; row < tile_.height; row += S::kThreads / 16) {
-      const uint4* from = p_.input.Row<uint4>(p_.origin.y + tile_.y + p_.row_shift + row) + start;
+    for (int row = threadIdx.x / 16; row < min(tile_.height - y, S::kHeight);
+         row += S::kThreads / 16) {
+      const uint4* from =
+          p_.input.Row<uint4>(p_.origin.y + tile_.y + p_.row_shift + y + row) + start;
       for (int i = threadIdx.x % 16; i < count; i += 16)
-        CopyAsync16(SharedAddress(staged_ + row * kPitch + i), from + i);
+        CopyAsync16(SharedAddress(staged + row * kPitch + i), from + i);
     }
     CommitCopies();
-    WaitForCopies<0>();
-    __syncthreads();
   }
 
-  __device__ __forceinline__ void Multiply(uint4 near, uint4 far, int top, int group) {
+  __device__ __forceinline__ void Multiply(uint4 near, uint4 far, const uint4* rows, int group,
+                                           Sums& sums) const {
 #pragma unroll
     for (int octet = 0; octet < S::kWarpOctets; ++octet) {
-      const auto* row =
-          reinterpret_cast<const uint32_t*>(staged_ + (top + 8 * octet + lane_ / 4) * kPitch);
+      const auto* row = reinterpret_cast<const uint32_t*>(rows + (8 * octet + lane_ / 4) * kPitch);
       uint32_t words[kChannels], planes[kChannels];
 #pragma unroll
       for (int i = 0; i < kChannels; ++i) words[i] = row[group * kChannels + i];
       SplitChannels(words, planes);
 #pragma unroll
       for (int c = 0; c < kChannels; ++c) {
-        MmaS8U8(sums_[octet][c][0], near.x, far.x, planes[c]);
-        MmaS8U8(sums_[octet][c][1], near.y, far.y, planes[c]);
-        MmaS8U8(sums_[octet][c][2], near.z, far.z, planes[c]);
+        MmaS8U8(sums[octet][c][0], near.x, far.x, planes[c]);
+        MmaS8U8(sums[octet][c][1], near.y, far.y, planes[c]);
+        MmaS8U8(sums[octet][c][2], near.z, far.z, planes[c]);
       }
     }
   }
 
   // The results pass through shared memory, so that they leave as whole vectors.
-  __device__ __forceinline__ void Store(int left, int top) const {
+  __device__ __forceinline__ void Store(const Sums& sums, int left, int top, int y) const {
+    constexpr int kVectors = S::kWidth * kChannels / 16;
 #pragma unroll
     for (int i = 0; i < 4 * S::kWarpOctets; ++i) {
       const int row = top + i / 4 * 8 + lane_ % 4 * 2 + i % 2, x = left + lane_ / 4 + i / 2 % 2 * 8;
 #pragma unroll
       for (int c = 0; c < kChannels; ++c) {
-        const auto& parts = sums_[i / 4][c];
-        reinterpret_cast<uint8_t*>(staged_ + row * kPitch)[x * kChannels + c] =
+        const auto& parts = sums[i / 4][c];
+        reinterpret_cast<uint8_t*>(shared_.results + row * (kVectors + 1))[x * kChannels + c] =
             ByteSums::Round(parts[0][i % 4] + (parts[1][i % 4] << 8) + (parts[2][i % 4] << 16));
       }
     }
     __syncthreads();
-    constexpr int kVectors = S::kWidth * kChannels / 16;
-    for (int i = threadIdx.x; i < kVectors * tile_.height; i += S::kThreads) {
+    for (int i = threadIdx.x; i < kVectors * min(tile_.height - y, S::kHeight); i += S::kThreads) {
       const int row = i / kVectors, at = i % kVectors;
       if (16 * at < tile_.width * kChannels)
-        p_.output.Row<uint4>(p_.origin.y + tile_.y + row)[tile_.x * kChannels / 16 + at] =
-            staged_[row * kPitch + at];
+        p_.output.Row<uint4>(p_.origin.y + tile_.y + y + row)[tile_.x * kChannels / 16 + at] =
+            shared_.results[row * (kVectors + 1) + at];
     }
   }
 
   const ResampleParams& p_;
   const uint4* const table_;
   const Rect tile_;
-  uint4* const staged_;
+  typename S::Shared& shared_;
   const int lane_ = threadIdx.x % 32;
-  int sums_[S::kWarpOctets][kChannels][3][4] = {};
 };
 
 #endif
@@ -133,11 +149,11 @@ template <typename S>
 __global__ void __launch_bounds__(S::kThreads, (S::kWarpOctets == 1 ? 768 : 512) / S::kThreads)
     TensorRows(Grid grid) {
 #if __CUDA_ARCH__ >= 800
-  __shared__ uint4 staged[S::kHeight * S::Pitch(4)];
+  __shared__ typename S::Shared shared;
   const auto block = ThisBlock<ResampleParams>(grid);
   WithChannels<uint8_t>(block.params.input.channels, [&](auto type) {
     Tile<S, decltype(type)::kChannels>(
-        block.params, reinterpret_cast<const uint4*>(block.constants), block.tile, staged)
+        block.params, reinterpret_cast<const uint4*>(block.constants), block.tile, shared)
         .Run();
   });
 #endif
@@ -145,18 +161,20 @@ __global__ void __launch_bounds__(S::kThreads, (S::kWarpOctets == 1 ? 768 : 512)
 
 template <typename S>
 Variant VariantOf() {
-  return {.name = "resample_mma_" + ShapeName({S::kWidth, S::kHeight}) + "_" +
-                  ShapeName({S::kThreads, 1}),
-          .kernel = TensorRows<S>,
-          .block = {S::kThreads, 1},
-          .tile = {S::kWidth, S::kHeight},
-          .min_architecture = 80};
+  return {
+      .name =
+          "resample_mma_" + ShapeName({S::kWidth, S::kHeight}) + "_" + ShapeName({S::kThreads, 1}),
+      .kernel = TensorRows<S>,
+      .block = {S::kThreads, 1},
+      .tile = {S::kWidth, 128},  // tall, as finding its work takes a block longer than 16 rows do
+      .min_tile_height = S::kHeight,
+      .min_architecture = 80};
 }
 
 }  // namespace
 
 std::vector<Variant> TensorRowVariants() {
-  return {VariantOf<Shape<4, 1, 2>>(), VariantOf<Shape<4, 2, 2>>(), VariantOf<Shape<4, 1, 1>>()};
+  return {VariantOf<Shape<4, 1, 2>>(), VariantOf<Shape<4, 2, 1>>(), VariantOf<Shape<4, 1, 1>>()};
 }
 
 }  // namespace gridfill
