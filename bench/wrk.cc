@@ -47,8 +47,10 @@ absl::StatusOr<double> RunWrk(const ChildServer& server, const UploadWork& work,
       absl::StrFormat("wrk -t%d -c%d -d%d -s %s 'http://%s/process?resize=%d&format=%s&quality=%d'",
                       std::min(callers, 2), callers, std::lround(std::ceil(seconds)), path,
                       gateway->address(), work.widths[0], work.extension.substr(1), work.quality);
+  // NOLINTBEGIN(bugprone-command-processor): the line holds no text from outside
   const std::unique_ptr<FILE, decltype([](FILE* pipe) { pclose(pipe); })> output(
       popen(command.c_str(), "r"));
+  // NOLINTEND(bugprone-command-processor)
   double ok_per_s = 0;
   for (char line[256]; output != nullptr && fgets(line, sizeof line, output.get()) != nullptr;) {
     if (std::string_view rest = line; absl::ConsumePrefix(&rest, "ok_per_s ") &&

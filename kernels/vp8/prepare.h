@@ -127,13 +127,14 @@ struct Convert : Step {
   GRIDFILL_HD static bool IsStill(const Params& params, Rect rect, Point corner) {
     constexpr int kMargin = FramePair::kBleedPixels + 3, kSide = 16 + 2 * kMargin;
     const FramePair pair = {params.input, params.previous};
-    return WarpSum([&](int lane) {
-             int changed = 0;
-             for (int y = 0; y < kSide && lane < kSide; ++y)
-               changed += pair.Differs(rect.x + corner.x - kMargin + lane,
-                                       rect.y + corner.y - kMargin + y);
-             return changed;
-           }) == 0;
+    const int count = WarpSum([&](int lane) {
+      int changed = 0;
+      for (int y = 0; y < kSide && lane < kSide; ++y)
+        changed +=
+            pair.Differs(rect.x + corner.x - kMargin + lane, rect.y + corner.y - kMargin + y);
+      return changed;
+    });
+    return count == 0;
   }
 };
 

@@ -19,6 +19,8 @@ namespace {
 
 using File = std::unique_ptr<FILE, decltype([](FILE* file) { fclose(file); })>;
 
+absl::Status CannotStart() { return absl::FailedPreconditionError("cannot start a child process"); }
+
 File FileInMemory() { return File(fdopen(memfd_create("gridfill", MFD_CLOEXEC), "r+")); }
 
 // 0 if it fails. Its signals are blocked, so a Ctrl-C leaves it to finish while the server drains.
@@ -47,14 +49,14 @@ pid_t Spawn(const char* argument, FILE* input, FILE* output) {
 absl::StatusOr<std::string> RunChild(const char* argument, std::span<const std::string_view> input,
                                      absl::FunctionRef<bool()> should_stop) {
   constexpr int kNotLoaded = 127;
-  const absl::Status cannot_start = absl::FailedPreconditionError("cannot start a child process");
   const File in = FileInMemory(), out = FileInMemory();
-  if (in == nullptr || out == nullptr) return cannot_start;
+  if (in == nullptr || out == nullptr) return CannotStart();
   for (const std::string_view piece : input) {
-    if (!piece.empty() && fwrite(piece.data(), piece.size(), 1, in.get()) != 1) return cannot_start;
+    if (!piece.empty() && fwrite(piece.data(), piece.size(), 1, in.get()) != 1)
+      return CannotStart();
   }
   const pid_t child = fflush(in.get()) == 0 ? Spawn(argument, in.get(), out.get()) : 0;
-  if (child == 0) return cannot_start;
+  if (child == 0) return CannotStart();
 
   int status = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
@@ -62,7 +64,7 @@ absl::StatusOr<std::string> RunChild(const char* argument, std::span<const std::
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
   }
   if (should_stop()) return absl::CancelledError("the call was cancelled");
-  if (WIFEXITED(status) && WEXITSTATUS(status) == kNotLoaded) return cannot_start;
+  if (WIFEXITED(status) && WEXITSTATUS(status) == kNotLoaded) return CannotStart();
   if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
     return absl::ResourceExhaustedError("the server is out of host memory");
   std::string output(lseek(fileno(out.get()), 0, SEEK_END), '\0');

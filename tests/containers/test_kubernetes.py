@@ -24,7 +24,7 @@ call() {
   exec 3<> /dev/tcp/127.0.0.1/8080
   printf 'POST /process?gaussian=5 HTTP/1.0\r\n' >&3
   printf 'Authorization: Bearer %s\r\n' "$(< /tokens/tokens)" >&3
-  printf 'Content-Length: %s\r\n\r\n' "$(stat -c %s /photo/photo.png)" >&3
+  printf 'Content-Length: %s\r\n\r\n' "$(stat -Lc %s /photo/photo.png)" >&3
   cat /photo/photo.png >&3
   cat <&3 > /dev/null
 }

@@ -66,7 +66,8 @@ absl::StatusOr<Query> ReadUpload(HttpRequest& http, int64_t max_body_bytes) {
                      "\" does not");
     image->set_encoded(std::ranges::find(*fields, name, &FormField::name)->bytes);
     // Each use is sent to the server anew.
-    if ((used_bytes += std::ssize(image->encoded())) > max_body_bytes)
+    used_bytes += std::ssize(image->encoded());
+    if (used_bytes > max_body_bytes)
       return Invalid(
           "the steps' overlays and masks add up to more than the gateway's --max-body-mib");
     used.insert(name);

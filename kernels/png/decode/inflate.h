@@ -55,7 +55,8 @@ class Inflater {
   // Whether the work may go on.
   GRIDFILL_HD bool Spend(int rounds) {
     if (fault_ == 0 && at_ >= 8 * params_.stream_bytes) fault_ = kDamaged;
-    if (fault_ == 0 && (rounds_left_ -= rounds) < 0) fault_ = kTooSlow;
+    rounds_left_ -= rounds;
+    if (fault_ == 0 && rounds_left_ < 0) fault_ = kTooSlow;
     return fault_ == 0;
   }
 

@@ -96,6 +96,7 @@ absl::StatusOr<FileInfo> ProbeJxl(std::string_view file, int64_t max_pixels) {
   // So each layer is listed, with its own size.
   JxlDecoderSetCoalescing(session.get(), JXL_FALSE);
   FileInfo info = {.format = kFormat};
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): libjxl fills it in
   JxlBasicInfo basics = {};
   int layers = 0, layers_in_frame = 0;
   int64_t largest_pixels = 0;

@@ -26,7 +26,8 @@ class MemoryBound {
     // False, with nothing taken, if there is no room.
     bool Add(int64_t more_bytes) {
       const int64_t taken_bytes = Counted(bytes_ + more_bytes) - Counted(bytes_);
-      if ((bound_.held_bytes_ += taken_bytes) > bound_.capacity_bytes_ && taken_bytes > 0) {
+      const int64_t held_bytes = bound_.held_bytes_ += taken_bytes;
+      if (held_bytes > bound_.capacity_bytes_ && taken_bytes > 0) {
         bound_.held_bytes_ -= taken_bytes;
         return false;
       }

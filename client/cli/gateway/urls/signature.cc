@@ -44,7 +44,7 @@ std::string Encoded(std::string_view target) {
 
 absl::StatusOr<std::string> ReadKey(const std::string& path) {
   const absl::StatusOr<std::string> file = ReadFile(path, 1 << 16);
-  if (!file.ok()) return file;
+  if (!file.ok()) return file.status();
   std::string_view key = absl::StripPrefix(*file, "\xEF\xBB\xBF");
   key = key.substr(0, key.find_last_not_of("\r\n") + 1);
   if (key.empty() || key != absl::StripAsciiWhitespace(key) ||
