@@ -6,7 +6,7 @@
 #include "server/app/serve.h"
 #include "server/backend/cpu/cpu_backend.h"
 #include "server/backend/cuda/trials/tune_gpu.h"
-#include "server/formats/avif/in_child.h"
+#include "server/codec/in_child.h"
 
 namespace gridfill {
 namespace {
@@ -31,7 +31,7 @@ absl::StatusOr<std::unique_ptr<Backend>> MakeBackend(const ServerFlags& flags,
 }  // namespace gridfill
 
 int main(int argc, char** argv) {
-  gridfill::codec::AllowAvifChildren(argc, argv);
+  gridfill::codec::AllowEncodingChildren(argc, argv);
   const gridfill::ServerFlags flags = gridfill::ParseServerFlags(argc, argv);
   return gridfill::Serve(
       flags, [&](const auto& options) { return gridfill::MakeBackend(flags, options); });

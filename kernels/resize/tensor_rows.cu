@@ -6,12 +6,11 @@
 #include "kernels/resize/resample.h"
 
 namespace gridfill {
-namespace {
 
 // A warp makes 16 outputs in kOctets times 8 rows. A block has kAcross by kDown warps, and works
 // down its tile kHeight rows at a time.
 template <int kAcross, int kDown, int kOctets>
-struct Shape {
+struct TensorRowShape {
   static constexpr int kThreads = 32 * kAcross * kDown, kWarpsAcross = kAcross,
                        kWarpOctets = kOctets;
   static constexpr int kWidth = 16 * kAcross, kHeight = 8 * kOctets * kDown;
@@ -26,6 +25,8 @@ struct Shape {
     uint4 results[kHeight * (kWidth / 4 + 1)];
   };
 };
+
+namespace {
 
 #if __CUDA_ARCH__ >= 800
 
@@ -174,7 +175,8 @@ Variant VariantOf() {
 }  // namespace
 
 std::vector<Variant> TensorRowVariants() {
-  return {VariantOf<Shape<4, 1, 2>>(), VariantOf<Shape<4, 2, 1>>(), VariantOf<Shape<4, 1, 1>>()};
+  return {VariantOf<TensorRowShape<4, 1, 2>>(), VariantOf<TensorRowShape<4, 2, 1>>(),
+          VariantOf<TensorRowShape<4, 1, 1>>()};
 }
 
 }  // namespace gridfill

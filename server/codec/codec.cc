@@ -13,6 +13,7 @@
 #include "server/codec/byte_order.h"
 #include "server/codec/formats.h"
 #include "server/codec/icc.h"
+#include "server/codec/in_child.h"
 
 namespace gridfill {
 namespace {
@@ -172,9 +173,12 @@ absl::StatusOr<absl::Cord> Encode(const ImageLayout& layout, const uint8_t* pixe
   RETURN_IF_ERROR(CheckEncodable(layout, options.format));
   EncodeOptions checked = options;
   checked.icc_profile = codec::ProfileFor(layout, options.icc_profile);
-  return ThrowIfOutOfMemory([&] {
-    return CodecOf(options.format).encoder->encode(layout, pixels, checked, should_stop);
-  });
+  const codec::Encoder& encoder = *CodecOf(options.format).encoder;
+  if (encoder.is_slow_to_stop != nullptr && encoder.is_slow_to_stop(layout, checked)) {
+    if (auto file = codec::EncodeInChild(layout, pixels, checked, should_stop))
+      return *std::move(file);
+  }
+  return ThrowIfOutOfMemory([&] { return encoder.encode(layout, pixels, checked, should_stop); });
 }
 
 }  // namespace gridfill

@@ -30,6 +30,8 @@ struct Encoder {
   bool holds_profile = true;  // if not, its pixels must be sRGB
   // For a format that may have to leave frames out.
   int (*count_frames)(const Animation& animation) = nullptr;
+  // Whether it might go on for seconds after `should_stop`, and so must run in a child process.
+  bool (*is_slow_to_stop)(const ImageLayout& layout, const EncodeOptions& options) = nullptr;
 };
 
 struct Codec {

@@ -54,18 +54,20 @@ def test_it_holds_up_no_thumbnail_and_ends_with_its_caller(kind, rng):
         assert server.cpu_s() - before_s < 2
 
 
-def test_a_child_process_writes_the_same_avif(rng):
+def test_a_child_process_writes_the_same_file(rng):
     frames = [smooth(rng, 400, 400) for _ in range(3)]
     animation = cv2.Animation()
     animation.frames, animation.durations, animation.loop_count = frames, [30, 50, 70], 2
-    files = [
-        saved(smooth(rng, 500, 500, 4), "PNG", 1, icc_profile=p3_profile()),
-        cv2.imencodeanimation(".png", animation)[1].tobytes(),
+    large = np.tile(smooth(rng, 30, 30, 4), (70, 70, 1))
+    cases = [
+        (saved(smooth(rng, 500, 500, 4), "PNG", 1, icc_profile=p3_profile()), {"format": "avif"}),
+        (cv2.imencodeanimation(".png", animation)[1].tobytes(), {"format": "avif", "quality": 33}),
+        (saved(large, "PNG", 1, icc_profile=p3_profile()), {"format": "webp", "lossless": True}),
     ]
-    output = Steps().output(format="avif", quality=33, effort="small", keep=["capture"])
     # The faulty server starts no children.
     with Server(backend="cpu") as server, Server(program=FAULTY_SERVER, backend="cpu") as plain:
-        for file in files:
+        for file, settings in cases:
+            output = Steps().output(effort="small", keep=["capture"], **settings)
             assert (
                 server.client.process(file, output)[0].data
                 == plain.client.process(file, output)[0].data

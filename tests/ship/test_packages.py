@@ -43,9 +43,16 @@ def test_installed_programs_load_nothing_from_the_checkout(unpacked, picture, tm
 def test_the_programs_come_with_their_libraries_licences(unpacked):
     notices = (unpacked["programs"] / "share/doc/gridfill/THIRD_PARTY_NOTICES").read_text()
     packages = re.findall(r"^======== (\S+) ", notices, re.MULTILINE)
-    assert {"cli11", "cpp-httplib", "libgrpc", "libheif", "libjpeg-turbo", "libstdcxx"} <= {
-        *packages
-    }
+    assert {
+        "cli11",
+        "libboost-headers",
+        "libcurl",
+        "libjxl",
+        "libgrpc",
+        "libheif",
+        "libjpeg-turbo",
+        "libstdcxx",
+    } <= {*packages}
     assert "Independent JPEG Group" in notices and "GCC RUNTIME LIBRARY EXCEPTION" in notices
 
 

@@ -17,7 +17,7 @@
 #include "server/codec/handle.h"
 #include "server/codec/icc.h"
 #include "server/codec/made_profiles.h"
-#include "server/formats/avif/in_child.h"
+#include "server/formats/avif/encode.h"
 
 namespace gridfill::codec {
 namespace {
@@ -194,13 +194,20 @@ Needs EncodingNeeds(const ImageLayout& layout, const EncodeOptions& options) {
                      (options.small ? 1500 : 300)};
 }
 
+// libaom cannot be interrupted, and noise takes several times its estimate. Cutting the picture
+// into a grid would change the file, and a child process does not.
+bool IsSlowToStop(const ImageLayout& layout, const EncodeOptions& options) {
+  return EncodingNeeds(layout, options).cost_ns > 300'000'000;
+}
+
 // Viewers refuse a longer side.
 constexpr Encoder kEncoder = {.max_side = 16384,
                               .needs = EncodingNeeds,
-                              .encode = EncodeAvifStoppably,
+                              .encode = EncodeAvif,
                               .default_quality = 60,
                               .holds_16_bits = true,
-                              .holds_hdr = true};
+                              .holds_hdr = true,
+                              .is_slow_to_stop = IsSlowToStop};
 
 }  // namespace
 

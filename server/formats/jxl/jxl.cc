@@ -66,6 +66,7 @@ absl::Status ChooseColors(const JxlSession& session, const ImageLayout& layout) 
 absl::Status ReadColors(const JxlSession& session, FileInfo& info) {
   RETURN_IF_ERROR(ChooseColors(session, info.layout));
   constexpr JxlColorProfileTarget kDecoded = JXL_COLOR_PROFILE_TARGET_DATA;
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): libjxl fills it in
   JxlColorEncoding named = {.primaries = JXL_PRIMARIES_SRGB};
   if (JxlDecoderGetColorAsEncodedProfile(session.get(), kDecoded, &named) == JXL_DEC_SUCCESS &&
       named.white_point == JXL_WHITE_POINT_D65 && named.primaries != JXL_PRIMARIES_CUSTOM &&

@@ -142,11 +142,18 @@ absl::Status DecodeWebp(std::string_view file, const FileInfo& info, uint8_t* pi
   return (animated ? DecodeAnimation : DecodeStillWebp)(file, info, pixels, should_stop);
 }
 
+// The lossless coder, which also codes alpha, asks only between its passes over a frame.
+bool IsSlowToStop(const ImageLayout& layout, const EncodeOptions& options) {
+  const bool lossless = options.lossless || options.palette_file || layout.has_alpha();
+  return lossless && layout.pixels() > (options.small ? 4'000'000 : 16'000'000);
+}
+
 constexpr Encoder kEncoder = {.max_side = WEBP_MAX_DIMENSION,
                               .needs = WebpEncodingNeeds,
                               .encode = EncodeWebp,
                               .default_quality = 80,
-                              .holds_lossless = true};
+                              .holds_lossless = true,
+                              .is_slow_to_stop = IsSlowToStop};
 
 }  // namespace
 
