@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstring>
 #include <iostream>
 #include <utility>
@@ -62,6 +63,8 @@ absl::StatusOr<absl::Cord> EncodeInput(std::string_view input) {
 
 void AllowEncodingChildren(int argc, char** argv) {
   children_allowed = true;
+  std::signal(SIGCHLD, SIG_DFL);  // if it were ignored, a child's exit status would be lost
+  std::signal(SIGXFSZ, SIG_IGN);  // `ulimit -f` also limits a child's input
   if (argc != 2 || std::string_view(argv[1]) != kArgument) return;
   const absl::StatusOr<absl::Cord> file = EncodeInput(ChildInput());
   _exit(file.ok() && std::cout << *file << std::flush ? 0 : 1);
