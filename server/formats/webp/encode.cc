@@ -169,14 +169,13 @@ Needs WebpEncodingNeeds(const ImageLayout& layout, const EncodeOptions& options)
   const int frames = options.animation.frames();
   const bool lossless = options.lossless || options.palette_file;
   const bool dense = lossless || layout.has_alpha() || frames > 1;
+  // With alpha or without loss, these also cover a child process's copy of the pixels.
   const int64_t working = lossless && (options.small || options.palette_file || frames > 1) ? 128
                           : dense                                                           ? 64
                                                                                             : 40;
-  Needs needs = {
-      .host_bytes = layout.pixels() * (working + (dense ? 5 : 2) * frames) +
-                    (dense ? layout.size_bytes() * frames : 0),  // a child process gets a copy
-      .cost_ns =
-          layout.pixels() * frames * (dense ? 200 : 100) * (options.small || lossless ? 3 : 1)};
+  Needs needs = {.host_bytes = layout.pixels() * (working + (dense ? 5 : 2) * frames),
+                 .cost_ns = layout.pixels() * frames * (dense ? 200 : 100) *
+                            (options.small || lossless ? 3 : 1)};
   if (!options.palette_file) return needs;
   needs += EncodeNeeds(layout, {.format = FileFormat::kGif, .animation = options.animation});
   return needs += {.host_bytes = layout.pixels() * frames * 8, .cost_ns = needs.cost_ns};
