@@ -102,8 +102,7 @@ std::optional<Budget::ClaimId> MessageReader::Review(Clock::time_point now,
 absl::Status MessageReader::CheckRoom() const {
   absl::MutexLock lock(mutex_);
   if (!overflowed_) return absl::OkStatus();
-  return absl::ResourceExhaustedError(
-      "the server is busy: too many callers sent at once (--read_slots)");
+  return absl::ResourceExhaustedError(kTooManySenders);
 }
 
 MessageReader::State MessageReader::state() const {

@@ -21,6 +21,9 @@ class MessageReader {
 
   // Reads without a slot may take as much again as the slots have.
   static int64_t MostBytes(const Budget& slots) { return 2 * slots.capacity_bytes(); }
+  // What a caller is told when reads pass that.
+  static constexpr char kTooManySenders[] =
+      "the server is busy: too many callers sent at once (--read_slots)";
 
   // `slots` has room for some messages of `slot_bytes`. `inflow` may be null.
   MessageReader(Budget& slots, int64_t slot_bytes, Caller caller, std::shared_ptr<Inflow> inflow);

@@ -84,8 +84,7 @@ void EndNewestSenders(Services& services) {
       return absl::OkStatus();
     }
     found->first->OnRead(found->second.share_bytes());
-    return absl::UnavailableError(
-        "the server is busy: too many callers sent at once (--read_slots)");
+    return absl::UnavailableError(MessageReader::kTooManySenders);
   });
 }
 

@@ -27,10 +27,10 @@ absl::Status Check(const v1::Resize& resize) {
   RETURN_IF_ERROR(CheckEnum(resize.fit(), "resize.fit"));
   if (resize.max_width() == 0 && resize.max_height() == 0)
     return Invalid("resize needs max_width, max_height or both");
-  if (resize.fit() == v1::FIT_CONTAIN) return CheckFractions(resize.focus(), "resize.focus");
-  if (resize.canvas_case() != v1::Resize::CANVAS_NOT_SET)
+  const bool pads = resize.fit() == v1::FIT_CONTAIN;
+  if (resize.canvas_case() != v1::Resize::CANVAS_NOT_SET && !pads)
     return Invalid("resize.background and backdrop_sigma need the fit CONTAIN");
-  if (resize.has_focus() && resize.fit() != v1::FIT_COVER)
+  if (resize.has_focus() && !pads && resize.fit() != v1::FIT_COVER)
     return Invalid("resize.focus needs the fit COVER or CONTAIN");
   return CheckFractions(resize.focus(), "resize.focus");
 }
