@@ -10,7 +10,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import BUILD
+from harness import BUILD, memory_mib
 
 # Without the user's proxies, and without the library path that importing cv2 sets.
 CURL_ENV = {"PATH": os.environ["PATH"]}
@@ -92,8 +92,7 @@ class Gateway:
         return float(match[1]) if match else 0
 
     def memory_mib(self, field="VmRSS"):
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(re.search(rf"{field}:\s+(\d+)", status)[1]) / 1024
+        return memory_mib(self.process, field)
 
     def __enter__(self):
         return self

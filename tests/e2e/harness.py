@@ -77,6 +77,11 @@ def eventually(condition, seconds=30):
         time.sleep(0.02)
 
 
+def memory_mib(process, field):
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(re.search(rf"{field}:\s+(\d+)", status)[1]) / 1024
+
+
 class Server:
     def __init__(self, *flags, program=SERVER, listen="127.0.0.1:0", backend=BACKEND, env=None):
         self.metrics_address = free_address()
@@ -138,8 +143,7 @@ class Server:
         return float(match[1]) if match else 0
 
     def memory_mib(self, field="VmRSS"):
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(re.search(rf"{field}:\s+(\d+)", status)[1]) / 1024
+        return memory_mib(self.process, field)
 
     def cpu_s(self):
         """Its own and that of its child processes, running or ended."""
