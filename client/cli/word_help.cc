@@ -16,8 +16,7 @@ constexpr std::pair<std::string_view, const char*> kHelp[] = {
      "background or a blurred backdrop. focus, such as top or 0.5x0.2, moves cover's crop"},
     {"overlay",
      "Lay a picture such as a watermark on top, by default at the bottom right and at its own "
-     "size, "
-     "as in logo.png,position=top-left,margin=10,relative-width=0.2"},
+     "size, as in logo.png,position=top-left,margin=10,relative-width=0.2"},
     {"turn", "Turn clockwise by 90, 180 or 270 degrees. mirror swaps left and right first"},
     {"gaussian",
      "Blur with a sigma of up to 300 pixels. relative-sigma=0.2 scales it to each region instead"},

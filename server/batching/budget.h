@@ -2,7 +2,7 @@
 // are being read or wait to be admitted.
 //
 // - Connections take turns, one claim each, and so do the members of one. Bulk claims get one turn
-// in kBulkTurns.
+//   in kBulkTurns.
 // - If the claim whose turn it is does not fit, later ones may pass it only with memory that it
 //   will not need, and with a quarter of the budget at most. So a large claim cannot starve.
 // - One connection may hold half of the budget, and so may all bulk claims together. Either may

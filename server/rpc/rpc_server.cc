@@ -107,8 +107,8 @@ void Configure(grpc::ServerBuilder& builder, const Services& services) {
   // gRPC inflates a message without any bound.
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
-  // Only a quota cuts off a message past the limit. It ends
-  // calls at random, so it stands well above what calls usually hold.
+  // Only a quota cuts off a message past the limit. It ends calls at random, so it stands well
+  // above what calls usually hold.
   constexpr int kReadsWithoutSlots = 256;
   grpc::ResourceQuota quota;
   const int64_t held_bytes = limits.work_bytes + limits.read_slots * limits.message_bytes +

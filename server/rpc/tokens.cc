@@ -82,7 +82,7 @@ absl::Status Tokens::Load() {
   return absl::OkStatus();
 }
 
-// A pipe can be read only once.
+// A pipe can be read only once, so its tokens are kept.
 absl::Status Tokens::Reload() {
   std::error_code error;
   return std::filesystem::is_other(path_, error) ? absl::OkStatus() : Load();
