@@ -20,6 +20,13 @@ __device__ __forceinline__ Value Pinned(Value value) {
   }
 }
 
+// threadIdx.x, read anew. What is worked out from it is then not kept in registers across a loop.
+__device__ __forceinline__ unsigned ThreadAgain() {
+  unsigned thread;
+  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(thread));
+  return thread;
+}
+
 // A load that is never merged with another of the same word.
 __device__ __forceinline__ uint32_t LoadAgain(const uint32_t* word) {
   uint32_t value;
@@ -38,6 +45,28 @@ __device__ __forceinline__ uint4 LoadShared16(uint32_t from) {
 
 __device__ __forceinline__ void FillShared16(uint32_t to, uint32_t word) {
   asm volatile("st.shared.v4.b32 [%0], {%1, %1, %1, %1};" ::"r"(to), "r"(word) : "memory");
+}
+
+__device__ __forceinline__ void StoreShared16(uint32_t to, const uint32_t (&words)[4]) {
+  asm volatile("st.shared.v4.b32 [%0], {%1, %2, %3, %4};" ::"r"(to), "r"(words[0]), "r"(words[1]),
+               "r"(words[2]), "r"(words[3])
+               : "memory");
+}
+
+__device__ __forceinline__ void Prefetch(const void* global) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
+}
+
+__device__ __forceinline__ float RoughReciprocal(float value) {
+  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(value));
+  return value;
+}
+
+// Clamps each to 0..255, and puts them below the low half of `upper`, with the first lowest.
+__device__ __forceinline__ uint32_t PackClamped(int first, int second, uint32_t upper) {
+  uint32_t word;
+  asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %3;" : "=r"(word) : "r"(second), "r"(first), "r"(upper));
+  return word;
 }
 
 // Word b of the result holds byte b of each of the four words.
@@ -132,12 +161,13 @@ __device__ __forceinline__ void MmaU8(uint32_t (&sum)[4], const uint32_t (&a)[2]
       : "r"(a[0]), "r"(a[1]), "r"(b));
 }
 
-// The same, where `a` is signed.
-__device__ __forceinline__ void MmaS8U8(int (&sum)[4], uint32_t a0, uint32_t a1, uint32_t b) {
-  asm("mma.sync.aligned.m16n8k16.row.col.s32.s8.u8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, "
-      "{%0, %1, %2, %3};"
+// The full depth, where `b` is signed.
+__device__ __forceinline__ void MmaU8S8(int (&sum)[4], const uint32_t (&a)[4], uint32_t b0,
+                                        uint32_t b1) {
+  asm("mma.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, "
+      "{%8, %9}, {%0, %1, %2, %3};"
       : "+r"(sum[0]), "+r"(sum[1]), "+r"(sum[2]), "+r"(sum[3])
-      : "r"(a0), "r"(a1), "r"(b));
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
 }
 
 // To nearest. sm_90 does it in one instruction, with ties to even.

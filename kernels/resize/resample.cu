@@ -27,35 +27,51 @@ __global__ void ResampleAnyPixels(Grid grid) {
   });
 }
 
+// Three dot products of bytes apply four weights of 24 bits.
+__device__ __forceinline__ void AddGroup(uint32_t samples, uint4 weights, int (&parts)[3]) {
+  parts[0] = DotBytes(samples, weights.x, parts[0]);
+  parts[1] = DotBytes(samples, weights.y, parts[1]);
+  parts[2] = DotBytes(samples, weights.z, parts[2]);
+}
+
+__device__ __forceinline__ uint8_t Rounded(const int (&parts)[3]) {
+  return ResampleSums<PixelType<uint8_t, 1>, false>::Round(parts[0] + (parts[1] << 8) +
+                                                           (parts[2] << 16));
+}
+
 // Down columns, channels need not be told apart. A thread makes 16 bytes of one row.
 __global__ void ResampleColumns(Grid grid) {
   const auto block = ThisBlock<ResampleParams>(grid);
   const ResampleParams& p = block.params;
   ForEachPoint(block.tile, [&](int x, int row) {
     const int y = p.origin.y + row;
-    const auto* weights = reinterpret_cast<const int*>(block.constants) + y * p.table_row_words;
-    const int first = __ldg(weights) + p.row_shift;
-    const int count = __ldg(weights + 1);
-    int sums[16] = {};
-#pragma unroll 4
-    for (int tap = 0; tap < count; ++tap) {
-      const uint4 chunk = __ldg(p.input.Row<uint4>(first + tap) + x);
-      const uint32_t words[4] = {chunk.x, chunk.y, chunk.z, chunk.w};
-      const int weight = __ldg(weights + kTableHeadWords + tap);
+    const PackedWeights weights(block.constants, p.output.height, y);
+    int sums[16][3] = {};
+    for (int group = weights.first(); group < weights.end(); ++group) {
+      uint4 chunks[4];
 #pragma unroll
-      for (int i = 0; i < 16; ++i)
-        sums[i] += weight * static_cast<int>(__byte_perm(words[i / 4], 0, 0x4440 + i % 4));
+      for (int i = 0; i < 4; ++i) {
+        const int source = min(max(4 * group + i + p.row_shift, 0), p.input.height - 1);
+        chunks[i] = __ldg(p.input.Row<uint4>(source) + x);
+      }
+      const uint4 bytes = weights.Of(group);
+#pragma unroll
+      for (int word = 0; word < 4; ++word) {
+        const auto of = [&](int i) { return (&chunks[i].x)[word]; };
+        const uint4 columns = TransposedBytes({of(0), of(1), of(2), of(3)});
+#pragma unroll
+        for (int i = 0; i < 4; ++i) AddGroup((&columns.x)[i], bytes, sums[4 * word + i]);
+      }
     }
     uint32_t words[4] = {};
 #pragma unroll
-    for (int i = 0; i < 16; ++i) words[i / 4] |= uint32_t{ByteSums::Round(sums[i])} << 8 * (i % 4);
+    for (int i = 0; i < 16; ++i) words[i / 4] |= uint32_t{Rounded(sums[i])} << 8 * (i % 4);
     p.output.Row<uint4>(y)[x] = {words[0], words[1], words[2], words[3]};
   });
 }
 
 // Along rows, a thread makes one pixel in each of kRowsPerThread rows. The block stages its inputs
-// a channel at a time, so that a word holds four neighbouring samples: a group. Three dot products
-// of bytes then apply four weights of 24 bits.
+// a channel at a time, so that a word holds four neighbouring samples: a group.
 constexpr int kRowsPerThread = 4;
 
 // Reads a group of pixels, and gives a word for each channel.
@@ -73,17 +89,17 @@ __device__ __forceinline__ void LoadGroup(const ImageView& image, int y, int gro
 
 // `staged` holds kStagedGroups groups of each row and channel. Wider inputs are staged in turns.
 template <int kChannels, int kWidth, int kHeight, int kStagedGroups>
-__device__ __forceinline__ void ResampleRowTile(const ResampleParams& p, const uint4* table,
+__device__ __forceinline__ void ResampleRowTile(const ResampleParams& p, const uint32_t* table,
                                                 Rect tile, uint32_t* staged) {
   const int x = tile.x + min(static_cast<int>(threadIdx.x), tile.width - 1);
   const int top = p.origin.y + tile.y;
-  const uint4 own = __ldg(table + x);
-  const uint4 last = __ldg(table + tile.x + tile.width - 1);
-  const int end = last.x + last.y;
+  const auto weights_of = [&](int column) { return PackedWeights(table, p.output.width, column); };
+  const PackedWeights own = weights_of(x);
+  const int end = weights_of(tile.right() - 1).end();
   uint32_t* rows = staged + threadIdx.y * kRowsPerThread * kChannels * kStagedGroups;
   int sums[kRowsPerThread * kChannels][3] = {};
 
-  for (int first = __ldg(table + tile.x).x; first < end; first += kStagedGroups) {
+  for (int first = weights_of(tile.x).first(); first < end; first += kStagedGroups) {
     __syncthreads();
     for (int group = threadIdx.x; group < min(kStagedGroups, end - first); group += kWidth) {
 #pragma unroll
@@ -97,16 +113,12 @@ __device__ __forceinline__ void ResampleRowTile(const ResampleParams& p, const u
       }
     }
     __syncthreads();
-    const int stop = min(static_cast<int>(own.x + own.y), first + kStagedGroups);
-    for (int group = max(static_cast<int>(own.x), first); group < stop; ++group) {
-      const uint4 weights = __ldg(table + (1 + group - own.x) * p.output.width + x);
+    const int stop = min(own.end(), first + kStagedGroups);
+    for (int group = max(own.first(), first); group < stop; ++group) {
+      const uint4 weights = own.Of(group);
 #pragma unroll
-      for (int i = 0; i < kRowsPerThread * kChannels; ++i) {
-        const uint32_t samples = rows[i * kStagedGroups + group - first];
-        sums[i][0] = DotBytes(samples, weights.x, sums[i][0]);
-        sums[i][1] = DotBytes(samples, weights.y, sums[i][1]);
-        sums[i][2] = DotBytes(samples, weights.z, sums[i][2]);
-      }
+      for (int i = 0; i < kRowsPerThread * kChannels; ++i)
+        AddGroup(rows[i * kStagedGroups + group - first], weights, sums[i]);
     }
   }
 
@@ -115,11 +127,8 @@ __device__ __forceinline__ void ResampleRowTile(const ResampleParams& p, const u
     const int row = threadIdx.y * kRowsPerThread + i;
     if (row >= tile.height || threadIdx.x >= tile.width) break;
 #pragma unroll
-    for (int c = 0; c < kChannels; ++c) {
-      const int (&parts)[3] = sums[i * kChannels + c];
-      p.output.Row(top + row)[x * kChannels + c] =
-          ByteSums::Round(parts[0] + (parts[1] << 8) + (parts[2] << 16));
-    }
+    for (int c = 0; c < kChannels; ++c)
+      p.output.Row(top + row)[x * kChannels + c] = Rounded(sums[i * kChannels + c]);
   }
 }
 
@@ -131,7 +140,7 @@ __global__ void __launch_bounds__(kWidth* kHeight, 768 / (kWidth * kHeight))
   const auto block = ThisBlock<ResampleParams>(grid);
   WithChannels<uint8_t>(block.params.input.channels, [&](auto type) {
     ResampleRowTile<decltype(type)::kChannels, kWidth, kHeight, kStagedGroups>(
-        block.params, reinterpret_cast<const uint4*>(block.constants), block.tile, staged);
+        block.params, block.constants, block.tile, staged);
   });
 }
 
@@ -156,9 +165,15 @@ std::span<const Variant> QuickRowVariants() {
 }
 
 std::span<const Variant> QuickColumnVariants() {
-  static const auto variants = BlockShapeVariants("resample_columns", ResampleColumns, {16, 16},
-                                                  {{16, 4}, {16, 8}, {16, 16}});
-  return variants;
+  static const auto* const variants = [] {
+    auto* all = new std::vector<Variant>(TensorColumnVariants());
+    all->push_back({.name = "resample_columns_16x8",
+                    .kernel = ResampleColumns,
+                    .block = {16, 8},
+                    .tile = {16, 16}});
+    return all;
+  }();
+  return *variants;
 }
 
 std::span<const Variant> GeneralResampleVariants() {

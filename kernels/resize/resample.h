@@ -8,8 +8,8 @@
 
 namespace gridfill {
 
-// The constants are the axis's WeightTable, or for the quick row kernel its PackedWeightTable.
-// Extents are in output pixels, but the quick column kernel's are chunks of 16 bytes by rows.
+// The constants are the axis's WeightTable, or for the quick kernels its PackedWeightTable.
+// Extents are in output pixels, but the quick column kernels' are chunks of 16 bytes by rows.
 struct ResampleParams {
   ImageView input;
   ImageView output;

@@ -40,7 +40,7 @@ struct ResampleAxis {
 inline constexpr int kTableHeadWords = 2;
 std::vector<uint32_t> WeightTable(const ResampleAxis& axis);
 
-// The same weights for the quick row kernel, which reads inputs in aligned groups of four. It holds
+// The same weights for the quick kernels, which read inputs in aligned groups of four. It holds
 // vectors of four words: first one for each output, led by its first group and its count of groups;
 // then such a row for each group in turn, with its weights' low, middle and high signed bytes.
 std::vector<uint32_t> PackedWeightTable(const ResampleAxis& axis);

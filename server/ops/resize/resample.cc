@@ -87,8 +87,6 @@ struct Pass {
   bool quick;
   double pixel_ns;
   TableMemo::Table table;
-
-  bool packed() const { return quick && !down_columns; }
 };
 
 class ResampleOp : public Op {
@@ -132,11 +130,11 @@ class ResampleOp : public Op {
   Bands Preparation() override {
     Bands bands;
     for (Pass& pass : passes_) {
-      pass.table = Tables().Find({pass.axis, pass.packed()});
+      pass.table = Tables().Find({pass.axis, pass.quick});
       if (pass.table != nullptr) continue;
       AddBand(bands, kWeightNs * pass.axis.kept * pass.axis.most_taps(), [&pass] {
-        pass.table = Tables().Get({pass.axis, pass.packed()}, [&] {
-          return pass.packed() ? PackedWeightTable(pass.axis) : WeightTable(pass.axis);
+        pass.table = Tables().Get({pass.axis, pass.quick}, [&] {
+          return pass.quick ? PackedWeightTable(pass.axis) : WeightTable(pass.axis);
         });
       });
     }
