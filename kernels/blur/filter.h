@@ -55,6 +55,18 @@ struct Filter {
     return {.x = std::max(left, 0), .width = std::min(right, image_width) - std::max(left, 0)};
   }
 
+  // Four bytes of the constant border, for 8-bit samples.
+  uint32_t BorderWord(int channels) const {
+    return !opaque_border ? 0 : channels == 2 ? 0xff00ff00 : 0xff000000;
+  }
+
+  // The weights across, then the weights down.
+  std::vector<uint32_t> AllWeights() const {
+    std::vector<uint32_t> all = x.weights;
+    all.insert(all.end(), y.weights.begin(), y.weights.end());
+    return all;
+  }
+
   uint64_t divisor() const { return uint64_t{x.sum()} * y.sum(); }
 };
 

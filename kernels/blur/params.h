@@ -72,47 +72,73 @@ struct WideParams {
 // A warp's results are this many rows, so its taps run this far past each end of the window.
 inline constexpr int kWideWarpRows = 64;
 inline constexpr int kWideTapMargin = kWideWarpRows + 32;
+GRIDFILL_HD constexpr int WideTapPairs(int radius) { return 2 * (radius + kWideTapMargin) + 1; }
 
-// Planes of bytes in scratch memory, which hold the terms of a rectangle's windows with their
-// borders. A term is a channel times the mask, and for a colour times alpha too. The mask alone is
-// one more channel.
-struct TermPlanes {
-  GRIDFILL_HD uint8_t* Row(int channel, int byte, int y) const {
-    return data + (int64_t{channel * term_bytes + byte} * rows + y) * pitch_bytes;
+// For the kernel that blurs terms of two bytes in one launch. A term is a 16-bit sample, or an
+// 8-bit one times its weight. That weight is alpha if the image has it, and else the mask. Extents
+// are in pixels. The constants are the weights across, then the weights down.
+struct PlanesParams {
+  Surroundings input;
+  ImageView mask;
+  uint8_t* output;  // laid out as the input
+  uint32_t divisor;
+  int radius_x;
+  int radius_y;
+  Point origin;
+};
+
+// Numbers in scratch memory, with a plane for each of their bytes, or digits, from the lowest up.
+struct DigitPlanes {
+  GRIDFILL_HD uint8_t* Row(int channel, int digit, int y) const {
+    return data + (int64_t{channel * digits + digit} * rows + y) * pitch_bytes;
   }
   uint8_t* data;
   int pitch_bytes;
   int rows;
-  int term_bytes;
+  int digits;
 };
 
-// For the launch that writes them. Extents are groups of four pixels by rows.
-struct TermsParams {
-  Surroundings input;
-  ImageView mask;  // no data if there is none
-  TermPlanes terms;
-  Point corner;  // the pixel of their first term
+// What both passes of the digits kernel are told. A pass filters one channel down its columns, and
+// writes the sums transposed. The mask is one more channel. The constants are the WideTapWords for
+// each digit of the taps.
+struct DigitPass {
+  DigitPlanes sums;
+  uint64_t border_value;
+  int first_row;  // of the extent
+  int16_t radius;
+  int8_t channel;
+  int8_t tap_digits;
+};
+
+// The first pass sums terms: a sample times the mask, and for a colour times alpha too.
+struct DigitColumnsParams {
+  DigitPass pass;
+  ImageView input;
+  ImageView mask;    // no data if there is none
+  int first_column;  // a multiple of 16
+  int term_digits;
+  Border border;
   bool weigh_by_alpha;
 };
 
-// For the launch that sums them. Extents are in pixels. The constants are the tap words across and
-// then down, for each byte of a tap: word i holds the four taps from i - kPlanesTapMargin after the
-// start of the window, which across is widened to PlanesHalo.
-struct PlanesParams {
+struct DigitRowsParams {
+  DigitPass pass;
+  DigitPlanes input;
+  int input_first;  // the image's column that its first row holds
+  int image_width;
+  Border border;
+};
+
+// The last launch divides the sums. Extents are in pixels.
+struct DigitQuotientsParams {
+  DigitPlanes sums;
   ImageView input;
   uint8_t* output;  // laid out as the input
-  TermPlanes terms;
   uint64_t divisor;
-  Point corner;  // the pixel of the first result
-  int radius_x;
-  int radius_y;
+  Point corner;  // the pixel of the first sum
   bool masked;
   bool weigh_by_alpha;
 };
-inline constexpr int kPlanesMaxRadius = 256;
-inline constexpr int kPlanesTapMargin = 32;
-GRIDFILL_HD constexpr int PlanesHalo(int radius) { return RoundUp(radius, 4); }
-GRIDFILL_HD constexpr int PlanesTapWords(int halo) { return kPlanesTapMargin + 2 * halo + 48; }
 
 // For the box of running sums. Extents are in pixels.
 struct RunningParams {

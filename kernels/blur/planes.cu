@@ -1,13 +1,14 @@
-// Blurs whose terms or taps are wider than a byte, on INT8 tensor cores: those weighted by alpha or
-// a mask, and those of 16 bits. They give the bytes of weighted.cu and two_pass.cu.
+// Blurs terms of two bytes in one launch, on INT8 tensor cores: 8-bit samples that alpha or a mask
+// weighs, and 16-bit ones under a Gaussian. It gives the bytes of weighted.cu and two_pass.cu.
 //
 // A number is the sum of its bytes times powers of 256. So each plane of bytes is multiplied by a
-// banded matrix of taps alone, and the products are shifted and added. terms.cu has written those
-// planes. A block takes one channel of a tile at a time, 32 rows a step: it stages their terms,
-// filters them across, and adds what they contribute down to sums that stay in registers.
-#include <type_traits>
+// banded matrix of taps alone, and the products are shifted and added. A block walks down a strip,
+// 32 rows a step. All threads write the step's planes, each warp filters 16 columns of one channel,
+// and all threads divide the sums. The row sums of earlier steps stay in registers.
+#include <string>
 
 #include "kernels/blur/params.h"
+#include "kernels/blur/planes_pixels.cuh"
 #include "kernels/blur/variants.h"
 #include "kernels/grid/block.cuh"
 #include "kernels/grid/ptx.cuh"
@@ -15,311 +16,205 @@
 namespace gridfill {
 namespace {
 
-constexpr int kThreads = 256;
-constexpr int kTileSide = 64;
-constexpr int kStepRows = 32;
-// Pitches are a quarter of the banks past a multiple of all, so that four rows are read without a
-// conflict.
-constexpr int kWidePitch = RoundUp(kTileSide + 2 * kPlanesMaxRadius, 128) + 32;
-
-template <typename SampleType, int kTermByteCount>
-struct Shape {
-  using Sample = SampleType;
-  static constexpr int kTermBytes = kTermByteCount;
-  static constexpr int kTapBytes = sizeof(Sample);
-  static constexpr int kRowSumBytes = kTermBytes + kTapBytes;
-  static constexpr int kOutPitch = kTileSide * 4 * sizeof(Sample) + 16;
-  static constexpr bool kSumFitsAWord = kRowSumBytes + kTapBytes <= 4;
-  using Sum = std::conditional_t<kSumFitsAWord, uint32_t, uint64_t>;
-
-  struct Shared {
-    alignas(16) uint8_t terms[kTermBytes * kStepRows * kWidePitch];
-    alignas(16) uint8_t row_sums[kRowSumBytes][kTileSide][kStepRows];  // transposed
-    alignas(16) uint8_t out[kTileSide][kOutPitch];
-  };
-};
-
 #if __CUDA_ARCH__ >= 800
 
-// This pitch leaves room to stage two steps at once.
-constexpr int kNarrowPitch = 256 + 32;
-
-// Copies a tile's terms into shared memory, channel after channel and step after step, ahead of
-// their use.
+// Fills in each lane's part of the banded matrices. Across, matrix rows stand for columns in the
+// order that leaves each thread with four neighbours after the pass down.
 template <typename S>
-class Stager {
- public:
-  __device__ Stager(const PlanesParams& p, Rect tile, int first_channel, uint8_t* memory)
-      : terms_(p.terms),
-        memory_(memory),
-        corner_{tile.x, tile.y},
-        width_(tile.width + 2 * PlanesHalo(p.radius_x)),
-        rows_(tile.height + 2 * p.radius_y),
-        // A warp reads up to 32 bytes past a whole tile's terms.
-        narrow_(kTileSide + 2 * PlanesHalo(p.radius_x) + 32 <= kNarrowPitch),
-        channel_(first_channel) {
-    Release();
-    if (narrow_) Release();
-  }
-
-  __device__ int pitch() const { return narrow_ ? kNarrowPitch : kWidePitch; }
-
-  // Waits for the next step. It is term_bytes planes of kStepRows rows.
-  __device__ const uint8_t* Acquire() const {
-    narrow_ ? WaitForCopies<1>() : WaitForCopies<0>();
-    __syncthreads();
-    return memory_ + offset_;
-  }
-
-  // Once all threads have read that step: starts to copy another into its place.
-  __device__ void Release() {
-    // Eight threads share a row. The rows are staged in the order that makes FilterAcross end with
-    // four neighbours in each thread.
-    const int slot = threadIdx.x / 8;
-    const int row = row_ + slot / 16 * 16 + slot % 8 / 2 * 4 + slot / 8 % 2 * 2 + slot % 2;
-    if (channel_ >= 0 && row < rows_) {
+__device__ __forceinline__ void WriteTaps(const PlanesParams& p, const uint32_t* weights,
+                                          typename S::Shared& shared) {
+  constexpr int kAcross = S::kReach + 1;
+  for (int i = threadIdx.x; i < 3 * kAcross * 128; i += S::kThreads) {
+    const int word = i % 4, member = i / 4 % 4, group = i / 16 % 8, matrix = i / 128;
+    const bool across = matrix < kAcross;
+    const int radius = across ? p.radius_x : p.radius_y;
+    const uint32_t* centre = weights + (across ? radius : 2 * p.radius_x + 1 + radius);
+    const int first =
+        16 * (word / 2) - S::kHalo +
+        (across ? 32 * matrix + 4 * member - (group / 2 * 4 + word % 2 * 2 + group % 2)
+                : 16 * (matrix - kAcross - 1) + 2 * member - (group + word % 2 * 8));
+    uint32_t taps[4];
 #pragma unroll
-      for (int b = 0; b < S::kTermBytes; ++b) {
-        const uint8_t* from = terms_.Row(channel_, b, corner_.y + row) + corner_.x;
-        const uint32_t to = SharedAddress(memory_) + offset_ + (b * kStepRows + slot) * pitch();
-#pragma unroll 1
-        for (int x = threadIdx.x % 8 * 16; x < width_; x += 128) CopyAsync16(to + x, from + x);
+    for (int k = 0; k < 4; ++k) {
+      const int offset = first + (across ? k : k / 2 * 8 + k % 2);
+      taps[k] = abs(offset) <= radius ? centre[offset] : 0;
+    }
+    const uint4 bytes = TransposedBytes(taps);
+#pragma unroll
+    for (int t = 0; t < S::kTapBytes; ++t)
+      reinterpret_cast<uint32_t*>(shared.taps[t])[i] = (&bytes.x)[t];
+  }
+}
+
+// One warp's arithmetic.
+template <typename S>
+class WarpFilter {
+ public:
+  __device__ WarpFilter(int channel, int column, typename S::Shared& shared) : shared_(shared) {
+    const int lane = threadIdx.x % 32;
+    terms_ = Pinned(SharedAddress(
+        &shared.terms[2 * channel][lane % 8 + lane / 16 * 8][column + lane / 8 % 2 * 16]));
+    sums_ = Pinned(SharedAddress(&shared.sums[channel][lane / 4][column + lane % 4 * 4]));
+  }
+
+  // Filters the staged rows across, and pushes the bytes of their sums onto the history.
+  __device__ __forceinline__ void RowPass() {
+#pragma unroll
+    for (int age = 0; age < S::kReach; ++age) history_[age] = history_[age + 1];
+#pragma unroll
+    for (int half = 0; half < 2; ++half) {
+      uint32_t products[2][kSumBytes - 1][4] = {};  // [8 rows][power of 256]
+#pragma unroll
+      for (int chunk = 0; chunk <= S::kReach; ++chunk) {
+#pragma unroll
+        for (int b = 0; b < 2; ++b) {
+          uint32_t terms[4];
+          LoadMatrices(terms, terms_ + (b * S::kRows + 16 * half) * S::kTermsPitch + 32 * chunk);
+#pragma unroll
+          for (int t = 0; t < S::kTapBytes; ++t) {
+            Multiply(products[0][b + t], t, chunk, terms[0], terms[1]);
+            Multiply(products[1][b + t], t, chunk, terms[2], terms[3]);
+          }
+        }
+      }
+#pragma unroll
+      for (int side = 0; side < 2; ++side) {
+        uint32_t sums[4] = {};
+#pragma unroll
+        for (int i = 0; i < 4; ++i) {
+#pragma unroll
+          for (int b = 0; b < kSumBytes - 1; ++b)
+            sums[i] += products[i / 2][b][2 * side + i % 2] << 8 * b;
+        }
+        const uint4 bytes = TransposedBytes(sums);
+#pragma unroll
+        for (int b = 0; b < kSumBytes; ++b)
+          history_[S::kReach].bytes[side][b][half] = (&bytes.x)[b];
       }
     }
-    CommitCopies();
-    if (narrow_) offset_ ^= S::kTermBytes * kStepRows * kNarrowPitch;
-    row_ += kStepRows;
-    if (row_ < rows_) return;
-    row_ = 0;
-    --channel_;
+  }
+
+  // Filters the history downward into 32 rows of sums.
+  __device__ __forceinline__ void ColumnPass() const {
+#pragma unroll
+    for (int half = 0; half < 2; ++half) {
+      uint32_t sums[2][4];  // [8 rows][column]
+#pragma unroll
+      for (int side = 0; side < 2; ++side) {
+        uint32_t products[kSumBytes + S::kTapBytes - 1][4] = {};
+#pragma unroll
+        for (int age = 0; age <= S::kReach; ++age) {
+#pragma unroll
+          for (int t = 0; t < S::kTapBytes; ++t) {
+#pragma unroll
+            for (int b = 0; b < kSumBytes; ++b) {
+              const uint32_t (&bytes)[2] = history_[age].bytes[side][b];
+              Multiply(products[b + t], t, S::kReach + 2 + 2 * age - half, bytes[0], bytes[1]);
+            }
+          }
+        }
+#pragma unroll
+        for (int i = 0; i < 4; ++i) sums[i / 2][2 * side + i % 2] = Join(products, i);
+      }
+#pragma unroll
+      for (int i = 0; i < 2; ++i)
+        StoreShared16(sums_ + (16 * half + 8 * i) * sizeof shared_.sums[0][0], sums[i]);
+    }
   }
 
  private:
-  const TermPlanes terms_;
-  uint8_t* const memory_;
-  const Point corner_;
-  const int width_;
-  const int rows_;
-  const bool narrow_;
-  int channel_;
-  int row_ = 0;
-  int offset_ = 0;
-};
+  static constexpr int kSumBytes = 2 + S::kTapBytes;  // of a row sum
+  struct StepSums {
+    uint32_t bytes[2][kSumBytes][2];
+  };
 
-// This thread's part of the banded matrix from 32 inputs to 16 outputs, where the first input lies
-// `distance` after the start of the first output's window. A thread holds eight inputs in a row.
-__device__ __forceinline__ void LoadTaps(const uint32_t* words, int distance, uint32_t (&taps)[4]) {
-  const int lane = threadIdx.x % 32;
-  words += kPlanesTapMargin + distance + lane % 4 * 8 - lane / 4;
-#pragma unroll
-  for (int i = 0; i < 4; ++i) taps[i] = __ldg(words + i / 2 * 4 - i % 2 * 8);
-}
-
-// A warp takes 16 columns of 16 rows.
-template <typename S>
-__device__ __forceinline__ void FilterAcross(const uint32_t* words, int halo, const uint8_t* terms,
-                                             int pitch, typename S::Shared& shared) {
-  const int lane = threadIdx.x % 32;
-  const int column = threadIdx.x / 32 % 4 * 16;
-  const int row = threadIdx.x / 128 * 16;
-  uint32_t products[2][S::kRowSumBytes - 1][4] = {};
-  for (int distance = 0; distance < 16 + 2 * halo; distance += 32) {
-    uint32_t taps[S::kTapBytes][4];
-#pragma unroll
-    for (int t = 0; t < S::kTapBytes; ++t)
-      LoadTaps(words + t * PlanesTapWords(halo), distance, taps[t]);
-#pragma unroll
-    for (int j = 0; j < 2; ++j) {
-#pragma unroll
-      for (int b = 0; b < S::kTermBytes; ++b) {
-        const uint2 bytes = *reinterpret_cast<const uint2*>(
-            terms + (b * kStepRows + row + 8 * j + lane / 4) * pitch + column + distance +
-            lane % 4 * 8);
-#pragma unroll
-        for (int t = 0; t < S::kTapBytes; ++t) MmaU8(products[j][b + t], taps[t], bytes.x, bytes.y);
-      }
-    }
-  }
-#pragma unroll
-  for (int half = 0; half < 2; ++half) {
-    uint32_t sums[4] = {};
-#pragma unroll
-    for (int i = 0; i < 4; ++i) {
-#pragma unroll
-      for (int b = 0; b < S::kRowSumBytes - 1; ++b)
-        sums[i] += products[i / 2][b][2 * half + i % 2] << 8 * b;
-    }
-    const uint4 bytes = TransposedBytes(sums);
-#pragma unroll
-    for (int b = 0; b < S::kRowSumBytes; ++b) {
-      *reinterpret_cast<uint32_t*>(
-          &shared.row_sums[b][column + 8 * half + lane / 4][row + lane % 4 * 4]) = (&bytes.x)[b];
-    }
-  }
-}
-
-// The sums of a warp's 16 rows by 32 columns, of which each thread holds 16.
-template <typename S>
-class ColumnSums {
- public:
-  static constexpr int kCount = 16;
-
-  __device__ static Point Place(int i) {
-    const int lane = threadIdx.x % 32;
-    return {FirstColumn() + i / 4 * 8 + lane % 4 * 2 + i % 2,
-            FirstRow() + lane / 4 + i / 2 % 2 * 8};
+  __device__ __forceinline__ void Multiply(uint32_t (&sum)[4], int tap_byte, int matrix,
+                                           uint32_t b0, uint32_t b1) const {
+    const uint4 taps = shared_.taps[tap_byte][matrix][threadIdx.x % 32];
+    MmaU8(sum, {taps.x, taps.y, taps.z, taps.w}, b0, b1);
   }
 
-  // `step_row` counts from the first row that the tile's windows reach.
-  __device__ void Add(const uint32_t* words, int radius, int step_row,
-                      const typename S::Shared& shared) {
-    const int distance = step_row - FirstRow();
-    if (distance <= -kStepRows || distance >= 16 + 2 * radius) return;
-    const int lane = threadIdx.x % 32;
-    uint32_t taps[S::kTapBytes][4];
-#pragma unroll
-    for (int t = 0; t < S::kTapBytes; ++t)
-      LoadTaps(words + t * PlanesTapWords(radius), distance, taps[t]);
-#pragma unroll
-    for (int j = 0; j < 4; ++j) {
-      uint32_t higher[4] = {};
-#pragma unroll
-      for (int b = S::kRowSumBytes - 1; b >= 0; --b) {
-        const uint2 bytes = *reinterpret_cast<const uint2*>(
-            &shared.row_sums[b][FirstColumn() + 8 * j + lane / 4][lane % 4 * 8]);
-        if constexpr (S::kSumFitsAWord) {
-          // Horner's rule joins the planes at once, which takes a third of the registers.
-          uint32_t (&into)[4] = b == 0 ? products_[j][0] : higher;
-#pragma unroll
-          for (int i = 0; i < 4; ++i) into[i] = (b == 0 ? into[i] : 0) + 256 * higher[i];
-          MmaU8(into, taps[0], bytes.x, bytes.y);
-        } else {
-#pragma unroll
-          for (int t = 0; t < S::kTapBytes; ++t)
-            MmaU8(products_[j][b + t], taps[t], bytes.x, bytes.y);
-        }
-      }
-    }
+  __device__ static uint32_t Join(const uint32_t (&products)[3][4], int i) {
+    return products[0][i] + (products[1][i] << 8) + (products[2][i] << 16);
   }
-
-  __device__ typename S::Sum operator[](int i) const {
-    typename S::Sum sum = 0;
+  // Taps of two bytes add up to 2^16 each way, so this can divide and round as it carries.
+  __device__ static uint32_t Join(const uint32_t (&products)[5][4], int i) {
+    uint32_t sum = products[0][i];
 #pragma unroll
-    for (int b = 0; b < kPowers; ++b) sum += typename S::Sum{products_[i / 4][b][i % 4]} << 8 * b;
+    for (int b = 1; b < 5; ++b) sum = (sum >> 8) + products[b][i] + (b == 3 ? 128 : 0);
     return sum;
   }
 
- private:
-  static constexpr int kPowers = S::kSumFitsAWord ? 1 : S::kRowSumBytes + S::kTapBytes - 1;
-  __device__ static int FirstRow() { return threadIdx.x / 32 % 4 * 16; }
-  __device__ static int FirstColumn() { return threadIdx.x / 128 * 32; }
-
-  uint32_t products_[4][kPowers][4] = {};
+  const typename S::Shared& shared_;
+  uint32_t terms_;
+  uint32_t sums_;
+  StepSums history_[S::kReach + 1] = {};  // oldest first
 };
 
-__device__ __forceinline__ float RoughReciprocal(float value) {
-  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(value));
-  return value;
-}
-
-// RoundedQuotient, for a divisor above 0 and a result of up to 16 bits. A float gets it to within
-// 1, and adding 2^23 to that leaves it in the low bits.
-template <typename Sum>
-__device__ __forceinline__ uint32_t SmallQuotient(Sum sum, Sum divisor) {
-  const float real =
-      fmaf(static_cast<float>(sum), RoughReciprocal(static_cast<float>(divisor)), 0x1p23F);
-  const uint32_t guess = __float_as_uint(real) & 0xFFFFF;
-  const auto rest = static_cast<std::make_signed_t<Sum>>(sum + divisor / 2 - guess * divisor);
-  return guess + (rest < 0 ? -1 : static_cast<Sum>(rest) >= divisor ? 1 : 0);
-}
-
-template <typename S>
-__device__ __forceinline__ ColumnSums<S> SumChannel(const PlanesParams& p, const uint32_t* words,
-                                                    int height, Stager<S>& stager,
-                                                    typename S::Shared& shared) {
-  const int halo = PlanesHalo(p.radius_x);
-  ColumnSums<S> sums;
-  for (int row = 0; row < height + 2 * p.radius_y; row += kStepRows) {
-    FilterAcross<S>(words, halo, stager.Acquire(), stager.pitch(), shared);
-    __syncthreads();
-    stager.Release();
-    sums.Add(words + S::kTapBytes * PlanesTapWords(halo), p.radius_y, row, shared);
-  }
-  return sums;
-}
-
 #endif
 
-template <typename S>
-__global__ void __launch_bounds__(kThreads, S::kSumFitsAWord ? 3 : 2) PlanesBlur(Grid grid) {
+template <typename S, int kBlocksPerSm>
+__global__ void __launch_bounds__(S::kThreads, kBlocksPerSm) PlanesBlur(Grid grid) {
 #if __CUDA_ARCH__ >= 800
-  using Sample = typename S::Sample;
-  using Sum = typename S::Sum;
-  constexpr bool kWeighted = sizeof(Sample) == 1;
   extern __shared__ uint4 memory[];
   auto& shared = *reinterpret_cast<typename S::Shared*>(memory);
-  auto [p, words, tile] = ThisBlock<PlanesParams>(grid);
-  const ImageView& input = p.input;
-  const int last = input.channels - 1;
-  Stager<S> stager(p, tile, p.masked ? last + 1 : last, shared.terms);
-  tile.x += p.corner.x;
-  tile.y += p.corner.y;
-
-  // Each channel's divisor is known before it: the mask comes first, then alpha, then the colours.
-  uint32_t divisors[ColumnSums<S>::kCount];
-#pragma unroll
-  for (uint32_t& divisor : divisors) divisor = static_cast<uint32_t>(p.divisor);
-  for (int channel = p.masked ? last + 1 : last; channel >= 0; --channel) {
-    const ColumnSums<S> sums = SumChannel<S>(p, words, tile.height, stager, shared);
-    const auto write = [&](auto result_of) {
-#pragma unroll
-      for (int i = 0; i < ColumnSums<S>::kCount; ++i) {
-        const Point at = ColumnSums<S>::Place(i);
-        reinterpret_cast<Sample*>(shared.out[at.y])[at.x * input.channels + channel] = result_of(i);
-      }
-    };
-    if constexpr (!kWeighted) {
-      constexpr Sum kGaussians = Sum{1} << 32;
-      p.divisor == kGaussians ? write([&](int i) { return (sums[i] + kGaussians / 2) >> 32; })
-                              : write([&](int i) { return SmallQuotient(sums[i], p.divisor); });
-    } else if (channel <= last) {
-      write([&](int i) { return SmallQuotient<Sum>(sums[i], divisors[i]); });
-    }
-    if (kWeighted && (channel > last || (channel == last && p.weigh_by_alpha))) {
-      // Where a divisor is 0, so are the sums that it divides.
-#pragma unroll
-      for (int i = 0; i < ColumnSums<S>::kCount; ++i)
-        divisors[i] = max(static_cast<uint32_t>(sums[i]), 1U);
-    }
+  const auto [p, weights, tile] = ThisBlock<PlanesParams, /*kTapers=*/true>(grid);
+  if (threadIdx.x == 0) {
+    shared.params = p;
+    shared.tile = {p.origin.x + tile.x, p.origin.y + tile.y, tile.width, tile.height};
   }
-  __syncthreads();
-  for (int y = threadIdx.x / 16; y < tile.height; y += kThreads / 16) {
-    uint8_t* row =
-        p.output + int64_t{tile.y + y} * input.pitch_bytes + tile.x * input.pixel_bytes();
-    for (int x = threadIdx.x % 16 * 16; x < tile.width * input.pixel_bytes(); x += 256) {
-      *reinterpret_cast<uint4*>(row + x) = *reinterpret_cast<const uint4*>(&shared.out[y][x]);
-    }
+  WriteTaps<S>(p, weights, shared);
+  const int channel = threadIdx.x / 128, column = threadIdx.x / 32 % 4 * 16;
+  const bool has_output =
+      channel < p.input.image.channels + (p.mask.data != nullptr ? 1 : 0) && column < tile.width;
+  WarpFilter<S> filter(channel, column, shared);
+  const int steps = S::kReach + CeilDiv(tile.height, S::kRows);
+#pragma unroll 1
+  for (int step = 0; step <= steps; ++step) {
+    __syncthreads();
+    WithChannels<typename S::Sample>(shared.params.input.image.channels, [&](auto type) {
+      const StripPixels<S, decltype(type)> pixels(shared);
+      pixels.Stage(step, [&] {
+        if (step > S::kReach) pixels.WriteResults(step - S::kReach - 1);
+      });
+    });
+    __syncthreads();
+    if (!has_output || step == steps) continue;
+    filter.RowPass();
+    if (step >= S::kReach) filter.ColumnPass();
   }
 #endif
 }
 
-template <typename S>
-void Add(std::vector<BlurVariant>& variants, const char* name, BlurFamily family) {
-  variants.push_back({{.name = name + ShapeName({kTileSide, kTileSide}),
-                       .kernel = PlanesBlur<S>,
-                       .block = {kThreads, 1},
-                       .tile = {kTileSide, kTileSide},
-                       .dynamic_shared_bytes = sizeof(typename S::Shared),
-                       .min_architecture = 80},
-                      family});
+template <int kTapBytes, int kReach, int kBlocksPerSm = 1>
+void Add(std::vector<BlurVariant>& variants) {
+  using S = PlanesShape<kTapBytes, kReach>;
+  const Extent tile = {S::kColumns, 1088};
+  variants.push_back(
+      {{.name = (kTapBytes == 1 ? "planes_r" : "planes_deep_r") + std::to_string(S::kHalo) + "_" +
+                ShapeName(tile) + (kBlocksPerSm == 1 ? "" : "_paired"),
+        .kernel = PlanesBlur<S, kBlocksPerSm>,
+        .block = {S::kThreads, 1},
+        .tile = tile,
+        .min_tile_height = S::kRows,
+        .last_tile_height = 2 * S::kRows * (kReach + 1),
+        .dynamic_shared_bytes = sizeof(typename S::Shared),
+        .min_architecture = 80},
+       kTapBytes == 1 ? BlurFamily::kPlanes : BlurFamily::kPlanesDeep,
+       kReach});
 }
 
 }  // namespace
 
 void AddPlanesVariants(std::vector<BlurVariant>& variants) {
-  Add<Shape<uint8_t, 2>>(variants, "planes_weighted_", BlurFamily::kPlanesOneWeight);
-  Add<Shape<uint8_t, 3>>(variants, "planes_alpha_mask_", BlurFamily::kPlanesTwoWeights);
-  Add<Shape<uint16_t, 2>>(variants, "planes_deep_", BlurFamily::kPlanesDeep);
+  Add<1, 1>(variants);
+  Add<1, 1, 2>(variants);
+  Add<1, 2>(variants);
+  Add<1, 3>(variants);
+  Add<1, 4>(variants);
+  Add<2, 1>(variants);
+  Add<2, 2>(variants);
+  Add<2, 3>(variants);
 }
 
 }  // namespace gridfill

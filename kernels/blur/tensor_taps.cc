@@ -1,21 +1,22 @@
 #include "kernels/blur/tensor_taps.h"
 
+#include <utility>
+
 #include "kernels/blur/params.h"
 
 namespace gridfill {
 namespace {
 
-uint32_t ColumnWord(const Taps& taps, int offset) {
-  return taps.At(offset) | taps.At(offset + 1) << 8 | taps.At(offset + 8) << 16 |
-         taps.At(offset + 9) << 24;
+uint32_t ColumnWord(const Taps& taps, int offset, int digit = 0) {
+  const auto at = [&](int row) { return taps.At(offset + row) >> 8 * digit & 255; };
+  return at(0) | at(1) << 8 | at(8) << 16 | at(9) << 24;
 }
 
 }  // namespace
 
 Filter FitToBytes(Filter filter) {
+  filter = WithoutFullTaps(std::move(filter), 1);
   for (Taps* taps : {&filter.x, &filter.y}) {
-    // A weight of 256 is always alone in its window.
-    if (taps->At(0) == 256) taps->weights = {128};
     while (taps->sum() < 64) {
       for (uint32_t& weight : taps->weights) weight *= 2;
     }
@@ -40,29 +41,23 @@ std::vector<uint32_t> TensorTapWords(const Filter& fitted, int channels, int rea
   return words;
 }
 
-std::vector<uint32_t> WideTapWords(const Taps& fitted) {
+std::vector<uint32_t> WideTapWords(const Taps& taps, int tap_digits) {
   std::vector<uint32_t> words;
-  const int reach = fitted.radius() + kWideTapMargin;
-  for (int offset = -reach; offset <= reach; ++offset) {
-    words.insert(words.end(), {ColumnWord(fitted, offset), ColumnWord(fitted, offset + 16)});
+  const int reach = taps.radius() + kWideTapMargin;
+  for (int digit = 0; digit < tap_digits; ++digit) {
+    for (int offset = -reach; offset <= reach; ++offset) {
+      words.insert(words.end(),
+                   {ColumnWord(taps, offset, digit), ColumnWord(taps, offset + 16, digit)});
+    }
   }
   return words;
 }
 
-std::vector<uint32_t> PlanesWords(const Filter& filter, int tap_bytes) {
-  std::vector<uint32_t> words;
-  for (const Taps* taps : {&filter.x, &filter.y}) {
-    const int halo = taps == &filter.x ? PlanesHalo(taps->radius()) : taps->radius();
-    for (int byte = 0; byte < tap_bytes; ++byte) {
-      for (int i = 0; i < PlanesTapWords(halo); ++i) {
-        uint32_t& word = words.emplace_back();
-        for (int k = 0; k < 4; ++k) {
-          word |= (taps->At(i + k - kPlanesTapMargin - halo) >> 8 * byte & 255) << 8 * k;
-        }
-      }
-    }
+Filter WithoutFullTaps(Filter filter, int sample_bytes) {
+  for (Taps* taps : {&filter.x, &filter.y}) {
+    if (taps->At(0) == 1U << 8 * sample_bytes) taps->weights = {taps->At(0) / 2};
   }
-  return words;
+  return filter;
 }
 
 }  // namespace gridfill

@@ -22,10 +22,10 @@ Filter FitToBytes(Filter filter);
 std::vector<uint32_t> TensorTapWords(const Filter& fitted, int channels, int reach);
 
 // For the wide kernel. Pair i is two such column words, 16 rows apart, from i - kWideTapMargin rows
-// after the window's start.
-std::vector<uint32_t> WideTapWords(const Taps& fitted);
+// after the window's start. The pairs for each further digit of the taps follow.
+std::vector<uint32_t> WideTapWords(const Taps& taps, int tap_digits = 1);
 
-// For the kernels that work on planes of bytes, as PlanesParams describes.
-std::vector<uint32_t> PlanesWords(const Filter& filter, int tap_bytes);
+// A lone tap is one more than the bytes of a sample hold. This halves it, which changes no result.
+Filter WithoutFullTaps(Filter filter, int sample_bytes);
 
 }  // namespace gridfill

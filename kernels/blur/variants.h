@@ -13,24 +13,25 @@ enum class BlurFamily {
   kShared,
   kWide,
   kRunning,
-  kPlanesOneWeight,   // 8 bits, by alpha or a mask
-  kPlanesTwoWeights,  // 8 bits, by both
-  kPlanesDeep,        // 16 bits
+  kPlanes,      // 8 bits, by alpha or a mask
+  kPlanesDeep,  // 16-bit Gaussians
+  kDigits,
   kTwoPass,
   kWeighted,
 };
 
 struct BlurVariant : Variant {
   BlurFamily family;
-  // A tensor variant takes radii of 16 * reach rows and 64 * reach bytes. For a running one, this
-  // is the largest radius across.
+  // A tensor variant takes radii of 16 * reach rows and 64 * reach bytes. A planes variant takes
+  // radii of 16 * reach. For a running one, this is the largest radius across.
   int reach = 0;
 };
 
 std::span<const BlurVariant> BlurVariants();
 
-// The first launch of the three planes families.
-const Variant& TermsVariant();
+// The second and third launches of the digits family.
+const Variant& DigitRowsVariant();
+const Variant& DigitQuotientsVariant();
 
 // For BlurVariants: each is defined beside its kernel.
 void AddTensorVariants(std::vector<BlurVariant>& variants);
@@ -38,6 +39,7 @@ void AddSharedVariants(std::vector<BlurVariant>& variants);
 void AddWideVariants(std::vector<BlurVariant>& variants);
 void AddRunningVariants(std::vector<BlurVariant>& variants);
 void AddPlanesVariants(std::vector<BlurVariant>& variants);
+void AddDigitsVariants(std::vector<BlurVariant>& variants);
 void AddTwoPassVariants(std::vector<BlurVariant>& variants);
 void AddWeightedVariants(std::vector<BlurVariant>& variants);
 

@@ -5,42 +5,13 @@
 // is two columns of bytes, which it joins at the end.
 #include "kernels/blur/params.h"
 #include "kernels/blur/variants.h"
+#include "kernels/blur/wide_columns.cuh"
 #include "kernels/grid/block.cuh"
-#include "kernels/grid/ptx.cuh"
 
 namespace gridfill {
 namespace {
 
-constexpr int kThreads = 256;
-
-// Each warp has 32 bytes by kWideWarpRows rows: [16 bytes][8 rows][fragment].
-using Sums = uint32_t[2][kWideWarpRows / 8][4];
-
 #if __CUDA_ARCH__ >= 800
-
-constexpr int kStepRows = 64;
-constexpr int kStages = 3;
-
-// Adds 32 staged rows. `taps` is this thread's pair for them and for the first of its results.
-__device__ __forceinline__ void AddRows(uint32_t rows, const uint2* taps, Sums& sums) {
-  uint32_t pixels[2][4];
-#pragma unroll
-  for (int i = 0; i < 2; ++i) {
-    uint32_t pairs[4];  // each holds two rows of two bytes
-    LoadMatricesTransposed(pairs, rows + 16 * i);
-#pragma unroll
-    for (int j = 0; j < 4; ++j) {
-      pixels[i][j] =
-          __byte_perm(pairs[j / 2 * 2], pairs[j / 2 * 2 + 1], j % 2 == 0 ? 0x6420 : 0x7531);
-    }
-  }
-#pragma unroll
-  for (int j = 0; j < kWideWarpRows / 8; ++j) {
-    const uint2 pair = __ldg(taps - 8 * j);
-    MmaU8(sums[0][j], pixels[0], pair.x, pair.y);
-    MmaU8(sums[1][j], pixels[1], pair.x, pair.y);
-  }
-}
 
 // A fragment holds rows `row` and `row + 1` of byte `column`, then the same of the next byte.
 __device__ __forceinline__ void WriteFragment(const WideParams& p, const uint32_t (&sums)[4],
@@ -67,62 +38,25 @@ __device__ __forceinline__ void WriteFragment(const WideParams& p, const uint32_
 #endif
 
 template <int kTileBytes>
-__global__ void __launch_bounds__(kThreads, 2) WideBlur(Grid grid) {
+__global__ void __launch_bounds__(kWideThreads, 2) WideBlur(Grid grid) {
 #if __CUDA_ARCH__ >= 800
-  constexpr int kPitch = kTileBytes + 16;
-  constexpr int kLanes = kThreads / kStepRows;
-  alignas(16) __shared__ uint8_t staged[kStages][kStepRows][kPitch];
   const auto block = ThisBlock<WideParams>(grid);
   const WideParams& p = block.params;
   const Rect tile = block.tile;
-  const int rows = tile.height + 2 * p.radius;
-
-  const auto stage = [&](int step) {
-    const int row = step * kStepRows + threadIdx.x / kLanes;
-    if (row < rows) {
-      const int source =
-          BorderIndex(p.first_row + tile.y - p.radius + row, p.input_length, p.border);
-      const uint8_t* from =
-          p.input + int64_t{source - p.input_first} * p.input_pitch_bytes + tile.x;
-      const uint32_t to = SharedAddress(staged[step % kStages][threadIdx.x / kLanes]);
-#pragma unroll
-      for (int i = 0; i < kTileBytes; i += 16 * kLanes) {
-        const int at = i + threadIdx.x % kLanes * 16;
-        if (at >= tile.width) break;
-        source < 0 ? FillShared16(to + at, p.border_word) : CopyAsync16(to + at, from + at);
-      }
-    }
-    CommitCopies();
-  };
-
-  const int lane = threadIdx.x % 32;
-  const int warp_column = threadIdx.x / 32 % (kTileBytes / 32) * 32;
-  const int warp_row = threadIdx.x / kTileBytes * kWideWarpRows;
-  const bool has_output = warp_column < tile.width && warp_row < tile.height;
-  const uint32_t own_rows = Pinned(SharedAddress(&staged[0][lane][warp_column]));
-  const uint2* taps = Pinned(reinterpret_cast<const uint2*>(block.constants) + kWideTapMargin +
-                             lane % 4 * 2 - lane / 4);
-  Sums sums = {};
-  for (int step = 0; step < kStages - 1; ++step) stage(step);
-  for (int step = 0; step * kStepRows < rows; ++step) {
-    WaitForCopies<kStages - 2>();
-    __syncthreads();
-    stage(step + kStages - 1);
-#pragma unroll
-    for (int half = 0; half < kStepRows; half += 32) {
-      const int distance = step * kStepRows + half - warp_row;
-      if (has_output && distance >= 0 && distance < kWideWarpRows + 2 * p.radius) {
-        AddRows(own_rows + (step % kStages * kStepRows + half) * kPitch, taps + distance, sums);
-      }
-    }
-  }
-
+  WideColumns<kTileBytes, 8> columns;
+  columns.Add({tile.width, tile.height}, p.radius, reinterpret_cast<const uint2*>(block.constants),
+              [&](int row, int at, uint32_t to) {
+                const int source =
+                    BorderIndex(p.first_row + tile.y - p.radius + row, p.input_length, p.border);
+                if (source < 0) return FillShared16(to, p.border_word);
+                CopyAsync16(to, p.input + int64_t{source - p.input_first} * p.input_pitch_bytes +
+                                    tile.x + at);
+              });
 #pragma unroll
   for (int i = 0; i < 2; ++i) {
 #pragma unroll
     for (int j = 0; j < kWideWarpRows / 8; ++j) {
-      WriteFragment(p, sums[i][j], tile.x + warp_column + 16 * i + lane / 4 * 2,
-                    tile.y + warp_row + 8 * j + lane % 4 * 2,
+      WriteFragment(p, columns.sums[i][j], tile.x + columns.Column(i), tile.y + columns.Row(j),
                     {tile.x + tile.width, tile.y + tile.height});
     }
   }
@@ -131,10 +65,10 @@ __global__ void __launch_bounds__(kThreads, 2) WideBlur(Grid grid) {
 
 template <int kTileBytes>
 void Add(std::vector<BlurVariant>& variants) {
-  const Extent tile = {kTileBytes, kThreads / kTileBytes * kWideWarpRows};
+  const Extent tile = WideTile(kTileBytes);
   variants.push_back({{.name = "tensor_wide_" + ShapeName(tile),
                        .kernel = WideBlur<kTileBytes>,
-                       .block = {kThreads, 1},
+                       .block = {kWideThreads, 1},
                        .tile = tile,
                        .min_architecture = 80},
                       BlurFamily::kWide});

@@ -11,23 +11,6 @@
 
 namespace gridfill {
 
-// What decides which variants can serve a blur.
-struct BlurKind {
-  int radius_x = 0;
-  int radius_y = 0;
-  int channels = 0;
-  int sample_bytes = 1;
-  int weights = 0;  // one each for alpha and a mask
-  uint32_t sum_x = 256;
-  uint32_t sum_y = 256;
-  bool box = false;
-  bool weighs_centre = true;
-};
-
-BlurKind KindOf(const Filter& filter, int channels, int sample_bytes, int weights);
-
-bool CanServe(const BlurVariant& variant, const BlurKind& kind);
-
 struct BlurProblem {
   Filter filter;
   ImageView input;
@@ -38,14 +21,13 @@ struct BlurProblem {
   // The parts to compute. They start, and end unless at the image's edge, on multiples of 16 pixels
   // across.
   std::vector<Rect> rects;
-
-  BlurKind kind() const {
-    return KindOf(filter, input.channels, input.sample_bytes, int{weigh_by_alpha} + int{masked});
-  }
 };
 
-// The most scratch memory that any blur takes.
-inline constexpr int64_t kMaxBlurScratchBytes = int64_t{64} << 20;
+// It looks at neither the memory nor the parts.
+bool CanServe(const BlurVariant& variant, const BlurProblem& problem);
+
+// The most scratch memory that any blur takes. It holds the shortest band of the widest image.
+inline constexpr int64_t kMaxBlurScratchBytes = int64_t{80} << 20;
 
 int64_t BlurScratchBytes(const BlurVariant& variant, const BlurProblem& problem);
 

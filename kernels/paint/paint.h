@@ -10,6 +10,10 @@ namespace gridfill {
 
 // Extents are in pixels.
 struct PaintParams {
+  GRIDFILL_HD uint32_t WeightAt(int x, int y) const {
+    return weights.data == nullptr ? 255 : weights.Row(y - weights_corner.y)[x - weights_corner.x];
+  }
+
   ImageView output;
   // Both are laid out as the output, and either may be the output itself.
   const uint8_t* original;
@@ -30,9 +34,7 @@ GRIDFILL_HD uint32_t Blend(uint32_t original, uint32_t filtered, uint32_t weight
 template <typename Type>
 GRIDFILL_HD void PaintPixel(const PaintParams& p, int x, int y) {
   using Sample = typename Type::Sample;
-  const uint32_t weight = p.weights.data == nullptr
-                              ? 255
-                              : p.weights.Row(y - p.weights_corner.y)[x - p.weights_corner.x];
+  const uint32_t weight = p.WeightAt(x, y);
   if (weight == 0 && p.original == p.output.data) return;
   const int64_t offset_bytes =
       int64_t{y} * p.output.pitch_bytes + x * Type::kChannels * sizeof(Sample);

@@ -49,21 +49,23 @@ class BlurKernels : public GpuTest {
     int most = variant.family == BlurFamily::kShared ? 16 : 150;
     if (variant.family == BlurFamily::kWide) most = 128;
     if (variant.family == BlurFamily::kRunning) most = std::min(variant.reach, 300);
-    if (variant.family == BlurFamily::kPlanesOneWeight ||
-        variant.family == BlurFamily::kPlanesTwoWeights)
-      most = 100;
-    if (variant.family == BlurFamily::kPlanesDeep) most = kPlanesMaxRadius;
-    if (variant.family == BlurFamily::kTensor) most = 16 * variant.reach;
+    if (variant.reach > 0 && variant.family != BlurFamily::kRunning) most = 16 * variant.reach;
     return 2 * (Between(0, 4) == 0 ? most : Between(0, Between(0, most))) + 1;
   }
 
   Case MakeCase(const BlurVariant& variant, Extent size) {
+    while (true) {
+      if (Case made = MakeAnyCase(variant, size); CanServe(variant, made.problem)) return made;
+    }
+  }
+
+  Case MakeAnyCase(const BlurVariant& variant, Extent size) {
     using enum BlurFamily;
-    const bool weighted = variant.family == kWeighted || variant.family == kPlanesOneWeight ||
-                          variant.family == kPlanesTwoWeights;
-    const bool deep =
-        variant.family == kPlanesDeep ||
-        ((variant.family == kWeighted || variant.family == kTwoPass) && Between(0, 1) == 1);
+    const bool weighted = variant.family == kWeighted || variant.family == kPlanes ||
+                          (variant.family == kDigits && Between(0, 1) == 1);
+    const bool either_depth =
+        variant.family == kWeighted || variant.family == kTwoPass || variant.family == kDigits;
+    const bool deep = variant.family == kPlanesDeep || (either_depth && Between(0, 1) == 1);
     const ImageLayout layout = {size.width, size.height, static_cast<PixelFormat>(Between(0, 3)),
                                 deep ? 2 : 1};
     cv::Mat image(size.height, size.width, CV_MAKETYPE(deep ? CV_16U : CV_8U, layout.channels()));
@@ -126,10 +128,9 @@ TEST_F(BlurKernels, EveryVariantGivesOpenCvsBytesForARaggedBatchInOneGrid) {
     ++tried;
     std::vector<Case> cases(24);
     for (Case& one : cases) one = MakeCase(variant, {Side(290), Side(130)});
-    const bool fused = variant.family == BlurFamily::kTensor ||
-                       variant.family == BlurFamily::kShared ||
-                       variant.family == BlurFamily::kRunning;
-    EXPECT_EQ(RunAndCompare(variant, cases).launches.size(), fused ? 1 : 2) << variant.name;
+    const bool fused = variant.reach > 0 || variant.family == BlurFamily::kShared;
+    const size_t launches = fused ? 1 : variant.family == BlurFamily::kDigits ? 3 : 2;
+    EXPECT_EQ(RunAndCompare(variant, cases).launches.size(), launches) << variant.name;
   }
   EXPECT_GE(tried, 10);
 }

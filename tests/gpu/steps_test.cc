@@ -1,6 +1,8 @@
 // Every variant of every operation against the CPU's form, which the end-to-end tests hold against
 // NumPy, OpenCV and Pillow.
 #include "absl/strings/match.h"
+#include "absl/strings/substitute.h"
+#include "server/backend/cuda/trials/tune_gpu.h"
 #include "server/ops/step.h"
 #include "tests/gpu/gpu_test.h"
 #include "tests/support/chains.h"
@@ -15,7 +17,9 @@ TEST_F(Steps, EveryVariantGivesTheCpusBytesInRandomChains) {
   int seed = 0;
   for (const TuningClass* of : AllTuningClasses()) {
     // blur_kernels_test.cc holds the others against OpenCV, which has no weights.
-    if (of->operation == "blur" && !absl::StrContains(of->name, "weighted")) continue;
+    if (of->operation == "blur" && !absl::StrContains(of->name, "alpha") &&
+        !absl::StrContains(of->name, "other"))
+      continue;
     for (const Variant* variant : of->candidates) {
       if (!CanLaunch(*variant)) continue;
       std::vector<v1::ProcessRequest> requests;
@@ -35,6 +39,28 @@ TEST_F(Steps, EveryVariantGivesTheCpusBytesInRandomChains) {
       }
     }
   }
+}
+
+TEST_F(Steps, WeightedBlursOfEveryWidthGiveTheCpusBytes) {
+  ASSERT_OK_AND_ASSIGN(const TuningTable tuning, TuneGpu(*gpu));
+  std::vector<std::unique_ptr<Planned>> plans;
+  for (int i = 0; i < 120; ++i) {
+    const int most_radius = std::array{16, 32, 48, 64, 300, 1200}[i % 6];
+    v1::ProcessRequest request = ParseRequest(absl::Substitute(
+        "steps { $0 { size: $1 size_y: $2 } border: $3 } outputs {}",
+        Between(0, 2) == 0 ? "box" : "gaussian", 2 * Between(most_radius - 15, most_radius) + 1,
+        2 * Between(0, most_radius) + 1, Between(1, 5)));
+    const ImageLayout layout = {Between(1, 200), Between(1, 150),
+                                static_cast<PixelFormat>(Between(0, 3)), Between(0, 2) / 2 + 1};
+    *request.mutable_image() = RandomImage(layout, random);
+    if (Between(0, layout.has_alpha() ? 3 : 1) == 0)
+      *request.mutable_steps(0)->mutable_mask() =
+          RandomImage({layout.width, layout.height}, random);
+    plans.push_back(Planned::Make(request, {.gpu_tuning = &tuning}).value());
+  }
+  RunOnPoisonedMemory(plans);
+  for (size_t i = 0; i < plans.size(); ++i)
+    EXPECT_TRUE(plans[i]->work.results == RunOnCpu(plans[i]->chain.request)) << i;
 }
 
 TEST_F(Steps, RunWithoutMemoryPoolsOrBatchedCopies) {

@@ -3,7 +3,6 @@
 #include "gmock/gmock.h"
 #include "kernels/blur/params.h"
 #include "kernels/blur/tensor_taps.h"
-#include "kernels/blur/tile_work.h"
 #include "kernels/blur/work.h"
 #include "server/ops/blur/window.h"
 #include "tests/support/oracle.h"
@@ -64,9 +63,11 @@ TEST(BlurRounds, ScratchAndBandsStayBoundedAtTheLimits) {
   for (const BlurVariant& variant : BlurVariants()) {
     for (const Extent size : {Extent{65535, 1831}, Extent{1, 65535}, Extent{10954, 10954}}) {
       using enum BlurFamily;
-      const bool fused = variant.family == kTensor || variant.family == kShared;
-      const GaussianAxis axis = {.sigma = fused ? 5.0 : WorksInTiles(variant) ? 60.0 : 300.0};
-      const int16_t sample_bytes = variant.family == kPlanesDeep ? 2 : 1;
+      const bool planes = variant.family == kPlanes || variant.family == kPlanesDeep;
+      const bool fused = planes || variant.family == kTensor || variant.family == kShared;
+      const GaussianAxis axis = {.sigma = fused ? 3.0 : 300.0};
+      const int16_t sample_bytes =
+          variant.family == kPlanesDeep || variant.family == kDigits ? 2 : 1;
       uint8_t start;
       const BlurProblem problem = {
           .filter =
@@ -75,11 +76,11 @@ TEST(BlurRounds, ScratchAndBandsStayBoundedAtTheLimits) {
                   .filter,
           .input = {nullptr, size.width, size.height, RoundUp(4 * sample_bytes * size.width, 16), 4,
                     sample_bytes},
-          .masked = variant.family == kPlanesTwoWeights,
-          .weigh_by_alpha = variant.family == kWeighted || variant.family == kPlanesOneWeight ||
-                            variant.family == kPlanesTwoWeights,
+          .masked = variant.family == kDigits,
+          .weigh_by_alpha =
+              variant.family == kWeighted || variant.family == kPlanes || variant.family == kDigits,
           .rects = {{0, 0, size.width, size.height}}};
-      ASSERT_TRUE(CanServe(variant, problem.kind())) << variant.name;
+      ASSERT_TRUE(CanServe(variant, problem)) << variant.name;
       const int64_t scratch_bytes = BlurScratchBytes(variant, problem);
       ASSERT_LE(scratch_bytes, kMaxBlurScratchBytes);
       BlurProblem placed = problem;

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "server/backend/cpu/bands.h"
+#include "server/ops/step.h"
 #include "tests/support/chains.h"
 #include "tests/support/status_matchers.h"
 
@@ -24,6 +25,24 @@ std::string Repeated(std::string_view text, int count) {
   std::string all;
   while (count-- > 0) all += text;
   return all;
+}
+
+// The server would not start on a card otherwise.
+TEST(TuningClasses, EachCandidateServesTheTimedSamples) {
+  for (const TuningClass* of : AllTuningClasses()) {
+    const OpSample sample = of->samples().timed.back();
+    for (const Variant* variant : of->candidates) {
+      VariantChooser variants(kUntuned, variant->name);
+      ASSERT_OK(MakeStepOp(sample.step,
+                           {.input = sample.layout,
+                            .variants = &variants,
+                            .masked = sample.masked,
+                            .overlay = sample.overlay.value_or(ImageLayout())},
+                           {})
+                    .status());
+      EXPECT_FALSE(variants.has_unused_pin()) << of->name << ": " << variant->name;
+    }
+  }
 }
 
 // Plays the graph through, noting which buffer each byte of the workspace holds.

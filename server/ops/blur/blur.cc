@@ -30,10 +30,7 @@ class BlurFilter : public ImageFilter {
         weighted_(by_alpha_ || context.masked) {
     window_.filter.opaque_border = context.weighted_alpha;
     if (!context.on_gpu()) return;
-    choice_ = ChooseBlurVariant(*context.variants,
-                                KindOf(window_.filter, input_.channels(), input_.sample_bytes,
-                                       int{by_alpha_} + int{context.masked}),
-                                input_.size_bytes());
+    choice_ = ChooseBlurVariant(*context.variants, Problem({.input = input_.ViewAt(nullptr)}, {}));
   }
 
   Extent halo_pixels() const override {

@@ -30,36 +30,44 @@ constexpr BlurClass kClasses[] = {
     {"box to 511", 255, INT64_MAX, BlurFamily::kRunning, 301, 8},
     {"wider box", INT32_MAX, INT64_MAX, BlurFamily::kRunning, 601, 2},
     {"wider window", INT32_MAX, INT64_MAX, BlurFamily::kWide, 1201, 8},
-    {"weighted by alpha or mask", INT32_MAX, INT64_MAX, BlurFamily::kPlanesOneWeight, 31, 2},
-    {"weighted by alpha and mask", INT32_MAX, INT64_MAX, BlurFamily::kPlanesTwoWeights, 31, 2},
-    {"16-bit", INT32_MAX, INT64_MAX, BlurFamily::kPlanesDeep, 31, 2},
-    {"any other", INT32_MAX, INT64_MAX, BlurFamily::kTwoPass, 31, 2},
-    {"any other that is weighted", INT32_MAX, INT64_MAX, BlurFamily::kWeighted, 31, 2},
+    {"alpha or mask, window to 33", 16, INT64_MAX, BlurFamily::kPlanes, 31, 4},
+    {"alpha or mask, window to 65", 32, INT64_MAX, BlurFamily::kPlanes, 61, 1},
+    {"alpha or mask, window to 97", 48, INT64_MAX, BlurFamily::kPlanes, 91, 1},
+    {"alpha or mask, window to 129", 64, INT64_MAX, BlurFamily::kPlanes, 121, 1},
+    {"16-bit, window to 33", 16, INT64_MAX, BlurFamily::kPlanesDeep, 31, 1},
+    {"16-bit, window to 65", 32, INT64_MAX, BlurFamily::kPlanesDeep, 61, 1},
+    {"16-bit, window to 97", 48, INT64_MAX, BlurFamily::kPlanesDeep, 91, 1},
+    {"any other, on tensor cores", INT32_MAX, INT64_MAX, BlurFamily::kDigits, 131, 1},
+    {"any other", INT32_MAX, INT64_MAX, BlurFamily::kTwoPass, 31, 1},
+    {"any other that is weighted", INT32_MAX, INT64_MAX, BlurFamily::kWeighted, 31, 1},
 };
+
+// The running box keeps few threads busy on an image that is narrower than this.
+constexpr int kLeastRunningWidth = 64;
 
 OpSamples SamplesOf(const BlurClass& of) {
   using enum BlurFamily;
-  const bool masked = of.family == kPlanesTwoWeights;
-  const bool weighted = masked || of.family == kPlanesOneWeight || of.family == kWeighted;
+  const bool weighted = of.family == kPlanes || of.family == kDigits || of.family == kWeighted;
   const PixelFormat format = weighted ? PixelFormat::kRgba : PixelFormat::kRgb;
   const int depth_bytes = of.family == kTwoPass || of.family == kPlanesDeep ? 2 : 1;
-  const bool takes_either_depth = of.family == kTwoPass || of.family == kWeighted;
+  const bool takes_either_depth =
+      of.family == kDigits || of.family == kTwoPass || of.family == kWeighted;
   const auto sample = [&](Extent size, PixelFormat own_format, const char* border) {
-    return Sample({size.width, size.height, own_format, depth_bytes},
+    const ImageLayout layout = {size.width, size.height, own_format, depth_bytes};
+    return Sample(layout,
                   absl::StrCat(of.family == kRunning ? "box" : "gaussian",
                                " { size: ", of.sample_window, " } border: BORDER_", border,
                                weighted ? "" : " alpha: ALPHA_MODE_INDEPENDENT"),
-                  masked);
+                  /*masked=*/weighted && !layout.has_alpha());
   };
   OpSamples samples = {{
       sample({301, 277}, format, "REFLECT_101"),
       sample({1, 3}, format, "REFLECT"),
-      sample({87, 45}, format, "WRAP"),
-      Sample(
-          {173, 33, format, takes_either_depth ? 3 - depth_bytes : depth_bytes},
-          absl::StrCat("box { size: ", of.sample_window, " size_y: 3 } border: BORDER_REPLICATE"),
-          masked),
+      sample({87, 45}, PixelFormat::kRgb, "WRAP"),
       sample({65, 70}, PixelFormat::kGrayAlpha, "CONSTANT"),
+      Sample({173, 33, format, takes_either_depth ? 3 - depth_bytes : depth_bytes},
+             absl::StrCat(of.family == kPlanesDeep ? "gaussian" : "box",
+                          " { size: ", of.sample_window, " size_y: 3 } border: BORDER_REPLICATE")),
   }};
   samples.timed.assign(of.sample_count, sample({1920, 1080}, format, "REFLECT_101"));
   std::mt19937 random(2);
@@ -73,10 +81,11 @@ OpSamples SamplesOf(const BlurClass& of) {
 
 // Whether a variant serves the whole class, and is not built for a wider one.
 bool Suits(const BlurVariant& variant, const BlurClass& of) {
-  if (variant.family == BlurFamily::kShared) return of.max_radius <= kSharedMaxRadius;
+  if (variant.family == BlurFamily::kShared)
+    return of.family == BlurFamily::kTensor && of.max_radius <= kSharedMaxRadius;
   if (variant.family != of.family) return false;
   if (of.family == BlurFamily::kRunning) return (variant.reach > 255) == (of.max_radius > 255);
-  return of.family != BlurFamily::kTensor || (variant.reach == CeilDiv(of.max_radius, 16));
+  return variant.reach == 0 || variant.reach == CeilDiv(of.max_radius, 16);
 }
 
 // One for each of kClasses.
@@ -97,20 +106,24 @@ const std::vector<TuningClass>& Tunings() {
 
 }  // namespace
 
-BlurChoice ChooseBlurVariant(VariantChooser& chooser, const BlurKind& kind, int64_t image_bytes) {
+BlurChoice ChooseBlurVariant(VariantChooser& chooser, const BlurProblem& problem) {
   for (const BlurVariant& variant : BlurVariants()) {
-    if (chooser.has_pin() && CanServe(variant, kind) && chooser.TakePinned(variant))
+    if (chooser.has_pin() && CanServe(variant, problem) && chooser.TakePinned(variant))
       return {&variant, true};
   }
+  const ImageView& image = problem.input;
+  const int radius = std::max(problem.filter.x.radius(), problem.filter.y.radius());
   for (size_t i = 0; i < std::size(kClasses); ++i) {
-    if (std::max(kind.radius_x, kind.radius_y) > kClasses[i].max_radius ||
-        image_bytes > kClasses[i].max_image_bytes)
+    const BlurClass& of = kClasses[i];
+    if (radius > of.max_radius || int64_t{image.row_bytes()} * image.height > of.max_image_bytes ||
+        (of.family == BlurFamily::kRunning && image.width < kLeastRunningWidth))
       continue;
     const auto* tuned = static_cast<const BlurVariant*>(chooser.Tuned(Tunings()[i]));
-    if (tuned != nullptr && CanServe(*tuned, kind)) return {tuned, false};
+    if (tuned != nullptr && CanServe(*tuned, problem)) return {tuned, false};
   }
   // While the tuner is still at work. These two families run on every card.
-  const BlurFamily family = kind.weights > 0 ? BlurFamily::kWeighted : BlurFamily::kTwoPass;
+  const BlurFamily family =
+      problem.weigh_by_alpha || problem.masked ? BlurFamily::kWeighted : BlurFamily::kTwoPass;
   return {&*std::ranges::find(BlurVariants(), family, &BlurVariant::family), false};
 }
 

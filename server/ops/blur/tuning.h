@@ -13,7 +13,7 @@ struct BlurChoice {
 
 // The pinned variant if it can serve the blur. Otherwise the winner of the narrowest class whose
 // winner can.
-BlurChoice ChooseBlurVariant(VariantChooser& chooser, const BlurKind& kind, int64_t image_bytes);
+BlurChoice ChooseBlurVariant(VariantChooser& chooser, const BlurProblem& problem);
 
 TuningClasses BlurTuning();
 
