@@ -7,29 +7,30 @@
 namespace gridfill::codec {
 namespace {
 
-template <typename Sample>
-void Draw(const ImageLayout& layout, int pixels, const uint8_t* in, bool has_alpha, bool blend,
-          uint8_t* out) {
+// `In` and `Out` are PixelTypes, which differ at most in having alpha.
+template <typename In, typename Out>
+void Draw(int pixels, const uint8_t* in, bool blend, uint8_t* out) {
+  using Sample = Out::Sample;
   constexpr uint64_t kFull = std::numeric_limits<Sample>::max();
-  const int colors = layout.channels() >= 3 ? 3 : 1;
-  const size_t in_bytes = (colors + has_alpha) * sizeof(Sample);
-  const size_t out_bytes = layout.pixel_bytes();
-  for (int x = 0; x < pixels; ++x, in += in_bytes, out += out_bytes) {
+  constexpr int kColors = Out::kChannels >= 3 ? 3 : 1;
+  constexpr size_t kInBytes = In::kChannels * sizeof(Sample);
+  constexpr size_t kOutBytes = Out::kChannels * sizeof(Sample);
+  for (int x = 0; x < pixels; ++x, in += kInBytes, out += kOutBytes) {
     Sample over[4] = {kFull, kFull, kFull, kFull};
-    std::memcpy(over, in, in_bytes);
-    const uint64_t alpha = over[colors];
+    std::memcpy(over, in, kInBytes);
+    const uint64_t alpha = over[kColors];
     if (blend && alpha == 0) continue;
     if (blend && alpha != kFull) {
       Sample under[4] = {kFull, kFull, kFull, kFull};
-      std::memcpy(under, out, out_bytes);
-      const uint64_t under_weight = under[colors] * (kFull - alpha);
+      std::memcpy(under, out, kOutBytes);
+      const uint64_t under_weight = under[kColors] * (kFull - alpha);
       const uint64_t weight = alpha * kFull + under_weight;
-      for (int c = 0; c < colors; ++c) {
+      for (int c = 0; c < kColors; ++c) {
         over[c] = (over[c] * alpha * kFull + under[c] * under_weight + weight / 2) / weight;
       }
-      over[colors] = (weight + kFull / 2) / kFull;
+      over[kColors] = (weight + kFull / 2) / kFull;
     }
-    std::memcpy(out, over, out_bytes);
+    std::memcpy(out, over, kOutBytes);
   }
 }
 
@@ -40,8 +41,10 @@ uint8_t* Canvas::RowStart(int y) const {
 }
 
 void Canvas::Clear(uint8_t* start, int64_t pixels) const {
-  const int pixel_bytes = layout_.pixel_bytes();
-  for (int64_t i = 0; i < pixels; ++i) std::memcpy(start + i * pixel_bytes, &blank_, pixel_bytes);
+  WithPixelType(layout_.ViewAt(nullptr), [&]<typename Type>(Type) {
+    constexpr size_t kBytes = Type::kChannels * sizeof(typename Type::Sample);
+    for (int64_t i = 0; i < pixels; ++i) std::memcpy(start + i * kBytes, &blank_, kBytes);
+  });
 }
 
 void Canvas::StartFrame(Rect rect, Disposal disposal) {
@@ -62,8 +65,12 @@ void Canvas::StartFrame(Rect rect, Disposal disposal) {
 }
 
 void Canvas::DrawRow(int y, const uint8_t* row, bool has_alpha, bool blend) {
-  const auto draw = layout_.sample_bytes == 1 ? Draw<uint8_t> : Draw<uint16_t>;
-  draw(layout_, rect_.width, row, has_alpha, blend, RowStart(y));
+  WithPixelType(layout_.ViewAt(nullptr), [&]<typename Out>(Out) {
+    constexpr int kColors = Out::kChannels >= 3 ? 3 : 1;
+    const auto draw = has_alpha ? Draw<PixelType<typename Out::Sample, kColors + 1>, Out>
+                                : Draw<PixelType<typename Out::Sample, kColors>, Out>;
+    draw(rect_.width, row, blend, RowStart(y));
+  });
 }
 
 FramePair PairAt(const ImageLayout& layout, const uint8_t* frames, int index) {
