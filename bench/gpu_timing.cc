@@ -86,12 +86,14 @@ absl::StatusOr<GpuTimer::Ours> GpuTimer::OursUs(SampleWork& work, Timed timed) {
 absl::Status GpuTimer::CompareWithAll(SampleWork& work, const std::vector<std::string>& names,
                                       std::string_view row) {
   ASSIGN_OR_RETURN(Ours best, OursUs(work));
+  const std::string chosen = best.variants;
   std::string best_name;
   for (const std::string& name : names) {
     const absl::StatusOr<Ours> other = Time(work, name, Timed::kLaunchPath);
     if (absl::IsInvalidArgument(other.status())) continue;  // it cannot serve this work
     RETURN_IF_ERROR(other.status());
-    if (other->time_us >= best.time_us) continue;
+    // The tuner's own choice differs from itself only by noise.
+    if (other->time_us >= best.time_us || other->variants == chosen) continue;
     best = *other;
     best_name = name;
   }

@@ -183,16 +183,31 @@ class ServiceRows {
     return SmallBeside("extra_small_beside_unmarked", FileCall(jpeg_).requests, /*bulk=*/false);
   }
 
-  // The same beside progressive JPEGs, whose kernels run for tens of milliseconds.
-  absl::Status BesideProgressive() {
-    if (!results_.WantsAny(
-            {"extra_small_beside_progressive_bulk", "extra_small_beside_progressive"}))
-      return absl::OkStatus();
-    const EverydayJob& job =
-        *std::ranges::find(EverydayJobs(), "everyday_progressive", &EverydayJob::row);
-    const std::vector<std::string> work = FileCall(job.make(photo_)).requests;
-    RETURN_IF_ERROR(SmallBeside("extra_small_beside_progressive_bulk", work, /*bulk=*/true));
-    return SmallBeside("extra_small_beside_progressive", work, /*bulk=*/false);
+  // The same beside files whose decoders' kernels run for tens of milliseconds.
+  absl::Status BesideLongDecoders() {
+    for (const std::string_view name : {"progressive", "png_screenshot"}) {
+      const std::string row = absl::StrCat("extra_small_beside_", name);
+      if (!results_.WantsAny({row, row + "_bulk"})) continue;
+      const std::vector<std::string> work = FileCall(EverydayWork(name)).requests;
+      RETURN_IF_ERROR(SmallBeside(row + "_bulk", work, /*bulk=*/true));
+      RETURN_IF_ERROR(SmallBeside(row, work, /*bulk=*/false));
+    }
+    return absl::OkStatus();
+  }
+
+  // With --max_batch=1, the host decodes every PNG.
+  absl::Status LonePngs() {
+    for (const std::string_view name : {"png_screenshot", "png_alpha"}) {
+      const std::string row = absl::StrCat("extra_lone_", name, "_vs_host");
+      if (!results_.Wants(row)) continue;
+      const FileWork work = EverydayWork(name);
+      ASSIGN_OR_RETURN(const ChildServer* server, DefaultServer());
+      ASSIGN_OR_RETURN(const LoadReport lone, Load(*server, work, 1));
+      ASSIGN_OR_RETURN(const auto unbatched, StartServer(options_.backend, {"--max_batch=1"}));
+      ASSIGN_OR_RETURN(const LoadReport peer, Load(*unbatched, work, 1));
+      results_.AddTimes(row, lone.p50_us, peer.p50_us, Remark(lone));
+    }
+    return absl::OkStatus();
   }
 
   absl::Status Raw() {
@@ -239,6 +254,11 @@ class ServiceRows {
   }
 
  private:
+  FileWork EverydayWork(std::string_view name) const {
+    return std::ranges::find(EverydayJobs(), absl::StrCat("everyday_", name), &EverydayJob::row)
+        ->make(photo_);
+  }
+
   absl::Status SmallBeside(const std::string& row, const std::vector<std::string>& requests,
                            bool bulk, const std::string& method = "Blur") {
     if (!results_.Wants(row)) return absl::OkStatus();
@@ -305,7 +325,8 @@ absl::Status RunServiceRows(const ServiceOptions& options, Results& results) {
   RETURN_IF_ERROR(rows.Raw());
   RETURN_IF_ERROR(rows.Local());
   RETURN_IF_ERROR(rows.BesideBaseline());
-  RETURN_IF_ERROR(rows.BesideProgressive());
+  RETURN_IF_ERROR(rows.BesideLongDecoders());
+  RETURN_IF_ERROR(rows.LonePngs());
   return rows.Overload();
 }
 

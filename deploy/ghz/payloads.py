@@ -76,6 +76,30 @@ def three_sizes(rng: np.random.Generator) -> Iterator[Message]:
         )
 
 
+def resized(
+    pictures: Iterable[Image.Image], resize: pb.Resize, output: pb.Output
+) -> Iterator[Message]:
+    branch = pb.Branch(steps=[pb.Step(resize=resize)], output=output)
+    for picture in pictures:
+        yield pb.ProcessRequest(image=blur(picture, "jpeg", 0).image, outputs=[branch])
+
+
+def webp(rng: np.random.Generator) -> Iterator[Message]:
+    output = pb.Output(format=pb.IMAGE_FORMAT_WEBP, quality=80)
+    return resized((photo(rng, 1920, 1080) for _ in range(4)), pb.Resize(max_width=800), output)
+
+
+def avif(rng: np.random.Generator) -> Iterator[Message]:
+    output = pb.Output(format=pb.IMAGE_FORMAT_AVIF, quality=50)
+    return resized((photo(rng, 1920, 1080) for _ in range(4)), pb.Resize(max_width=800), output)
+
+
+def dataset(rng: np.random.Generator) -> Iterator[Message]:
+    square = pb.Resize(max_width=224, max_height=224, fit=pb.FIT_COVER)
+    output = pb.Output(format=pb.IMAGE_FORMAT_RAW)
+    return resized((photo(rng, 500, 375) for _ in range(32)), square, output)
+
+
 def raw(rng: np.random.Generator) -> Iterator[Message]:
     yield blur(photo(rng, 1920, 1080), "raw", 5)
 
@@ -107,6 +131,9 @@ SCENARIOS: dict[str, Callable[[np.random.Generator], Iterable[Message]]] = {
     "jpeg-1080p": jpeg_1080p,
     "web-mix": web_mix,
     "three-sizes": three_sizes,
+    "webp": webp,
+    "avif": avif,
+    "dataset": dataset,
     "raw": raw,
     "mixed": mixed,
     "matmul": matmul,
