@@ -19,7 +19,7 @@ import reference
 from gridfill import GridfillError, Steps
 from gridfill.v1 import gridfill_pb2 as pb
 from harness import BACKEND, Server, eventually, noise, raw_request
-from pictures import saved, viewed
+from pictures import opened, saved, smooth, viewed
 
 
 def one_call(server, rng):
@@ -31,6 +31,10 @@ def one_call(server, rng):
             "jpeg",
             "chain",
             "png",
+            "png source",
+            "webp",
+            "avif",
+            "animation",
             "progressive",
             "regions",
             "matmul",
@@ -63,6 +67,28 @@ def one_call(server, rng):
     elif kind == "png":
         reply = server.client.blur(image, sigma=sigma, format="png").data
         assert (viewed(reply) == cv2.GaussianBlur(image, (0, 0), sigma)).all()
+    elif kind == "png source":
+        pixels = np.dstack([image, noise(rng, *image.shape[:2], 1)])
+        pixels[..., 3] |= rng.choice(np.array([0, 255], "u1"))
+        file = saved(Image.fromarray(image).quantize() if rng.random() < 0.3 else pixels, "PNG")
+        steps = Steps().gaussian(sigma).output(format="raw")
+        result = server.client.process(file, steps)
+        pixels = np.array(opened(file).convert("RGBA" if result.source.has_alpha else "RGB"))
+        assert (result[0].array == server.client.process(pixels, steps)[0].array).all()
+        return f"{kind} ({result.metrics.decoder})"
+    elif kind in ("webp", "avif"):
+        pixels = smooth(rng, *image.shape[:2])
+        steps = Steps().output(format=str(kind), quality=80)
+        result = server.client.process(pixels, steps)
+        shown = cv2.imdecode(np.frombuffer(result[0].data, "u1"), cv2.IMREAD_COLOR)[..., ::-1]
+        assert cv2.absdiff(shown, pixels).mean() < 8
+        assert result[0].data == server.client.process(pixels, steps)[0].data
+        return f"{kind} ({result.metrics.encoder})"
+    elif kind == "animation":
+        first, *rest = (Image.fromarray(smooth(rng, 60, 80)) for _ in range(4))
+        file = saved(first, "GIF", save_all=True, append_images=rest, duration=50)
+        (result,) = server.client.process(file, Steps().resize(40).output(format="webp"))
+        assert (opened(result.data).size, opened(result.data).n_frames) == ((40, 30), 4)
     elif kind == "progressive":
         # So many at once that the host leaves some to the GPU.
         file = saved(image, "JPEG", progressive=True)
@@ -86,8 +112,11 @@ def one_call(server, rng):
     elif kind == "cancelled":
         with contextlib.suppress(grpc.RpcError):
             steps = [{"turn": {"degrees": 90}}, {"gaussian": {"sigma": sigma}}] * 3
-            file = saved(image, "JPEG", progressive=rng.random() < 0.5)
-            request = pb.ProcessRequest(image={"encoded": file}, steps=steps)
+            file = saved(image, rng.choice(["JPEG", "PNG"]), progressive=rng.random() < 0.5)
+            output = {"format": f"IMAGE_FORMAT_{rng.choice(['JPEG', 'PNG', 'WEBP', 'AVIF'])}"}
+            request = pb.ProcessRequest(
+                image={"encoded": file}, steps=steps, outputs=[{"output": output}]
+            )
             server.method("Process")(request, timeout=rng.uniform(0, 0.01))
     else:
         file = cv2.imencode(".jpg", image)[1].tobytes()
@@ -105,7 +134,7 @@ def one_call(server, rng):
 
 def main(seconds):
     # The budget is small, so that calls also wait, and are cancelled while they do.
-    limits = "--max_work_mib=16", "--max_message_mib=4", "--max_megapixels=1", "--threads=2"
+    limits = "--max_work_mib=48", "--max_message_mib=4", "--max_megapixels=1", "--threads=2"
     with Server(*limits) as server, ThreadPoolExecutor(16) as pool:
         deadline = time.monotonic() + seconds
 
