@@ -126,7 +126,14 @@ GRIDFILL_HD AdlerSums SumPiece(const DeflateParams& p, int piece) {
   const int end = p.PieceStart(piece + 1);
   uint32_t bytes = 0;
   uint32_t weighted = 0;
-  for (int at = p.PieceStart(piece); at < end; ++at) weighted += bytes += p.stream[at];
+  int at = p.PieceStart(piece);
+  // Each load of a warp touches 32 lines of memory, so they are few and wide.
+  for (; at + 8 <= end; at += 8) {
+    const auto eight = Bytes<8>::At(p.stream + at);
+    GRIDFILL_UNROLL
+    for (int i = 0; i < 8; ++i) weighted += bytes += eight[i];
+  }
+  for (; at < end; ++at) weighted += bytes += p.stream[at];
   return {bytes, (weighted + uint64_t{bytes} * (p.size_bytes() - end)) % kAdlerModulus};
 }
 

@@ -22,9 +22,11 @@ bool Budget::Claim::TryTake(int64_t bytes) {
   Budget& budget = budget_;
   absl::MutexLock lock(budget.mutex_);
   Entry& entry = budget.EntryFor(id_, caller_);
-  const bool free = budget.turns_.empty() && budget.held_bytes_ + bytes <= budget.capacity_bytes_ &&
-                    budget.WithinHalf(entry.line->connection->held_bytes, bytes) &&
-                    (!caller_.bulk || budget.WithinHalf(budget.bulk_bytes_, bytes));
+  const auto others = [&](int64_t held_bytes) { return held_bytes - entry.bytes; };
+  const bool free = budget.turns_.empty() &&
+                    others(budget.held_bytes_) + bytes <= budget.capacity_bytes_ &&
+                    budget.WithinHalf(others(entry.line->connection->held_bytes), bytes) &&
+                    (!caller_.bulk || budget.WithinHalf(others(budget.bulk_bytes_), bytes));
   if (free) budget.Hold(entry, bytes);
   return free;
 }

@@ -48,9 +48,9 @@ class Budget {
     Claim& operator=(const Claim&) = delete;
     ~Claim() { budget_.Remove(id_); }
 
-    // These two are for an empty claim, and `bytes` is at most the whole budget.
-    // Succeeds if there is room and nobody waits.
+    // The claim then holds `bytes` in all. Succeeds if there is room and nobody waits.
     bool TryTake(int64_t bytes);
+    // For an empty claim. `bytes` is at most the whole budget.
     void Await(int64_t bytes, Clock::time_point give_up_at, Decided decided);
     // Ends a wait, if there is one.
     void Withdraw();

@@ -22,6 +22,9 @@ class GpuDecoder {
   virtual Graph::BufferId AddTo(Graph& graph, std::span<const Rect> parts,
                                 VariantChooser& variants) = 0;
 
+  // If true, the steps may take the picture to be opaque. The decoder fails if it is not.
+  virtual bool checks_opaque() const { return false; }
+
   // Not 0 if the host must do most of the work first, with RunHostPart. That takes this memory.
   virtual int64_t host_part_bytes() const { return 0; }
   virtual absl::Status RunHostPart(ShouldStop /*should_stop*/) { return absl::OkStatus(); }
@@ -34,9 +37,11 @@ struct Decoding {
 
   std::shared_ptr<GpuDecoder> decoder;  // null for the host
   std::string_view refusal;
-  // Set if a free core is quicker at this file, but the GPU can take it when the cores are busy.
-  // It is slow, and may still give null.
-  std::shared_ptr<GpuDecoder> (*when_busy)(absl::Cord& file) = nullptr;
+  // Set if either side can decode the file, so that the load may choose. It is slow, and may still
+  // give null.
+  std::shared_ptr<GpuDecoder> (*optional)(absl::Cord& file, const FileInfo& header,
+                                          bool gains_from_opaque) = nullptr;
+  bool optional_is_quicker = false;  // than a free core, for a call that is alone
 };
 
 // How one result leaves the graph, and what the host then does with it.

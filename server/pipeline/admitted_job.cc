@@ -84,6 +84,12 @@ absl::Status AdmittedJob::Recharge(int64_t bytes) {
   return absl::OkStatus();
 }
 
+bool AdmittedJob::TryRecharge(int64_t bytes) {
+  if (!claim_.TryTake(bytes + kBookkeepingBytes)) return false;
+  charged_bytes_ = bytes + kBookkeepingBytes;
+  return true;
+}
+
 void AdmittedJob::ChargeForReply(int64_t bytes) {
   if (place_ != nullptr) place_->Resize(0);
   claim_.Resize(charged_bytes_ = bytes + kBookkeepingBytes, /*waits_for_caller=*/true);

@@ -40,6 +40,8 @@ class AdmittedJob : public Job {
   // For an admitted job whose needs have changed. It has done part of its work, so it is not sent
   // back to wait. Its new charge may pass the budget for a moment.
   absl::Status Recharge(int64_t bytes);
+  // The same, unless the budget has no room or others wait for it.
+  bool TryRecharge(int64_t bytes);
   // Once only its reply is left, so that a slow reader holds no more of the budget than that.
   void ChargeForReply(int64_t bytes);
 

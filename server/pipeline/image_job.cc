@@ -107,21 +107,32 @@ Stage ImageJob::SeekAdmission() {
   return Admit(plan_.memory_bytes, plan_.cost_ns);
 }
 
-// Some files go to the GPU only when the cores are busy. Both sides give the same pixels.
+// Either side can decode some files, to the same pixels. A call that is alone takes the quicker
+// side. Other calls take the host's free cores first, and then the GPU.
 Stage ImageJob::ChooseDecoder() {
   next_ = &ImageJob::ReadPixels;
-  if (plan_.decoding.when_busy == nullptr || !pipeline().backend->info().takes_long_work)
+  if (plan_.decoding.optional == nullptr || !pipeline().backend->info().takes_long_work)
     return nullptr;
-  std::atomic<int>& decodes = pipeline().optional_decodes;
-  host_core_ = Lease([&decodes] { --decodes; });
-  if (++decodes <= pipeline().MostOptionalDecodes(bulk())) return nullptr;
-  host_core_.Reset();
+  if (!plan_.decoding.optional_is_quicker || !pipeline().IsQuiet()) {
+    std::atomic<int>& decodes = pipeline().optional_decodes;
+    host_core_ = Lease([&decodes] { --decodes; });
+    if (++decodes <= pipeline().MostOptionalDecodes(bulk())) return nullptr;
+    host_core_.Reset();
+  }
   CountWorkAs(StageClock::kDecode);
-  return pipeline().headers.MakeTask([this] {
-    Input& picture = inputs_[0];
-    picture.decoder_when_busy = plan_.decoding.when_busy(picture.file);
-    return picture.decoder_when_busy != nullptr ? ReplanAdmitted() : absl::OkStatus();
-  });
+  return pipeline().headers.MakeTask([this] { return TryGpuDecoder(); });
+}
+
+// It needs more memory than the job was admitted with, so it is taken only if that is free.
+absl::Status ImageJob::TryGpuDecoder() {
+  Input& picture = inputs_[0];
+  picture.chosen_decoder =
+      plan_.decoding.optional(picture.file, *picture.header, plan_.gains_from_opaque);
+  if (picture.chosen_decoder == nullptr) return absl::OkStatus();
+  if (Replan().ok() && TryRecharge(plan_.memory_bytes)) return absl::OkStatus();
+  picture.chosen_decoder = nullptr;
+  plan_.host_ends[0] = "memory";
+  return Replan();
 }
 
 Stage ImageJob::ReadPixels() {

@@ -47,6 +47,7 @@ class ImageJob : public AdmittedJob {
   absl::Status ProbeAndPlan();
   absl::Status Replan();
   absl::Status ReplanAdmitted();
+  absl::Status TryGpuDecoder();
   absl::Status ReadPixelsOf(Input& input);
   void CountCodecs();
 

@@ -35,6 +35,9 @@ struct Pipeline {
     return std::max(host_threads * (bulk ? 1 : 3) / 4, 1);
   }
 
+  // A lone caller's last job may still be sending its reply.
+  bool IsQuiet() const { return live_jobs <= 2; }
+
   const Limits limits;
   const int host_threads;
   std::atomic<int64_t> live_jobs = 0;

@@ -31,13 +31,13 @@ struct Input {
   // What to put before an error in its file, such as "steps[2].mask: ". Empty for the picture.
   std::string error_prefix;
   absl::Cord file;
-  std::optional<FileInfo> header;                 // once a file has been probed
-  std::shared_ptr<GpuDecoder> decoder_when_busy;  // set once Decoding::when_busy has been taken up
-  ImageLayout layout;                             // as stored; a file's is known from then on
-  HostRows pixels;                                // a file's are empty until the host decodes it
-  std::vector<HostRows> later_frames;             // likewise, for an animation
-  HostRows shown;                                 // an overlay's pixels, once ShowOverlay has run
-  bool opaque = false;                            // every pixel has been seen to be opaque
+  std::optional<FileInfo> header;              // once a file has been probed
+  std::shared_ptr<GpuDecoder> chosen_decoder;  // set once Decoding::optional has been taken up
+  ImageLayout layout;                          // as stored; a file's is known from then on
+  HostRows pixels;                             // a file's are empty until the host decodes it
+  std::vector<HostRows> later_frames;          // likewise, for an animation
+  HostRows shown;                              // an overlay's pixels, once ShowOverlay has run
+  bool opaque = false;                         // every pixel has been seen to be opaque
 };
 
 // The picture comes first. Checks the chain's own limits and its raw images, and reads no file.

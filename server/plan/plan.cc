@@ -81,6 +81,7 @@ class Planner {
 
   absl::StatusOr<Plan> Run() && {
     Image image = {AddStoredPicture(), Footprint(picture_), picture_.opaque};
+    image.opaque |= plan_.decoding.decoder != nullptr && plan_.decoding.decoder->checks_opaque();
     RETURN_IF_ERROR(AddSteps(request_.steps(), -1, image));
     for (int i = 0; i < request_.outputs_size(); ++i) {
       Image branch = image;
@@ -122,7 +123,7 @@ class Planner {
     if (variants_ && picture_.header && decoding.refusal.empty()) {
       const auto plan_decoding = GpuCodecOf(picture_.header->format).plan_decoding;
       if (plan_decoding != nullptr) decoding = plan_decoding(picture_.file, *picture_.header);
-      if (picture_.decoder_when_busy != nullptr) decoding = {picture_.decoder_when_busy};
+      if (picture_.chosen_decoder != nullptr) decoding = {picture_.chosen_decoder};
     }
     if (decoding.decoder == nullptr) return graph().AddFeed(picture_.layout, picture_.pixels);
     return decoding.decoder->AddTo(graph(), plan_.StoredParts(picture_), *variants());

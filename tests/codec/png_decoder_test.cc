@@ -3,6 +3,7 @@
 
 #include "kernels/png/decode/decode.h"
 #include "server/codec/codec.h"
+#include "server/formats/png/stream.h"
 #include "tests/codec/expect.h"
 #include "tests/codec/random_jpegs.h"
 #include "tests/codec/random_pngs.h"
@@ -29,6 +30,35 @@ TEST(PngDecoder, GivesThePixelsOfEveryKindOfBlockAndFilter) {
     ++decoded;
   }
   EXPECT_GT(decoded, 180);
+}
+
+TEST(PngDecoder, IndicesAndTheirColorsGiveTheHostsPixels) {
+  std::mt19937 random(4);
+  for (int i = 0; i < 200; ++i) {
+    const std::string file = RandomIndexedPng({1 + i % 61, 1 + i % 7}, random);
+    const FileInfo info = Probe(file, INT64_MAX).value();
+    std::vector<uint8_t> hosts(info.layout.size_bytes());
+    ASSERT_TRUE(Decode(file, info, hosts.data(), Never).ok()) << i;
+    const auto stream = codec::StreamOf(file, std::any_cast<codec::PngRows>(info.details)).value();
+    const int bits = stream.rows.index_bits, channels = info.layout.channels();
+    const std::vector<uint8_t> rows = ModelDecodePng(file).value().pixels;
+    for (int at = 0; bits > 0 && at < std::ssize(hosts); ++at) {
+      const int x = at / channels % info.layout.width, y = at / channels / info.layout.width;
+      const int byte = rows[y * stream.rows.layout.width + x * bits / 8];
+      const uint32_t color = stream.colors[(byte >> (8 - bits - x * bits % 8)) % (1 << bits)];
+      ASSERT_EQ(color >> 8 * (at % channels) & 255, hosts[at]) << i;
+    }
+  }
+}
+
+TEST(PngDecoder, SeesWhetherTheFirstPixelIsOpaqueUnderAnyFilter) {
+  const ImageLayout layout = {2, 1, PixelFormat::kGrayAlpha};
+  for (int filter = 0; filter < 5; ++filter) {
+    for (const int alpha : {0, 254, 255}) {
+      const std::string file = PngAround(layout, Deflate(Big(1, {filter, 255, alpha, 255, 255})));
+      EXPECT_EQ(codec::StreamOf(file, {layout}).value().StartsOpaque(), alpha == 255);
+    }
+  }
 }
 
 TEST(PngDecoder, ResolvesOneLongRun) {

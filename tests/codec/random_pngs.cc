@@ -7,6 +7,7 @@
 
 #include "kernels/png/decode/decode.h"
 #include "server/codec/byte_order.h"
+#include "server/codec/codec.h"
 #include "server/formats/png/chunks.h"
 #include "server/formats/png/stream.h"
 
@@ -49,6 +50,29 @@ std::string RandomStream(std::string_view bytes, int parts, std::mt19937& random
   return out;
 }
 
+std::string RandomIndexedPng(Extent size, std::mt19937& random) {
+  const auto noise = [&](size_t count) {
+    std::string bytes(count, 0);
+    for (char& byte : bytes) byte = static_cast<char>(random());
+    return bytes;
+  };
+  const int bits = 1 << random() % 4;
+  const bool listed = random() % 3 > 0;
+  std::string file = std::string(codec::kPngSignature) +
+                     codec::Chunk("IHDR", Big(4, {size.width, size.height}) +
+                                              Big(1, {bits, listed ? 3 : 0, 0, 0, 0}));
+  if (listed) file += codec::Chunk("PLTE", noise(3 * (1 + random() % (1 << bits))));
+  for (int i = static_cast<int>(random() % 3); i > 0; --i) {
+    file += codec::Chunk("tRNS", listed ? noise(1 + random() % (1 << bits))
+                                        : Big(2, {static_cast<int64_t>(random() % (1 << bits))}));
+  }
+  const Picture rows = Paint({CeilDiv(size.width * bits, 8), size.height}, [&](int, int, int) {
+    return random() % 4 == 0 ? random() % 256 : 0x1B;
+  });
+  return file + codec::Chunk("IDAT", Deflate(FilteredRows(rows, random))) +
+         codec::Chunk("IEND", "");
+}
+
 std::string PngAround(const ImageLayout& layout, std::string_view stream) {
   const int type = (layout.channels() >= 3 ? 2 : 0) + (layout.has_alpha() ? 4 : 0);
   std::string file =
@@ -60,9 +84,10 @@ std::string PngAround(const ImageLayout& layout, std::string_view stream) {
 }
 
 std::optional<ModelledPng> ModelDecodePng(std::string_view file) {
-  const std::optional<codec::PngStream> stream = codec::StreamOf(file);
+  const auto rows = std::any_cast<codec::PngRows>(Probe(file, INT64_MAX).value().details);
+  const std::optional<codec::PngStream> stream = codec::StreamOf(file, rows);
   if (!stream) return std::nullopt;
-  const ImageLayout& layout = stream->layout;
+  const ImageLayout& layout = rows.layout;
   // Each buffer is just as large as the contract says, so that a sanitizer sees any stray access.
   std::vector<uint8_t> deflated(RoundUp<size_t>(stream->deflated.size(), 4), 0xA5);
   std::ranges::copy(stream->deflated, deflated.begin());

@@ -16,10 +16,13 @@ std::string FilteredRows(const Picture& picture, std::mt19937& random);
 // A zlib stream whose level and strategy change `parts` times, so it has every kind of block.
 std::string RandomStream(std::string_view bytes, int parts, std::mt19937& random);
 std::string PngAround(const ImageLayout& layout, std::string_view stream);
+// Grey or with a palette, of 1 to 8 bits. The palette may lack some indices, and there may be two
+// tRNS chunks or one that is too long.
+std::string RandomIndexedPng(Extent size, std::mt19937& random);
 
 struct ModelledPng {
   uint64_t report;
-  std::vector<uint8_t> pixels;
+  std::vector<uint8_t> pixels;  // or packed indices
 };
 // Nothing if the host would not hand the file to the GPU.
 std::optional<ModelledPng> ModelDecodePng(std::string_view file);

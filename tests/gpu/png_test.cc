@@ -68,6 +68,48 @@ TEST_F(Png, DecodesGoodFilesBesideDamagedOnes) {
   EXPECT_GE(ExpectTheModelsPixels(files), 10);
 }
 
+TEST_F(Png, DecodesIndicesToTheHostsPixels) {
+  const TuningTable untuned;
+  std::vector<std::unique_ptr<Planned>> plans;
+  std::vector<std::string> expected;
+  for (int i = 0; i < 16; ++i) {
+    v1::ProcessRequest request = ParseRequest("outputs { output { format: IMAGE_FORMAT_RAW } }");
+    const std::string file = RandomIndexedPng({Between(400, 450), Between(330, 360)}, random);
+    request.mutable_image()->set_encoded(file);
+    plans.push_back(Planned::Make(request, {.gpu_tuning = &untuned}).value());
+    ASSERT_TRUE(plans.back()->plan.decoding.all_on_gpu());
+    const FileInfo info = Probe(file, INT64_MAX).value();
+    std::string& pixels = expected.emplace_back(info.layout.size_bytes(), 0);
+    ASSERT_OK(Decode(file, info, reinterpret_cast<uint8_t*>(pixels.data()), [] { return false; }));
+  }
+  RunOnPoisonedMemory(plans);
+  for (size_t i = 0; i < plans.size(); ++i) {
+    if (plans[i]->plan.graph.Failure() == "blocks") continue;  // noise may never fall into step
+    EXPECT_TRUE(plans[i]->Finish()[0] == expected[i]) << i;
+  }
+}
+
+TEST_F(Png, DecodesAsOpaqueOnlyIfNoPixelIsTranslucent) {
+  const TuningTable untuned;
+  const Point odd_ones[] = {{-1, -1}, {0, 0}, {1, 0}, {300, 270}, {257, 31}};
+  std::vector<std::unique_ptr<Planned>> plans;
+  for (const Point odd : odd_ones) {
+    const Picture picture = Paint({301, 271, PixelFormat::kRgba}, [&](int x, int y, int c) {
+      return c < 3 ? x % 200 : x == odd.x && y == odd.y ? 254 : 255;
+    });
+    v1::ProcessRequest request = ParseRequest(
+        "steps { gaussian { sigma: 2 } } outputs { output { format: IMAGE_FORMAT_RAW } }");
+    request.mutable_image()->set_encoded(
+        PngAround(picture.layout, Deflate(FilteredRows(picture, random))));
+    plans.push_back(Planned::Make(request, {.gpu_tuning = &untuned}).value());
+  }
+  RunOnPoisonedMemory(plans);
+  for (size_t i = 0; i < plans.size(); ++i) {
+    EXPECT_EQ(plans[i]->plan.decoding.decoder->checks_opaque(), i != 1) << i;
+    EXPECT_EQ(plans[i]->plan.graph.Failure(), i < 2 ? "" : "alpha") << i;
+  }
+}
+
 TEST_F(Png, LargeLaunchesDecodeThinFlatAndLargePictures) {
   std::vector<std::string> files = {PngAround({6000, 6000}, Deflate(std::string(6001 * 6000, 2)))};
   for (const ImageLayout& layout : {ImageLayout{1, 65535, PixelFormat::kRgb},

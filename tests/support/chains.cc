@@ -217,8 +217,10 @@ absl::StatusOr<std::unique_ptr<Planned>> Planned::Make(v1::ProcessRequest reques
   RETURN_IF_ERROR(ProbeAll(planned->inputs, options.max_pixels));
   Plan& plan = planned->plan;
   ASSIGN_OR_RETURN(plan, MakePlan(planned->chain, planned->inputs, options));
-  if (plan.decoding.when_busy != nullptr) {
-    planned->inputs[0].decoder_when_busy = plan.decoding.when_busy(planned->inputs[0].file);
+  if (plan.decoding.optional != nullptr) {
+    Input& picture = planned->inputs[0];
+    picture.chosen_decoder =
+        plan.decoding.optional(picture.file, *picture.header, plan.gains_from_opaque);
     ASSIGN_OR_RETURN(plan, MakePlan(planned->chain, planned->inputs, options));
   }
   for (Input& input : planned->inputs) {

@@ -67,6 +67,16 @@ class BudgetTest : public testing::Test {
   std::list<Request> requests;
 };
 
+TEST(Budget, AClaimGrowsOnlyIntoFreeRoom) {
+  Budget budget(100);
+  Budget::Claim first(budget, {"a"}), second(budget, {"b"});
+  ASSERT_TRUE(first.TryTake(30) && second.TryTake(30));
+  EXPECT_FALSE(first.TryTake(71));
+  EXPECT_EQ(budget.held_bytes(), 60);
+  EXPECT_TRUE(first.TryTake(70));
+  EXPECT_EQ(budget.held_bytes(), 100);
+}
+
 TEST(Budget, MembersShareTheTurnsOfTheirConnection) {
   Budget budget(1);
   std::string granted;

@@ -26,6 +26,16 @@ struct InflateShared {
   int from_first_moved;
   int from_first_stop;
   uint32_t fault;
+
+  // A thread leaves a long copy here, for several threads to write together.
+  struct Copy {
+    int cell;
+    uint16_t size_bytes;
+    uint16_t distance;
+  };
+  static constexpr int kMostCopies = 1024;
+  Copy copies[kMostCopies];
+  uint32_t offered_copies;  // with those that found no room
 };
 
 // Every thread of the block has one, and they all hold the same.
@@ -51,6 +61,7 @@ class Inflater {
   // These keep the time linear in the stream's size. A usual file takes a quarter of its rounds.
   static constexpr int kFreeRounds = 256, kBytesPerRound = 256, kRoundsPerHeader = 4;
   static constexpr int kMostRoundsPerWindow = 24;
+  static constexpr int kLongCopyBytes = 12, kThreadsPerCopy = 16;
 
   // Whether the work may go on.
   GRIDFILL_HD bool Spend(int rounds) {
@@ -64,14 +75,19 @@ class Inflater {
   GRIDFILL_HD bool ReadBlock() {
     if (!Spend(kRoundsPerHeader)) return true;
     Window& window = shared_.window;
-    window.Load(params_, at_);
+    // No block's header is nearly this long.
+    window.Load(params_, at_, /*slice_words=*/1);
     const bool last = window.Take(at_, 1) != 0;
     const int type = window.Take(at_, 2);
     if (type == 0) {
       CopyStored();
     } else if (type == 1 ? window.UseFixedCodes() : type == 2 && window.ReadCodes(at_)) {
-      while (Spend(1) && !ReadWindow()) {
-      }
+      const int start = at_;
+      while (Spend(1) && !ReadWindow()) slice_words_ = kMostSliceWords;
+      // The next block is likely as long. Slices that just cover it keep all threads busy.
+      const int words = (at_ - start) / 32;
+      slice_words_ = std::clamp(CeilDiv(words + words / 16, kThreads) | 1, +kLeastSliceWords,
+                                +kMostSliceWords);
     } else {
       fault_ = kDamaged;
     }
@@ -97,10 +113,10 @@ class Inflater {
   // Returns whether the block has ended.
   GRIDFILL_HD bool ReadWindow() {
     InflateShared& s = shared_;
-    s.window.Load(params_, at_);
+    s.window.Load(params_, at_, slice_words_);
     const int slices = Settle();
     EachThread<kThreads>([&](int i) {
-      if (i == 0) s.fault = 0;
+      if (i == 0) s.fault = s.offered_copies = 0;
       if (i >= kThreads / kLanes) return;
       s.group_bytes[i] = 0;
       for (int own = i * kLanes; own < std::min((i + 1) * kLanes, slices); ++own)
@@ -111,12 +127,10 @@ class Inflater {
       fault_ = kDamaged;
       return true;
     }
-    EachThread<kThreads>([&](int i) {
-      if (i < slices && !Write(i)) AtomicOr(s.fault, kDamaged);
-    });
+    at_ = stop != 0 ? stop : s.ends[slices - 1];
+    WriteSlices(slices);
     fault_ = s.fault;
     written_ = end;
-    at_ = stop != 0 ? stop : s.ends[slices - 1];
     return stop != 0;
   }
 
@@ -126,7 +140,7 @@ class Inflater {
     for (int round = 0;; ++round, --rounds_left_) {
       EachThread<kThreads>([&](int i) {
         if (i == 0) s.from_first_moved = s.from_first_stop = 0;
-        if (round == 0) s.starts[i] = at_ + i * kSliceBits;
+        if (round == 0) s.starts[i] = at_ + i * 32 * slice_words_;
         if (round == 0 || s.moved[i]) Measure(i);
       });
       EachThread<kThreads>([&](int i) {
@@ -146,7 +160,7 @@ class Inflater {
   // It reads on after a stop, which may be false, so that the next slice gets a likely start.
   GRIDFILL_HD void Measure(int slice) const {
     int at = shared_.starts[slice], size_bytes = 0, stop = 0;
-    for (const int end = at_ + (slice + 1) * kSliceBits; at < end;) {
+    for (const int end = at_ + (slice + 1) * 32 * slice_words_; at < end;) {
       const Token token = shared_.window.Read(at);
       if (stop != 0) continue;
       size_bytes += token.size_bytes;
@@ -165,23 +179,60 @@ class Inflater {
     return cell;
   }
 
-  // Reads the tokens that Measure counted. False if one reaches back past the first cell.
-  GRIDFILL_HD bool Write(int slice) const {
-    int at = shared_.starts[slice], cell = CellOf(slice);
-    for (const int end = cell + shared_.sizes_bytes[slice]; cell < end;) {
-      const Token token = shared_.window.Read(at);
-      if (token.kind == Token::kByte) {
-        cells_[cell++] = kLiteral | token.value;
-        continue;
-      }
-      const int start = cell, first = start - token.value;
-      if (first < 0) return false;
-      // A copy that overlaps itself points at its first period throughout, which shortens chains.
-      for (int from = first; cell < start + token.size_bytes;
-           from = from + 1 == start ? first : from + 1)
-        cells_[cell++] = from;
+  // From here on, a slice's start, end and size are its next bit, its next cell and what is left.
+  GRIDFILL_HD void WriteSlices(int slices) {
+    InflateShared& s = shared_;
+    EachThread<kThreads>([&](int i) {
+      if (i < slices) s.ends[i] = CellOf(i);
+    });
+    for (bool more = true; more;) {
+      EachThread<kThreads>([&](int i) {
+        if (i < slices) Write(i);
+      });
+      const int copies = std::min<int>(s.offered_copies, +InflateShared::kMostCopies);
+      more = s.offered_copies > InflateShared::kMostCopies;
+      EachThread<kThreads>([&](int thread) {
+        if (thread == 0) s.offered_copies = 0;
+        for (int i = thread / kThreadsPerCopy; i < copies; i += kThreads / kThreadsPerCopy)
+          WriteCopy(s.copies[i], thread % kThreadsPerCopy, kThreadsPerCopy);
+      });
     }
-    return true;
+  }
+
+  // Reads the tokens that Measure counted, until a long copy finds no room.
+  GRIDFILL_HD void Write(int slice) const {
+    InflateShared& s = shared_;
+    int at = s.starts[slice], cell = s.ends[slice];
+    const int end = cell + s.sizes_bytes[slice];
+    for (int next = at; cell < end; at = next) {
+      const Token token = s.window.Read(next);
+      const InflateShared::Copy copy = {cell, static_cast<uint16_t>(token.size_bytes),
+                                        static_cast<uint16_t>(token.value)};
+      if (token.kind == Token::kByte) {
+        cells_[cell] = kLiteral | token.value;
+      } else if (token.value > cell) {
+        AtomicOr(s.fault, kDamaged);
+      } else if (token.size_bytes < kLongCopyBytes) {
+        WriteCopy(copy, 0, 1);
+      } else {
+        const uint32_t place = AtomicAdd(s.offered_copies, 1);
+        if (place >= InflateShared::kMostCopies) break;
+        s.copies[place] = copy;
+      }
+      cell += token.size_bytes;
+    }
+    s.starts[slice] = at;
+    s.ends[slice] = cell;
+    s.sizes_bytes[slice] = end - cell;
+  }
+
+  // A copy that overlaps itself points at its first period throughout, which shortens chains.
+  GRIDFILL_HD void WriteCopy(InflateShared::Copy copy, int first, int step) const {
+    const int period = copy.distance;
+    const int turn = step < period ? step : step % period;
+    for (int i = first, from = first < period ? first : first % period; i < copy.size_bytes;
+         i += step, from += turn - (from + turn >= period ? period : 0))
+      cells_[copy.cell + i] = copy.cell - period + from;
   }
 
   const Params& params_;
@@ -190,6 +241,7 @@ class Inflater {
   const int cell_count_;
   int rounds_left_;
   int at_ = 0;  // in bits
+  int slice_words_ = kMostSliceWords;
   int written_ = 0;
   uint32_t fault_ = 0;
 };

@@ -20,7 +20,7 @@ inline constexpr int kResolvePasses = 5;
 inline constexpr int kPieceBytes = kRowAlignmentBytes;
 
 // Bits of a report. The host then decodes the file, or names its fault.
-enum Fault : uint32_t { kDamaged = 1, kTooSlow = 2 };
+enum Fault : uint32_t { kDamaged = 1, kTooSlow = 2, kTranslucent = 4 };
 
 struct Params {
   const uint8_t* stream;  // raw deflate, aligned and readable to the end of its last word

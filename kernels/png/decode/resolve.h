@@ -16,6 +16,7 @@ struct Resolve : WarpStep {
   using Params = unpng::Params;
   static constexpr char kName[] = "png_resolve";
   static constexpr int kCellsPerWarp = 2048, kHops = 31;
+  static constexpr int kAtOnce = 8;  // a lane's cells, whose loads wait together
   // Each hop leaves a copy, which has at least three cells.
   static_assert(kHops == 31 && kMostCells / 3 < 1 << 5 * kResolvePasses);
 
@@ -32,15 +33,35 @@ struct Resolve : WarpStep {
     const int end = std::min((warp + 1) * kCellsPerWarp, memory.cell_count());
     const uint32_t open_lanes = LanesWhere([&](int lane) {
       uint32_t all = kLiteral;
-      for (int i = warp * kCellsPerWarp + lane; i < end; i += kLanes) {
-        uint32_t cell = cells[i];
-        if (cell >= kLiteral) continue;
-        for (int hop = 0; hop < kHops && cell < kLiteral; ++hop) cell = cells[cell];
-        all &= cells[i] = cell;
-      }
+      for (int first = warp * kCellsPerWarp + lane; first < end; first += kAtOnce * kLanes)
+        all &= Follow(cells, first, end);
       return all == 0;
     });
     if (open_lanes != 0) OneLane([&] { AtomicOr(state.unresolved[pass], 1); });
+  }
+
+ private:
+  // Returns the bits that the cells then have in common.
+  GRIDFILL_HD static uint32_t Follow(uint32_t* cells, int first, int end) {
+    uint32_t own[kAtOnce], all = kLiteral;
+    GRIDFILL_UNROLL
+    for (int i = 0; i < kAtOnce; ++i)
+      all &= own[i] = first + i * kLanes < end ? cells[first + i * kLanes] : kLiteral;
+    if (all != 0) return all;
+    for (int hop = 0; hop < kHops && all == 0; ++hop) {
+      GRIDFILL_UNROLL
+      for (uint32_t& cell : own) {
+        if (cell < kLiteral) cell = cells[cell];
+      }
+      all = kLiteral;
+      GRIDFILL_UNROLL
+      for (const uint32_t cell : own) all &= cell;
+    }
+    GRIDFILL_UNROLL
+    for (int i = 0; i < kAtOnce; ++i) {
+      if (first + i * kLanes < end) cells[first + i * kLanes] = own[i];
+    }
+    return all;
   }
 };
 

@@ -1,6 +1,7 @@
 // The part of a deflate stream that a thread block is reading, and the codes of its block.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "kernels/png/decode/code.h"
@@ -9,7 +10,7 @@
 namespace gridfill::unpng {
 
 // Each thread reads one slice. An odd number of words keeps the threads on different banks.
-inline constexpr int kSliceBits = 11 * 32;
+inline constexpr int kLeastSliceWords = 5, kMostSliceWords = 11;
 
 struct Token {
   enum Kind { kByte, kCopy, kEnd, kInvalid };
@@ -24,11 +25,11 @@ class Window {
  public:
   // All threads call it. The window then has a slice for each, from `start`. Zeros follow the
   // stream.
-  GRIDFILL_HD void Load(const Params& params, int start) {
+  GRIDFILL_HD void Load(const Params& params, int start, int slice_words) {
     const auto* words = reinterpret_cast<const uint32_t*>(params.stream);
     const int end = CeilDiv(params.stream_bytes, 4) - start / 32;
     EachThread<kThreads>([&](int thread) {
-      for (int i = thread; i < kWords; i += kThreads)
+      for (int i = thread; i < kThreads * slice_words + kSpareWords; i += kThreads)
         words_[i] = i < end ? words[start / 32 + i] : 0;
       if (thread == 0) first_word_ = start / 32;
     });
@@ -36,8 +37,8 @@ class Window {
 
   // The next 32 bits, with the first lowest.
   GRIDFILL_HD uint32_t Peek(int at) const {
-    const uint32_t* word = words_ + (at / 32 - first_word_);
-    return static_cast<uint32_t>((uint64_t{word[1]} << 32 | word[0]) >> at % 32);
+    const uint32_t* word = words_ + ((at >> 5) - first_word_);
+    return static_cast<uint32_t>((uint64_t{word[1]} << 32 | word[0]) >> (at & 31));
   }
   GRIDFILL_HD int Take(int& at, int bits) const {
     return static_cast<int>(Peek((at += bits) - bits) % (1U << bits));
@@ -68,29 +69,33 @@ class Window {
 
   // Moves `at` on by 1 to 48 bits.
   GRIDFILL_HD Token Read(int& at) const {
-    const Symbol symbol = literals_.Read(Peek(at));
+    uint32_t bits = Peek(at);
+    const Symbol symbol = literals_.Read(bits);
     at += symbol.bits;
     if (symbol.value < kEndSymbol) return {Token::kByte, 1, symbol.value};
     if (symbol.value == kEndSymbol) return {Token::kEnd};
     if (symbol.value > 285) return {Token::kInvalid};
-    const int size_bytes = symbol.value == 285 ? 258 : 3 + Widen(symbol.value - 257, 2, at);
-    const Symbol distance = distances_.Read(Peek(at));
+    const int size_bytes =
+        symbol.value == 285 ? 258 : 3 + Widen(symbol.value - 257, 2, bits >> symbol.bits, at);
+    bits = Peek(at);
+    const Symbol distance = distances_.Read(bits);
     at += distance.bits;
     if (distance.value >= 30) return {Token::kInvalid};
-    return {Token::kCopy, size_bytes, 1 + Widen(distance.value, 1, at)};
+    return {Token::kCopy, size_bytes, 1 + Widen(distance.value, 1, bits >> distance.bits, at)};
   }
 
  private:
   static constexpr int kEndSymbol = 256, kMostLengths = 288 + 32;
-  // A slice's last token may reach past its end. No block's header is nearly this long.
-  static constexpr int kWords = kThreads * kSliceBits / 32 + 5;
+  // A slice's last token may reach past its end.
+  static constexpr int kSpareWords = 5;
 
   // Lengths and distances are floating-point numbers, whose symbol has the exponent and the top
   // `kept_bits` of the mantissa. The rest follows it.
-  GRIDFILL_HD int Widen(int symbol, int kept_bits, int& at) const {
-    const int extra_bits = (symbol >> kept_bits) - 1;
-    if (extra_bits <= 0) return symbol;
-    return (((1 << kept_bits) + symbol % (1 << kept_bits)) << extra_bits) + Take(at, extra_bits);
+  GRIDFILL_HD static int Widen(int symbol, int kept_bits, uint32_t following, int& at) {
+    const int extra_bits = std::max((symbol >> kept_bits) - 1, 0);
+    at += extra_bits;
+    return ((symbol - (extra_bits << kept_bits)) << extra_bits) +
+           static_cast<int>(following % (1U << extra_bits));
   }
 
   // `distances_` holds the code of the lengths. Returns where they end, or -1.
@@ -115,7 +120,7 @@ class Window {
            distances_.Build(lengths_ + literals, distances, true);
   }
 
-  uint32_t words_[kWords];
+  uint32_t words_[kThreads * kMostSliceWords + kSpareWords];
   int first_word_;
   uint8_t lengths_[kMostLengths];
   int lengths_end_;

@@ -1,6 +1,7 @@
 #include "server/formats/png/chunks.h"
 
 #define ZLIB_CONST
+#include <libdeflate.h>
 #include <zlib.h>
 
 #include <new>
@@ -36,7 +37,7 @@ PngChunk TakeChunk(std::string_view& rest) {
 
 std::string Chunk(std::string_view type, std::string_view body) {
   std::string chunk = absl::StrCat(Big(4, {std::ssize(body)}), type, body);
-  return chunk += Big(4, {static_cast<int64_t>(crc32_z(0, Unsigned(chunk) + 4, chunk.size() - 4))});
+  return chunk += Big(4, {libdeflate_crc32(0, chunk.data() + 4, chunk.size() - 4)});
 }
 
 absl::StatusOr<PngChunks> ReadPngChunks(std::string_view file, int64_t max_pixels) {

@@ -200,15 +200,13 @@ absl::StatusOr<absl::Cord> AroundImageData(const ImageLayout& layout, const absl
   RETURN_IF_ERROR(WriteHead(layout, std::nullopt, options, sink, session));
   // Some versions of libpng refuse a chunk of more than 8 MB.
   constexpr size_t kChunkBytes = 1 << 20;
+  absl::Cord file = std::move(sink).Finish();
   for (size_t at = 0; at < data.size(); at += kChunkBytes) {
     absl::Cord part = data.Subcord(at, kChunkBytes);
-    const std::string_view body = part.Flatten();
-    RETURN_IF_ERROR(
-        session.Run([&](png_structp png, png_infop) { WriteChunk(png, "IDAT", body); }));
+    file.Append(Chunk("IDAT", part.Flatten()));
   }
-  RETURN_IF_ERROR(session.Run(
-      [](png_structp png, png_infop) { png_write_chunk(png, Unsigned("IEND"), nullptr, 0); }));
-  return std::move(sink).Finish();
+  file.Append(Chunk("IEND", ""));
+  return file;
 }
 
 absl::StatusOr<absl::Cord> EncodePng(const ImageLayout& layout, const uint8_t* pixels,

@@ -15,6 +15,7 @@
 #include "server/formats/png/encode.h"
 #include "server/formats/png/quick.h"
 #include "server/formats/png/session.h"
+#include "server/formats/png/stream.h"
 
 namespace gridfill::codec {
 namespace {
@@ -131,7 +132,7 @@ absl::StatusOr<FileInfo> ProbePng(std::string_view file, int64_t max_pixels) {
   if (info.animation.frames() > 1 && Byte(chunks.header, 9) == PNG_COLOR_TYPE_PALETTE)
     info.palette_file = {static_cast<double>(file.size()) /
                          static_cast<double>(info.layout.pixels())};
-  if (frames.empty() && IsQuickKind(chunks, layout)) info.details = QuickPng();
+  if (const auto rows = PngRows::Of(chunks, layout); rows && frames.empty()) info.details = *rows;
   ReadColor(chunks, info);
   ApplyExif(chunks.exif, info);
   return info;

@@ -4,14 +4,15 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdlib>
 #include <cstring>
 #include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "kernels/png/paeth.h"
 #include "server/base/bytes.h"
 #include "server/codec/byte_order.h"
 #include "server/codec/handle.h"
@@ -22,21 +23,40 @@ namespace {
 // The work cannot be stopped part way. This much takes about a tenth of a second.
 constexpr int64_t kMostBytes = 40 * kMiB;
 
-// Each sample is stored as its difference from `predict(left, up, corner)`. Those to the left stay
-// in registers, as each result waits for them.
+// A pixel's channels, in one of the processor's vectors.
+using Channels = int16_t __attribute__((vector_size(16)));
+using ChannelBytes = uint8_t __attribute__((vector_size(8)));
+
+// As kernels/png/paeth.h, for all channels at once.
+Channels Paeth(Channels left, Channels up, Channels corner) {
+  const auto size = [](Channels value) { return value > -value ? value : -value; };
+  const Channels from_left = size(up - corner), from_up = size(left - corner);
+  const Channels from_corner = size(up - corner + left - corner);
+  const Channels nearer = from_left > from_up ? up : left;
+  return (from_left < from_up ? from_left : from_up) > from_corner ? corner : nearer;
+}
+
+// Each sample is stored as its difference from `predict(left, up, corner)`.
 template <int kChannels, typename Predict>
 void AddPredictions(const uint8_t* stored, const uint8_t* above, int width, uint8_t* row,
                     Predict predict) {
-  uint8_t left[kChannels] = {};
-  uint8_t corner[kChannels] = {};
-  for (int i = 0; i < width * kChannels; i += kChannels) {
-#pragma GCC unroll 4
-    for (int c = 0; c < kChannels; ++c) {
-      const uint8_t up = above[i + c];
-      row[i + c] = left[c] = stored[i + c] + predict(left[c], up, corner[c]);
-      corner[c] = up;
-    }
-  }
+  Channels left = {}, corner = {};
+  const auto add = [&]<size_t kBytes>(int i) {
+    const auto load = [](const uint8_t* bytes) {
+      uint64_t word = 0;
+      std::memcpy(&word, bytes, kBytes);
+      return __builtin_convertvector(std::bit_cast<ChannelBytes>(word), Channels);
+    };
+    const Channels up = load(above + i);
+    left = (load(stored + i) + predict(left, up, std::exchange(corner, up))) & 255;
+    const auto word = std::bit_cast<uint64_t>(__builtin_convertvector(left, ChannelBytes));
+    std::memcpy(row + i, &word, kBytes);
+  };
+  // Four bytes move quicker than three. The next pixel overwrites the last of them.
+  const int last = (width - 1) * kChannels;
+  for (int i = 0; i < last; i += kChannels)
+    add.template operator()<kChannels == 3 ? 4 : kChannels>(i);
+  add.template operator()<kChannels>(last);
 }
 
 template <int kChannels>
@@ -49,10 +69,10 @@ bool Unfilter(const uint8_t* stored, const ImageLayout& layout, uint8_t* row) {
       AddPredictions<kChannels>(stored, above, layout.width, row, predict);
     };
     if (filter == 0) std::memcpy(row, stored, zeros.size());
-    if (filter == 1) add([](int left, int, int) { return left; });
-    if (filter == 2) add([](int, int up, int) { return up; });
-    if (filter == 3) add([](int left, int up, int) { return (left + up) / 2; });
-    if (filter == 4) add([](int left, int up, int corner) { return Paeth(left, up, corner); });
+    if (filter == 1) add([](Channels left, Channels, Channels) { return left; });
+    if (filter == 2) std::transform(stored, stored + zeros.size(), above, row, std::plus());
+    if (filter == 3) add([](Channels left, Channels up, Channels) { return (left + up) >> 1; });
+    if (filter == 4) add([](auto... neighbors) { return Paeth(neighbors...); });
     if (filter > 4) return false;
     above = row;
     row += zeros.size();

@@ -12,8 +12,6 @@
 namespace gridfill::codec {
 
 bool IsQuickKind(const PngChunks& chunks, const ImageLayout& layout);
-// The FileInfo::details of a still of that kind.
-struct QuickPng {};
 
 // The zlib stream of the IDAT chunks. Nothing if a chunk's checksum is wrong.
 std::optional<std::string> JoinedData(const PngChunks& chunks);

@@ -1,14 +1,72 @@
 #include "server/formats/png/stream.h"
 
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include <cstring>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "server/codec/byte_order.h"
+#include "server/codec/codec.h"
 #include "server/formats/png/quick.h"
 
 namespace gridfill::codec {
+namespace {
 
-std::optional<PngStream> StreamOf(std::string_view file) {
-  constexpr uint32_t kColor = 2, kAlpha = 4;
+// The host decodes one row that has each index once. So the two decoders agree, whatever is odd
+// about the file's PLTE and tRNS.
+std::vector<uint32_t> ColorsOf(const PngChunks& chunks, int index_bits) {
+  const int count = 1 << index_bits;
+  std::string file = absl::StrCat(
+      kPngSignature, Chunk("IHDR", absl::StrCat(Big(4, {count, 1}), chunks.header.substr(8))));
+  for (std::string_view rest = chunks.all; !rest.empty();) {
+    const auto [type, body] = TakeChunk(rest);
+    if (type == "IDAT") break;
+    if (type == "PLTE" || type == "tRNS") file += Chunk(type, body);
+  }
+  std::vector<uint8_t> row(CeilDiv(count * index_bits, 8));
+  for (int i = 0; i < count; ++i)
+    row[i * index_bits / 8] |= i << (8 - index_bits - i * index_bits % 8);
+  file += Chunk("IDAT", DeflateQuickly({static_cast<int>(row.size()), 1}, row.data(), 0, false, 1));
+  file += Chunk("IEND", "");
+
+  const absl::StatusOr<FileInfo> info = Probe(file, count);
+  std::vector<uint8_t> pixels(4 * count);
+  if (!info.ok() || !Decode(file, *info, pixels.data(), [] { return false; }).ok()) return {};
+  std::vector<uint32_t> colors(count);
+  const int channels = info->layout.channels();
+  for (int i = 0; i < count; ++i) std::memcpy(&colors[i], &pixels[i * channels], channels);
+  return colors;
+}
+
+}  // namespace
+
+std::optional<PngRows> PngRows::Of(const PngChunks& chunks, const ImageLayout& layout) {
+  constexpr uint32_t kGray = 0, kPalette = 3;
+  if (IsQuickKind(chunks, layout)) return PngRows{layout};
+  const auto bits = static_cast<int>(Byte(chunks.header, 8));
+  const uint32_t type = Byte(chunks.header, 9);
+  if (bits > 8 || (type != kGray && type != kPalette) || Byte(chunks.header, 12) != 0)
+    return std::nullopt;
+  return PngRows{{CeilDiv(layout.width * bits, 8), layout.height}, bits};
+}
+
+bool PngStream::StartsOpaque() const {
+  if (!rows.layout.has_alpha()) return false;
+  // No filter changes the first pixel.
+  uint8_t start[5] = {};
+  z_stream stream = {.next_in = Unsigned(deflated),
+                     .avail_in = static_cast<uInt>(deflated.size()),
+                     .next_out = start,
+                     .avail_out = sizeof start};
+  if (inflateInit2(&stream, -MAX_WBITS) != Z_OK) return false;
+  inflate(&stream, Z_NO_FLUSH);
+  inflateEnd(&stream);
+  return start[rows.layout.channels()] == 255;
+}
+
+std::optional<PngStream> StreamOf(std::string_view file, const PngRows& rows) {
   constexpr size_t kHeaderBytes = 2, kChecksumBytes = 4;
   const PngChunks chunks = ReadPngChunks(file, INT64_MAX).value();
   std::optional<std::string> data = JoinedData(chunks);
@@ -19,12 +77,11 @@ std::optional<PngStream> StreamOf(std::string_view file) {
   const uint32_t checksum = Big32(*data, data->size() - kChecksumBytes);
   data->resize(data->size() - kChecksumBytes);
   data->erase(0, kHeaderBytes);
-  const uint32_t type = Byte(chunks.header, 9);
-  return PngStream{
-      {static_cast<int>(Big32(chunks.header, 0)), static_cast<int>(Big32(chunks.header, 4)),
-       FormatOf((type & kColor) != 0, (type & kAlpha) != 0)},
-      *std::move(data),
-      checksum};
+  PngStream stream = {rows, *std::move(data), checksum};
+  if (rows.index_bits == 0) return stream;
+  stream.colors = ColorsOf(chunks, rows.index_bits);
+  if (stream.colors.empty()) return std::nullopt;
+  return stream;
 }
 
 }  // namespace gridfill::codec

@@ -5,19 +5,33 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "server/base/image.h"
+#include "server/formats/png/chunks.h"
 
 namespace gridfill::codec {
 
-struct PngStream {
-  ImageLayout layout;
-  std::string deflated;  // without zlib's header and checksum
-  uint32_t checksum;
+// The FileInfo::details of a still that the GPU can decode.
+struct PngRows {
+  // Nothing for 16 bits, interlace, or RGB with tRNS. `layout` is that of the decoded pixels.
+  static std::optional<PngRows> Of(const PngChunks& chunks, const ImageLayout& layout);
+
+  ImageLayout layout;  // grey bytes, if the rows hold indices
+  int index_bits = 0;  // 0 if they hold pixels
 };
 
-// For a file whose FileInfo::details are QuickPng. Nothing if it has a fault, which Decode will
-// name.
-std::optional<PngStream> StreamOf(std::string_view file);
+struct PngStream {
+  // Whether the first pixel has alpha that is 255. It inflates no more than that pixel.
+  bool StartsOpaque() const;
+
+  PngRows rows;
+  std::string deflated;  // without zlib's header and checksum
+  uint32_t checksum;
+  std::vector<uint32_t> colors;  // for each index: its channels, from the lowest byte up
+};
+
+// Nothing if the file has a fault, which Decode will name.
+std::optional<PngStream> StreamOf(std::string_view file, const PngRows& rows);
 
 }  // namespace gridfill::codec

@@ -76,7 +76,8 @@ class PixelsOp : public GpuOp {
 };
 
 // One thread walks each scan of a progressive file, so the GPU pays only with hundreds at a time.
-std::shared_ptr<GpuDecoder> DecodeProgressive(absl::Cord& file) {
+std::shared_ptr<GpuDecoder> DecodeProgressive(absl::Cord& file, const FileInfo& /*header*/,
+                                              bool /*gains_from_opaque*/) {
   if (file.size() > codec::kMaxProgressiveBytes) return nullptr;
   const std::optional<codec::ProgressiveJpeg> laid_out = codec::LayOutProgressive(file.Flatten());
   return laid_out ? GpuJpeg::Progressive(*laid_out) : nullptr;
