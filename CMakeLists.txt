@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.28)
-project(gridfill VERSION 0.2.0 LANGUAGES C CXX)
+project(gridfill VERSION 0.3.0 LANGUAGES C CXX)
 
 # A project that includes this one gets the client library alone, which needs no CUDA or OpenCV.
 option(GRIDFILL_PROGRAMS "Build the server and the commands" ${PROJECT_IS_TOP_LEVEL})

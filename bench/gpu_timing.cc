@@ -70,7 +70,7 @@ absl::StatusOr<GpuTimer::Ours> GpuTimer::Time(SampleWork& work, std::string_view
     if (pause) RETURN_IF_ERROR(Pause());
     ASSIGN_OR_RETURN(const BatchReport report, RunPrograms(runner_, programs));
     for (const BatchReport::Launch& launch : report.launches)
-      variants.insert(launch.record.variant);
+      variants.emplace(launch.record.variant);
     return (timed == Timed::kKernelsAlone ? 0 : report.upload_us) + report.kernels_us;
   };
   RETURN_IF_ERROR(work.PoisonOutputs());

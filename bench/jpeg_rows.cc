@@ -17,7 +17,7 @@ absl::Status RunJpegRows(GpuTimer& timer, const std::string& photo_path, Results
     CodecSamples::Case sample = {{kFullHd, {FileFormat::kJpeg}}};
     ASSIGN_OR_RETURN(const FileInfo header, Probe(file, INT64_MAX));
     HostBuffer pixels(kFullHd.size_bytes());
-    RETURN_IF_ERROR(Decode(file, header, pixels.data(), [] { return false; }));
+    RETURN_IF_ERROR(Decode(file, header, pixels.data(), Never));
     sample.pixels = {std::move(pixels).ToCord(), kFullHd.row_bytes()};
     if (decodes) sample.file = file;
     ASSIGN_OR_RETURN(const auto work,

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "bench/nvjpeg_handles.h"
-#include "server/batching/metrics.h"
+#include "server/base/clock.h"
 #include "server/codec/codec.h"
 
 namespace gridfill {
@@ -47,7 +47,7 @@ absl::StatusOr<double> NvjpegEncodesPerS(const std::string& file, double seconds
   ASSIGN_OR_RETURN(const FileInfo info, Probe(file, INT64_MAX));
   const ImageLayout& layout = info.layout;
   const HostBuffer decoded(layout.size_bytes());
-  RETURN_IF_ERROR(Decode(file, info, decoded.data(), [] { return false; }));
+  RETURN_IF_ERROR(Decode(file, info, decoded.data(), Never));
   ASSIGN_OR_RETURN(const auto gpu, Gpu::Open(0));
   ASSIGN_OR_RETURN(const DeviceBuffer pixels, gpu->Allocate(layout.size_bytes()));
   RETURN_IF_CUDA_ERROR(

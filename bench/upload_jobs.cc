@@ -82,7 +82,7 @@ Files Gifs(const cv::Mat& photo) {
     }
     const EncodeOptions options = {.format = FileFormat::kGif,
                                    .animation = {std::vector(kFrames, 40)}};
-    files.emplace_back(Encode(layout, frames.data, options, [] { return false; }).value());
+    files.emplace_back(Encode(layout, frames.data, options, Never).value());
   }
   return files;
 }

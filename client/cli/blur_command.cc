@@ -6,6 +6,7 @@
 #include "client/cli/files.h"
 #include "client/cli/run/run.h"
 #include "google/protobuf/util/delimited_message_util.h"
+#include "server/base/status.h"
 
 namespace gridfill {
 namespace {
@@ -99,10 +100,10 @@ absl::Status RunBlur(const Session& session, BlurArguments arguments) {
   }
   const absl::StatusOr<FileList> list = ListFiles(arguments.run);
   if (!list.ok()) return list.status();
-  if (absl::Status status = MakeOutputFolders(*list); !status.ok()) return status;
+  RETURN_IF_ERROR(MakeOutputFolders(*list));
   const BlurJob job(session, arguments.request);
   if (!arguments.save_request.empty()) {
-    if (absl::Status status = SaveRequests(*list, job, arguments); !status.ok()) return status;
+    RETURN_IF_ERROR(SaveRequests(*list, job, arguments));
   }
   return RunFiles(session, arguments.run, *list, job).status;
 }

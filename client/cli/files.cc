@@ -15,6 +15,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "client/cli/interrupt.h"
+#include "server/base/status.h"
 
 namespace gridfill {
 namespace {
@@ -125,7 +126,7 @@ absl::Status WriteFileAtomically(const fs::path& path, const absl::Cord& bytes,
     const int error = WriteAll(std::fopen(path.c_str(), "ab"), bytes, /*durable=*/false);
     return error == 0 ? absl::OkStatus() : Failure("write", path, error);
   }
-  if (absl::Status status = CheckWritable(path); !status.ok()) return status;
+  RETURN_IF_ERROR(CheckWritable(path));
   const fs::path target = Replaced(path);
   const std::optional<struct stat> old = Stat(target);
   std::random_device random;

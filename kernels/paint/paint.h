@@ -29,8 +29,8 @@ GRIDFILL_HD uint32_t Blend(uint32_t original, uint32_t filtered, uint32_t weight
   return (original * (255 - weight) + filtered * weight + 127) / 255;
 }
 
-// When painting in place, a weight of 0 writes nothing and one of 255 reads no original. So shapes
-// with hard edges that share a filtered image can overlap within one launch.
+// When painting in place, a weight of 0 writes nothing and one of 255 ignores the original. So
+// shapes with hard edges that share a filtered image can overlap within one launch.
 template <typename Type>
 GRIDFILL_HD void PaintPixel(const PaintParams& p, int x, int y) {
   using Sample = typename Type::Sample;

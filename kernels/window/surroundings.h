@@ -46,18 +46,6 @@ struct Surroundings {
     });
   }
 
-  template <int kPixelBytes>
-  GRIDFILL_HD Quad<kPixelBytes> QuadAt(int x, int y) const {
-    if (x >= 0 && x + 4 <= image.width && HasRow(y)) {
-      return *reinterpret_cast<const Quad<kPixelBytes>*>(image.Row(y) + x * kPixelBytes);
-    }
-    Quad<kPixelBytes> quad;
-    for (int i = 0; i < kPixelBytes; ++i) {
-      quad.words[i] = WordBeyondEdge(image, border, opaque_border, x * kPixelBytes + 4 * i, y);
-    }
-    return quad;
-  }
-
   ImageView image;
   Border border;
   bool opaque_border;  // whether the constant border's last channel is at its largest, or 0

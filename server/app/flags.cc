@@ -9,6 +9,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "server/base/bytes.h"
 #include "server/base/machine.h"
 #include "server/codec/codec.h"
@@ -23,6 +24,14 @@ std::string CheckAddress(const std::string& address) {
   const bool good = colon != std::string::npos && colon > 0 &&
                     absl::SimpleAtoi(address.substr(colon + 1), &port) && port <= 65535;
   return good ? "" : "must be HOST:PORT, such as 127.0.0.1:50051 or 0.0.0.0:50051";
+}
+
+std::string CheckCollector(const std::string& url) {
+  std::string_view address = absl::StripSuffix(url, "/");
+  const bool good =
+      (absl::ConsumePrefix(&address, "http://") || absl::ConsumePrefix(&address, "https://")) &&
+      CheckAddress(std::string(address)).empty();
+  return good ? "" : "must be http://HOST:PORT or https://HOST:PORT, such as http://127.0.0.1:4317";
 }
 
 FormatSet ParseFormats(const std::string& list) {
@@ -115,8 +124,10 @@ ServerFlags ParseServerFlags(int argc, char** argv) {
   telemetry.add_option("--log_format", flags.log_format, "json gives an object on each line")
       ->check(CLI::IsMember({"text", "json"}))
       ->capture_default_str();
-  telemetry.add_option("--otlp_endpoint", flags.rpc.traces.endpoint,
-                       "Send spans to this collector's gRPC port, as in http://127.0.0.1:4317");
+  telemetry
+      .add_option("--otlp_endpoint", flags.rpc.traces.endpoint,
+                  "Send spans to this collector's gRPC port, as in http://127.0.0.1:4317")
+      ->check(CheckCollector);
   telemetry
       .add_option("--trace_ratio", flags.rpc.traces.ratio,
                   "The part to trace of the requests that have no traceparent")

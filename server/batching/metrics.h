@@ -13,7 +13,7 @@
 namespace gridfill {
 
 struct LaunchRecord {
-  std::string variant;
+  std::string_view variant;  // never freed
   int grid_blocks = 0;
   int request_blocks = 0;
   int block_x = 0;

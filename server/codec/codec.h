@@ -106,6 +106,7 @@ Metadata ReadMetadata(std::string_view file, FileFormat format);
 
 // Asked now and then during long work. Once it returns true, the work ends with CANCELLED.
 using ShouldStop = absl::FunctionRef<bool()>;
+inline bool Never() { return false; }
 
 // Writes all `info.layout.size_bytes()` of packed rows to `pixels` for each frame in turn, or
 // fails. A frame is whole, as a viewer shows it.

@@ -91,6 +91,7 @@ absl::Status ImageJob::Replan() {
                                     .max_memory_bytes = limits.work_bytes,
                                     .host_ends = plan_.host_ends,
                                     .should_stop = [this] { return cancelled(); }}));
+  if (plan_.decoding.decoder == nullptr) inputs_[0].chosen_decoder = nullptr;
   int64_t raw_bytes = 0;
   for (const PlannedOutput& output : plan_.outputs)
     raw_bytes += output.options ? 0 : output.layout.size_bytes();
@@ -130,7 +131,6 @@ absl::Status ImageJob::TryGpuDecoder() {
       plan_.decoding.optional(picture.file, *picture.header, plan_.gains_from_opaque);
   if (picture.chosen_decoder == nullptr) return absl::OkStatus();
   if (Replan().ok() && TryRecharge(plan_.memory_bytes)) return absl::OkStatus();
-  picture.chosen_decoder = nullptr;
   plan_.host_ends[0] = "memory";
   return Replan();
 }

@@ -22,6 +22,7 @@ void FillMetrics(const JobMetrics& metrics, v1::LaunchMetrics& out) {
   batch.set_size(metrics.batch.size);
   batch.set_upload_us(metrics.batch.upload_us);
   batch.set_download_us(metrics.batch.download_us);
+  out.mutable_launches()->Reserve(static_cast<int>(metrics.launches.size()));
   for (const LaunchRecord& record : metrics.launches) {
     v1::Launch& launch = *out.add_launches();
     launch.set_variant(record.variant);

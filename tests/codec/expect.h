@@ -15,8 +15,6 @@ namespace gridfill {
 
 inline constexpr int64_t kMaxPixels = 120'000'000;
 
-inline bool Never() { return false; }
-
 inline testing::AssertionResult Near(const Picture& got, const Picture& want, int levels) {
   if (got.layout != want.layout) {
     return testing::AssertionFailure()

@@ -51,6 +51,21 @@ TEST(PngDecoder, IndicesAndTheirColorsGiveTheHostsPixels) {
   }
 }
 
+TEST(PngDecoder, BothSidesTakeAStreamThatStatesTooSmallAWindow) {
+  std::mt19937 random(5);
+  std::string row(1, 0);
+  while (row.size() < 601) row += static_cast<char>(random());
+  const std::string stream = "\x08\x1D" + Deflate(row + std::string(601, 0) + row).substr(2);
+  const std::string file = std::string(codec::kPngSignature) +
+                           codec::Chunk("IHDR", Big(4, {600, 3}) + Big(1, {8, 3, 0, 0, 0})) +
+                           codec::Chunk("PLTE", std::string(768, 9)) +
+                           codec::Chunk("IDAT", stream) + codec::Chunk("IEND", "");
+  std::vector<uint8_t> pixels(5400);
+  EXPECT_TRUE(Decode(file, Probe(file, INT64_MAX).value(), pixels.data(), Never).ok());
+  EXPECT_EQ(std::ranges::count(pixels, 9), 5400);
+  EXPECT_EQ(ModelDecodePng(file).value().report, 0);
+}
+
 TEST(PngDecoder, SeesWhetherTheFirstPixelIsOpaqueUnderAnyFilter) {
   const ImageLayout layout = {2, 1, PixelFormat::kGrayAlpha};
   for (int filter = 0; filter < 5; ++filter) {

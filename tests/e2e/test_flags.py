@@ -25,7 +25,7 @@ def test_a_flag_wins_over_its_variable():
     assert limits.max_message_bytes == 6 << 20
 
 
-@pytest.mark.parametrize("flag", sorted(FLAGS - {"help", "version", "otlp_endpoint"}))
+@pytest.mark.parametrize("flag", sorted(FLAGS - {"help", "version"}))
 @pytest.mark.parametrize("value", ["-1", ""])
 def test_a_bad_variable_is_never_ignored(flag, value):
     env = os.environ | {f"GRIDFILL_{flag.upper()}": value}

@@ -43,11 +43,10 @@ void Fuzz(std::string_view file) {
   // Any byte that Decode leaves alone differs between the two.
   std::vector<uint8_t> first(layout.size_bytes() * frames, 0x00);
   std::vector<uint8_t> second(layout.size_bytes() * frames, 0xFF);
-  const auto never = [] { return false; };
-  const absl::Status status = Decode(file, *info, first.data(), never);
+  const absl::Status status = Decode(file, *info, first.data(), Never);
   Require(status.ok() || absl::IsInvalidArgument(status), "a fault is INVALID_ARGUMENT");
   if (!status.ok()) return;
-  Require(Decode(file, *info, second.data(), never).ok() && first == second,
+  Require(Decode(file, *info, second.data(), Never).ok() && first == second,
           "every byte is written, and depends on the file alone");
 }
 

@@ -21,7 +21,7 @@ int main(int argc, char** argv) {
     std::iota(frames.begin(), frames.end(), 0);
     const gridfill::EncodeOptions options = {.format = gridfill::FindFormat(name).value(),
                                              .animation = {{10, 20, 30}}};
-    const auto file = gridfill::Encode(layout, frames.data(), options, [] { return false; });
+    const auto file = gridfill::Encode(layout, frames.data(), options, gridfill::Never);
     samples.push_back({std::string(name) + "-animated", std::string(file.value())});
   }
   for (const gridfill::Sample& sample : samples) {

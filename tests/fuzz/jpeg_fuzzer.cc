@@ -15,7 +15,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size_bytes) {
   const auto pixels = gridfill::ModelDecode(file, *info);
   if (!pixels) return 0;
   std::vector<uint8_t> want(pixels->size());
-  CHECK(gridfill::Decode(file, *info, want.data(), [] { return false; }).ok());
+  CHECK(gridfill::Decode(file, *info, want.data(), gridfill::Never).ok());
   CHECK(*pixels == want);
   return 0;
 }

@@ -80,7 +80,7 @@ TEST_F(Png, DecodesIndicesToTheHostsPixels) {
     ASSERT_TRUE(plans.back()->plan.decoding.all_on_gpu());
     const FileInfo info = Probe(file, INT64_MAX).value();
     std::string& pixels = expected.emplace_back(info.layout.size_bytes(), 0);
-    ASSERT_OK(Decode(file, info, reinterpret_cast<uint8_t*>(pixels.data()), [] { return false; }));
+    ASSERT_OK(Decode(file, info, reinterpret_cast<uint8_t*>(pixels.data()), Never));
   }
   RunOnPoisonedMemory(plans);
   for (size_t i = 0; i < plans.size(); ++i) {

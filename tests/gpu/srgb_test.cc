@@ -20,8 +20,7 @@ v1::ProcessRequest Converting(const ImageLayout& layout, EncodeOptions options,
         steps { resize { max_width: 20 } }
         output { srgb: true }
       })");
-  request.mutable_image()->set_encoded(
-      Encode(layout, pixels.data(), options, [] { return false; }).value());
+  request.mutable_image()->set_encoded(Encode(layout, pixels.data(), options, Never).value());
   return request;
 }
 

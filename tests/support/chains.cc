@@ -12,8 +12,6 @@
 namespace gridfill {
 namespace {
 
-bool Never() { return false; }
-
 class RequestMaker {
  public:
   explicit RequestMaker(int seed) : random_(seed) {}

@@ -131,10 +131,6 @@ absl::StatusOr<Header> FindHeader(std::string_view path,
                  Listed(*fewest_missing));
 }
 
-std::optional<double> WithEitherMark(std::string_view cell) {
-  return ParseNumber(absl::StrReplaceAll(cell, {{",", "."}}));
-}
-
 absl::StatusOr<std::vector<Row>> ReadRows(std::string_view path,
                                           const std::vector<std::string_view>& lines,
                                           const Header& header) {
@@ -150,7 +146,7 @@ absl::StatusOr<std::vector<Row>> ReadRows(std::string_view path,
     if (line < header.line) {
       // Sorting a file moves its header down among the rows.
       const auto is_number = [](const std::string& cell) {
-        return WithEitherMark(cell).has_value();
+        return ParseEitherMark(cell).has_value();
       };
       if (std::ranges::count_if(cells, is_number) < 4) continue;
       return Invalid(place, " looks like a box, but is above the header");
@@ -210,7 +206,7 @@ absl::StatusOr<Entry> ReadEntry(const Row& row, const Header& header,
       return Invalid(row.place, " has '", cell, "' for ", header.names[*header.positions[column]],
                      ", which ", why);
     };
-    numbers[column] = WithEitherMark(cell);
+    numbers[column] = ParseEitherMark(cell);
     if (!numbers[column]) return mistake("is not a number");
     if (CouldBeThousands(cell) && decimal_marks != std::set{cell[cell.size() - 4]}) {
       return mistake("could be decimals or thousands. Use commas between cells, and plain numbers");

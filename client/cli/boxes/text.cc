@@ -62,6 +62,10 @@ std::optional<double> ParseNumber(std::string_view text) {
   return good && std::abs(value) <= kMaxNumber ? std::optional(value) : std::nullopt;
 }
 
+std::optional<double> ParseEitherMark(std::string_view text) {
+  return ParseNumber(absl::StrReplaceAll(text, {{",", "."}}));
+}
+
 std::string LabelKey(std::string_view label) {
   const std::optional<double> number = ParseNumber(label);
   if (number && *number == std::floor(*number)) return absl::StrCat(static_cast<int>(*number));

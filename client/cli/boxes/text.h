@@ -20,6 +20,8 @@ std::string Folded(std::string_view text);
 
 // A decimal number with a point, of at most a billion. That keeps a box's edges within an int.
 std::optional<double> ParseNumber(std::string_view text);
+// The same, with a point or a decimal comma.
+std::optional<double> ParseEitherMark(std::string_view text);
 
 // Equal for all spellings of a class or an id, such as "Face." and "face", or "7" and "7.0".
 std::string LabelKey(std::string_view label);

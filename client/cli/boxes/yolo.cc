@@ -5,7 +5,6 @@
 #include <system_error>
 #include <utility>
 
-#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "client/cli/boxes/box_file.h"
 #include "client/cli/boxes/text.h"
@@ -21,19 +20,15 @@ std::vector<std::string_view> Words(std::string_view line) {
 }
 
 // No value reaches 1,000, so a comma can only be a decimal one.
-std::optional<double> Number(std::string_view word) {
-  return ParseNumber(absl::StrReplaceAll(word, {{",", "."}}));
-}
-
 absl::StatusOr<Detection> ReadLine(const std::vector<std::string_view>& words, YoloShapes shapes,
                                    std::string place) {
-  const double label = Number(words[0]).value_or(0);
+  const double label = ParseEitherMark(words[0]).value_or(0);
   if (words.size() < 5 || label != std::floor(label)) {
     return Invalid(place, " must be a class and at least four numbers, with spaces between");
   }
   Detection detection = {.place = std::move(place), .label = std::string(words[0])};
   for (const std::string_view word : std::span(words).subspan(1)) {
-    const std::optional<double> number = Number(word);
+    const std::optional<double> number = ParseEitherMark(word);
     if (!number) return Invalid(detection.place, " has '", word, "', which is not a number");
     detection.numbers.push_back(*number);
   }
@@ -62,7 +57,7 @@ bool IsClassList(const fs::path& name, const std::vector<std::string_view>& line
   return Folded(name.filename().string()) == "classes.txt" &&
          std::ranges::none_of(lines, [](std::string_view line) {
            const std::vector<std::string_view> words = Words(line);
-           return words.size() >= 5 && Number(words.back());
+           return words.size() >= 5 && ParseEitherMark(words.back());
          });
 }
 

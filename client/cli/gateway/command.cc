@@ -20,6 +20,7 @@
 #include "client/cli/gateway/urls/images.h"
 #include "client/cli/gateway/urls/signature.h"
 #include "client/cli/interrupt.h"
+#include "server/base/status.h"
 
 namespace gridfill {
 namespace {
@@ -76,7 +77,7 @@ absl::Status RunGateway(const ClientOptions& client, const GatewayArguments& arg
   Site site(HttpOptionsOf(arguments));
   AddRoutes(upstream, site);
   if (!arguments.source.empty()) {
-    if (absl::Status status = AddImageUrls(arguments, upstream, site); !status.ok()) return status;
+    RETURN_IF_ERROR(AddImageUrls(arguments, upstream, site));
   }
   const std::string& host = arguments.host;
   const auto server = HttpServer::Start(host, arguments.port, threads, site);

@@ -8,13 +8,10 @@
 #include "absl/strings/str_cat.h"
 #include "client/cli/words/chain.h"
 #include "client/cli/words/values.h"
+#include "server/base/status.h"
 
 namespace gridfill {
 namespace {
-
-absl::Status Invalid(const auto&... message) {
-  return absl::InvalidArgumentError(absl::StrCat(message...));
-}
 
 absl::Status AddWord(ChainBuilder& chain, std::string_view name, std::string_view value) {
   if (IsSameName(name, "to"))
@@ -70,8 +67,7 @@ absl::StatusOr<Query> ReadQuery(std::string_view query, std::string_view accept)
     const bool automatic = IsSameName(name, "format") && IsSameName(value, "auto");
     follows_accept |= automatic;
     // Any format stands in for it, so that a second one is refused as usual.
-    if (absl::Status status = AddWord(chain, name, automatic ? "png" : value); !status.ok())
-      return status;
+    RETURN_IF_ERROR(AddWord(chain, name, automatic ? "png" : value));
   }
   absl::StatusOr<v1::ProcessRequest> request = chain.Build();
   if (!request.ok()) return request.status();

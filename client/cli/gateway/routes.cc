@@ -12,13 +12,10 @@
 #include "client/cli/gateway/page.h"
 #include "client/cli/gateway/request.h"
 #include "client/cli/json.h"
+#include "server/base/status.h"
 
 namespace gridfill {
 namespace {
-
-absl::Status Invalid(const auto&... message) {
-  return absl::InvalidArgumentError(absl::StrCat(message...));
-}
 
 HttpReply JsonReply(const Json& json) {
   return {200, "application/json", absl::Cord(JsonLine(json))};
@@ -73,8 +70,7 @@ absl::StatusOr<Query> ReadUpload(HttpRequest& http, int64_t max_body_bytes) {
     used.insert(name);
   }
   std::erase_if(*fields, [&](const FormField& field) { return used.contains(field.name); });
-  if (absl::Status status = SetPicture(*fields, *query->request.mutable_image()); !status.ok())
-    return status;
+  RETURN_IF_ERROR(SetPicture(*fields, *query->request.mutable_image()));
   return query;
 }
 

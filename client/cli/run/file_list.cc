@@ -11,6 +11,7 @@
 #include "client/cli/run/clashes.h"
 #include "client/cli/run/image_formats.h"
 #include "client/cli/run/journal.h"
+#include "server/base/status.h"
 
 namespace gridfill {
 namespace {
@@ -55,7 +56,7 @@ class Lister {
 
   absl::StatusOr<FileList> List() && {
     for (const Target& target : arguments_.targets) {
-      if (absl::Status status = AddTarget(target); !status.ok()) return status;
+      RETURN_IF_ERROR(AddTarget(target));
     }
     list_.into_folders = list_.output_folders.size() == arguments_.targets.size();
     for (const fs::path input : arguments_.inputs) {

@@ -15,6 +15,7 @@
 #include "client/cli/escape.h"
 #include "client/cli/json.h"
 #include "openssl/evp.h"
+#include "server/base/status.h"
 
 namespace gridfill {
 namespace {
@@ -77,7 +78,7 @@ absl::StatusOr<std::optional<JournalRecord>> Journal::Find(const fs::path& path,
   const std::pair key(place.name, Digest(content));
   const absl::MutexLock lock(mutex_);
   Folder& folder = folders_[place.journal];
-  if (absl::Status status = folder.ReadNewRecords(place.journal); !status.ok()) return status;
+  RETURN_IF_ERROR(folder.ReadNewRecords(place.journal));
   const auto found = folder.records.find(key);
   return found == folder.records.end() ? std::nullopt : std::optional(found->second);
 }

@@ -16,6 +16,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "gridfill/v1/gridfill.pb.h"
+#include "server/base/status.h"
 
 namespace gridfill {
 namespace {
@@ -185,9 +186,7 @@ class ListReader {
   absl::Status Read(std::string_view list) {
     if (fields_.empty() && list.empty()) return absl::OkStatus();
     for (const std::string_view part : absl::StrSplit(list, ',')) {
-      if (absl::Status status = ReadPart(absl::StripAsciiWhitespace(part)); !status.ok()) {
-        return status;
-      }
+      RETURN_IF_ERROR(ReadPart(absl::StripAsciiWhitespace(part)));
     }
     if (item_ != nullptr) return Expected(FormOf(list_field_), list);
     auto* crop = google::protobuf::DynamicCastMessage<v1::Crop>(&message_);
@@ -234,7 +233,7 @@ class ListReader {
       const Field& field = *numeric_[next_numeric_];
       if (!field.is_repeated()) ++next_numeric_;
       if (number.empty() && !field.is_repeated()) continue;
-      if (absl::Status status = Set(field, number); !status.ok()) return status;
+      RETURN_IF_ERROR(Set(field, number));
     }
     return absl::OkStatus();
   }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/log/log.h"
 #include "server/backend/cuda/compute_worker.h"
 #include "server/backend/cuda/graph_program.h"
 #include "server/backend/cuda/matmul_program.h"

@@ -49,7 +49,7 @@ GifWriter::GifWriter(Extent size, std::span<const Rgba> colors, int plays) {
 int64_t GifWriter::SizeBytes(const GifFrame& frame) {
   GifWriter writer({frame.rect.right(), frame.rect.bottom()},
                    frame.own_colors ? std::span<const Rgba>() : frame.colors, 1);
-  writer.Add(frame, [] { return false; }).IgnoreError();
+  writer.Add(frame, Never).IgnoreError();
   return std::ssize(std::move(writer).Finish()) -
          (frame.own_colors ? 0 : 3 * std::ssize(frame.colors));
 }

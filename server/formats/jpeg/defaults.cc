@@ -16,9 +16,8 @@ struct Defaults {
 
 Defaults AskLibjpeg() {
   Defaults defaults;
-  const auto never = [] { return false; };
   JpegDestination unused;
-  JpegWriter writer(never);
+  JpegWriter writer(Never);
   CHECK_OK(writer.Run([&] {
     StartWriter(writer, {1, 1, PixelFormat::kRgb}, unused);
     for (int quality = 0; Quantization& tables : defaults.quantizations) {

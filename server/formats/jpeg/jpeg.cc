@@ -38,8 +38,7 @@ std::optional<Density> JfifDensity(const jpeg_decompress_struct& header) {
 bool IsJpeg(std::string_view start) { return start.starts_with("\xFF\xD8\xFF"); }
 
 absl::StatusOr<FileInfo> ProbeJpeg(std::string_view file, int64_t max_pixels) {
-  const auto never = [] { return false; };
-  JpegReader reader(file, never);
+  JpegReader reader(file, Never);
   RETURN_IF_ERROR(reader.ReadHeader(max_pixels));
   const JpegMarkers& markers = reader.markers();
   const bool cmyk = reader->out_color_space == JCS_CMYK;

@@ -217,8 +217,7 @@ class Layout {
 }  // namespace
 
 std::optional<ProgressiveJpeg> LayOutProgressive(std::string_view file) {
-  const auto never = [] { return false; };
-  JpegReader reader(file, never);
+  JpegReader reader(file, Never);
   if (file.size() > kMaxProgressiveBytes || !reader.ReadHeader(INT64_MAX).ok() ||
       WhyUnusual(*reader.get()) != kProgressive) {
     return std::nullopt;

@@ -21,8 +21,6 @@ namespace {
 constexpr FileFormat kFormat = FileFormat::kJxl;
 constexpr int64_t kFixedBytes = 32 * kMiB;
 
-bool Never() { return false; }
-
 bool IsJxl(std::string_view start) {
   return start.starts_with("\xFF\x0A") || Slice(start, 4, 8) == "JXL \r\n\x87\n";
 }

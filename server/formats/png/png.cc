@@ -34,6 +34,8 @@ class Reader {
       // Skips every ancillary chunk but tRNS, so that no compressed text is inflated.
       png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
       png_set_chunk_malloc_max(png, 0);
+      // Some writers state too small a window. Browsers and the other two decoders take such files.
+      png_set_option(png, PNG_MAXIMUM_INFLATE_WINDOW, PNG_OPTION_ON);
       png_read_info(png, info);
       png_set_expand(png);
       png_set_swap(png);

@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "kernels/png/paeth.h"
 #include "server/base/bytes.h"
 #include "server/codec/byte_order.h"
 #include "server/codec/handle.h"
@@ -27,7 +28,9 @@ constexpr int64_t kMostBytes = 40 * kMiB;
 using Channels = int16_t __attribute__((vector_size(16)));
 using ChannelBytes = uint8_t __attribute__((vector_size(8)));
 
-// As kernels/png/paeth.h, for all channels at once.
+using gridfill::Paeth;
+
+// The same, for all channels at once.
 Channels Paeth(Channels left, Channels up, Channels corner) {
   const auto size = [](Channels value) { return value > -value ? value : -value; };
   const Channels from_left = size(up - corner), from_up = size(left - corner);
@@ -38,6 +41,18 @@ Channels Paeth(Channels left, Channels up, Channels corner) {
 
 // Each sample is stored as its difference from `predict(left, up, corner)`.
 template <int kChannels, typename Predict>
+  requires(kChannels == 1)
+void AddPredictions(const uint8_t* stored, const uint8_t* above, int width, uint8_t* row,
+                    Predict predict) {
+  for (int i = 0, left = 0, corner = 0; i < width; ++i) {
+    const int up = above[i];
+    left = row[i] = stored[i] + predict(left, up, std::exchange(corner, up));
+  }
+}
+
+// With more channels, vectors halve the time of the commonest filter.
+template <int kChannels, typename Predict>
+  requires(kChannels > 1)
 void AddPredictions(const uint8_t* stored, const uint8_t* above, int width, uint8_t* row,
                     Predict predict) {
   Channels left = {}, corner = {};
@@ -69,9 +84,9 @@ bool Unfilter(const uint8_t* stored, const ImageLayout& layout, uint8_t* row) {
       AddPredictions<kChannels>(stored, above, layout.width, row, predict);
     };
     if (filter == 0) std::memcpy(row, stored, zeros.size());
-    if (filter == 1) add([](Channels left, Channels, Channels) { return left; });
+    if (filter == 1) add([](auto left, auto, auto) { return left; });
     if (filter == 2) std::transform(stored, stored + zeros.size(), above, row, std::plus());
-    if (filter == 3) add([](Channels left, Channels up, Channels) { return (left + up) >> 1; });
+    if (filter == 3) add([](auto left, auto up, auto) { return (left + up) >> 1; });
     if (filter == 4) add([](auto... neighbors) { return Paeth(neighbors...); });
     if (filter > 4) return false;
     above = row;

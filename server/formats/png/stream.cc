@@ -3,6 +3,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -33,7 +34,7 @@ std::vector<uint32_t> ColorsOf(const PngChunks& chunks, int index_bits) {
 
   const absl::StatusOr<FileInfo> info = Probe(file, count);
   std::vector<uint8_t> pixels(4 * count);
-  if (!info.ok() || !Decode(file, *info, pixels.data(), [] { return false; }).ok()) return {};
+  if (!info.ok() || !Decode(file, *info, pixels.data(), Never).ok()) return {};
   std::vector<uint32_t> colors(count);
   const int channels = info->layout.channels();
   for (int i = 0; i < count; ++i) std::memcpy(&colors[i], &pixels[i * channels], channels);
@@ -54,10 +55,11 @@ std::optional<PngRows> PngRows::Of(const PngChunks& chunks, const ImageLayout& l
 
 bool PngStream::StartsOpaque() const {
   if (!rows.layout.has_alpha()) return false;
+  constexpr size_t kMostBytes = 4096;  // a stream may start with any number of empty blocks
   // No filter changes the first pixel.
   uint8_t start[5] = {};
   z_stream stream = {.next_in = Unsigned(deflated),
-                     .avail_in = static_cast<uInt>(deflated.size()),
+                     .avail_in = static_cast<uInt>(std::min(deflated.size(), kMostBytes)),
                      .next_out = start,
                      .avail_out = sizeof start};
   if (inflateInit2(&stream, -MAX_WBITS) != Z_OK) return false;

@@ -48,7 +48,11 @@ class BlurFilter : public ImageFilter {
       return needs;
     }
     const BlurProblem problem = Problem({.input = input_.ViewAt(nullptr)}, parts);
-    return needs += {.scratch_bytes = BlurScratchBytes(*choice_.variant, problem),
+    const int64_t scratch_bytes = BlurScratchBytes(*choice_.variant, problem);
+    // A blur of several launches has margins around its taps, and up to 11 work items for each
+    // part.
+    return needs += {.scratch_bytes = scratch_bytes,
+                     .host_bytes = scratch_bytes > 0 ? 6144 + 2048 * std::ssize(parts) : 0,
                      .cost_ns = BlurCostNs(*choice_.variant, problem)};
   }
 

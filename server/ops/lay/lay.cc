@@ -91,9 +91,8 @@ Color::Color(WidePixel srgb, const codec::ColorSpace& space) : value_(srgb) {
 Bands Color::Preparation() {
   Bands bands;
   if (space_.is_srgb()) return bands;
-  bands.push_back({needs().cost_ns, [this] {
-                     return codec::ConvertColors({}, space_, {&value_, 1}, [] { return false; });
-                   }});
+  bands.push_back(
+      {needs().cost_ns, [this] { return codec::ConvertColors({}, space_, {&value_, 1}, Never); }});
   return bands;
 }
 

@@ -1,16 +1,14 @@
 #include "client/cli/gateway/urls/images.h"
 
-#include <openssl/evp.h>
-
 #include <algorithm>
 #include <utility>
 
-#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
 #include "client/cli/gateway/request.h"
 #include "client/cli/gateway/urls/signature.h"
+#include "client/cli/run/journal.h"
 
 namespace gridfill {
 namespace {
@@ -20,16 +18,9 @@ using Code = absl::StatusCode;
 // The request holds the files' bytes, the steps and the format, which are all that a result depends
 // on. The tag is weak, as a GPU and a CPU encode the same picture to other bytes.
 std::string TagOf(const v1::ProcessRequest& request) {
-  const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> hash(EVP_MD_CTX_new(),
-                                                                     EVP_MD_CTX_free);
-  EVP_DigestInit(hash.get(), EVP_sha256());
   absl::Cord all = request.SerializeAsCord();
   all.Append(GRIDFILL_VERSION);
-  for (const std::string_view chunk : all.Chunks())
-    EVP_DigestUpdate(hash.get(), chunk.data(), chunk.size());
-  std::string digest(32, '\0');
-  EVP_DigestFinal(hash.get(), reinterpret_cast<unsigned char*>(digest.data()), nullptr);
-  return absl::StrCat("W/\"", absl::BytesToHexString(digest.substr(0, 16)), "\"");
+  return absl::StrCat("W/\"", Digest(all).substr(0, 32), "\"");
 }
 
 bool Matches(std::string_view if_none_match, std::string_view tag) {

@@ -15,7 +15,7 @@ from gridfill._results import BlurResult, ImageResult, MapItem, MatMulResult, Pr
 from gridfill._sign import sign
 from gridfill._steps import Output, Steps
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "AsyncClient",

@@ -11,8 +11,6 @@ namespace {
 
 constexpr size_t kTimedSamples = 16;
 
-bool Never() { return false; }
-
 // Ramps with as much grain as makes the file about a photo's size.
 absl::StatusOr<CodecSamples::Case> Draw(const CodecSample& sample, bool as_file) {
   const ImageLayout& layout = sample.layout;
