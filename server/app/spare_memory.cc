@@ -9,16 +9,8 @@
 
 #pragma weak MallocExtension_GetNumericProperty
 #pragma weak MallocExtension_ReleaseToSystem
-#pragma weak MallocExtension_SetNumericProperty
 
 namespace gridfill {
-
-SpareMemory::SpareMemory() {
-  // A call's objects are made on one thread and freed on another. With the default of 32 MiB for
-  // all threads, small calls spend a twelfth of their time moving those through the central lists.
-  if (MallocExtension_SetNumericProperty != nullptr)
-    MallocExtension_SetNumericProperty("tcmalloc.max_total_thread_cache_bytes", 128 * kMiB);
-}
 
 void SpareMemory::Review(Clock::time_point now) {
   constexpr auto kPeriod = std::chrono::seconds(3);

@@ -10,8 +10,6 @@ namespace gridfill {
 // For one thread. It does nothing in a program with another allocator.
 class SpareMemory {
  public:
-  SpareMemory();
-
   // Call it many times a second.
   void Review(Clock::time_point now);
 
