@@ -11,6 +11,7 @@
 #include "kernels/blur/filter.h"
 #include "server/base/image.h"
 #include "server/base/status.h"
+#include "server/codec/codec.h"
 #include "server/codec/color_space.h"
 #include "server/ops/variants.h"
 
@@ -48,7 +49,7 @@ struct OpContext {
   RegionBox region;                    // the whole image, unless a filter is made for one region
   codec::ColorSpace colors;            // of the input
   ImageLayout overlay;                 // of the step's own picture, if it has one
-  std::function<bool()> should_stop = [] { return false; };  // for a long preparation
+  std::function<bool()> should_stop = Never;  // for a long preparation
 };
 
 inline absl::Status CheckOdd(int64_t value, int least, int most, std::string_view field) {

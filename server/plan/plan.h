@@ -28,7 +28,7 @@ struct PlanOptions {
   int64_t max_total_ns = INT64_MAX;  // with the host's codecs
   int64_t max_memory_bytes = INT64_MAX;
   HostEnds host_ends;
-  std::function<bool()> should_stop = [] { return false; };  // for the preparation
+  std::function<bool()> should_stop = Never;  // for the preparation
 };
 
 struct PlannedOutput {

@@ -64,8 +64,8 @@ TEST(BlurRounds, ScratchAndBandsStayBoundedAtTheLimits) {
     for (const Extent size : {Extent{65535, 1831}, Extent{1, 65535}, Extent{10954, 10954}}) {
       using enum BlurFamily;
       const bool planes = variant.family == kPlanes || variant.family == kPlanesDeep;
-      const bool fused = planes || variant.family == kTensor || variant.family == kShared;
-      const GaussianAxis axis = {.sigma = fused ? 3.0 : 300.0};
+      const bool fused = variant.family == kTensor || variant.family == kShared;
+      const GaussianAxis axis = {.sigma = planes ? 3.0 : fused ? 5.0 : 300.0};
       const int16_t sample_bytes =
           variant.family == kPlanesDeep || variant.family == kDigits ? 2 : 1;
       uint8_t start;
