@@ -38,7 +38,9 @@ class ClashFinder {
   absl::Status Check(const fs::path& input, OutputFile& output) {
     const std::optional<FileIdentity> identity = Identity(output.path);
     const fs::path place = Resolved(output.path);
-    output.replaces_input = identity && identity == Identity(input);
+    // Another run may replace the file between two looks, which changes its identity but not its
+    // place.
+    output.replaces_input = identity && (identity == Identity(input) || place == Resolved(input));
     output.in_input_folder = IsInInputFolder(place);
     std::error_code ignored;
     if (into_folders_ && identity && !fs::is_regular_file(output.path, ignored)) {
