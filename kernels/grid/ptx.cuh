@@ -43,14 +43,14 @@ __device__ __forceinline__ uint4 LoadShared16(uint32_t from) {
   return out;
 }
 
-__device__ __forceinline__ void FillShared16(uint32_t to, uint32_t word) {
-  asm volatile("st.shared.v4.b32 [%0], {%1, %1, %1, %1};" ::"r"(to), "r"(word) : "memory");
-}
-
 __device__ __forceinline__ void StoreShared16(uint32_t to, const uint32_t (&words)[4]) {
   asm volatile("st.shared.v4.b32 [%0], {%1, %2, %3, %4};" ::"r"(to), "r"(words[0]), "r"(words[1]),
                "r"(words[2]), "r"(words[3])
                : "memory");
+}
+
+__device__ __forceinline__ void FillShared16(uint32_t to, uint32_t word) {
+  StoreShared16(to, {word, word, word, word});
 }
 
 __device__ __forceinline__ void Prefetch(const void* global) {

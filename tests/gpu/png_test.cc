@@ -83,10 +83,13 @@ TEST_F(Png, DecodesIndicesToTheHostsPixels) {
     ASSERT_OK(Decode(file, info, reinterpret_cast<uint8_t*>(pixels.data()), Never));
   }
   RunOnPoisonedMemory(plans);
+  int decoded = 0;
   for (size_t i = 0; i < plans.size(); ++i) {
     if (plans[i]->plan.graph.Failure() == "blocks") continue;  // noise may never fall into step
     EXPECT_TRUE(plans[i]->Finish()[0] == expected[i]) << i;
+    ++decoded;
   }
+  EXPECT_GE(decoded, 4);
 }
 
 TEST_F(Png, DecodesAsOpaqueOnlyIfNoPixelIsTranslucent) {
