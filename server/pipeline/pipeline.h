@@ -29,11 +29,9 @@ struct Pipeline {
   int64_t waiting_for_admission() const;
 
   // How many files that the GPU could take the host decodes at once, before the GPU gets the next
-  // one. Some cores are left for the calls themselves. Bulk work leaves more, as busy cores delay
-  // other calls.
-  int MostOptionalDecodes(bool bulk) const {
-    return std::max(host_threads * (bulk ? 1 : 3) / 4, 1);
-  }
+  // one. Most cores are left for the calls themselves, which gain more from them. Bulk work leaves
+  // more, as busy cores delay other calls.
+  int MostOptionalDecodes(bool bulk) const { return (host_threads * (bulk ? 2 : 3) + 7) / 8; }
 
   // A lone caller's last job may still be sending its reply.
   bool IsQuiet() const { return live_jobs <= 2; }
