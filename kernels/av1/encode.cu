@@ -20,14 +20,14 @@ double Effort(const Params& params) {
   return Memory(params).superblock_count() * (params.settings.thorough ? 2.0 : 1.0);
 }
 
+// A warp takes a good part of a millisecond over one superblock.
+bool RunsLong(const Params& params) { return Memory(params).superblock_count() > 2; }
+
 }  // namespace
 
 int64_t CostNs(const Params& params) {
   return static_cast<int64_t>(Effort(params) * (kConvertNs + kSearchNs + kCommitNs));
 }
-
-// A warp takes a good part of a millisecond over one superblock.
-bool RunsLong(const Params& params) { return Memory(params).superblock_count() > 2; }
 
 std::span<const Variant> CommitVariants() {
   static const auto* const variants =

@@ -73,7 +73,6 @@ struct Block {
 int64_t ScratchBytes(const Params& params);
 int64_t OutputBytes(const Params& params);
 int64_t CostNs(const Params& params);
-bool RunsLong(const Params& params);
 
 // For the wavefront, which takes most of the time.
 std::span<const Variant> CommitVariants();

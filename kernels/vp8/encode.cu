@@ -11,17 +11,17 @@ constexpr int kOtherSteps = 10;
 // A wavefront with more diagonals than this takes over a millisecond.
 constexpr int kMostQuickDiagonals = 64;
 
+bool RunsLong(const Params& params) {
+  const int diagonals = CeilDiv(params.input.width, 16) + 2 * CeilDiv(params.input.height, 16);
+  return diagonals * (params.settings.thorough ? 3 : 1) > kMostQuickDiagonals;
+}
+
 }  // namespace
 
 int64_t CostNs(const Params& params) {
   return static_cast<int64_t>(
       Memory(params).macroblock_count() *
       (kModesNs * (params.settings.thorough ? 3 : 1) + kOtherSteps * kOtherStepNs));
-}
-
-bool RunsLong(const Params& params) {
-  const int diagonals = CeilDiv(params.input.width, 16) + 2 * CeilDiv(params.input.height, 16);
-  return diagonals * (params.settings.thorough ? 3 : 1) > kMostQuickDiagonals;
 }
 
 std::span<const Variant> ModesVariants() {

@@ -49,7 +49,6 @@ struct OutputHeader {
 int64_t ScratchBytes(const Params& params);
 int64_t OutputBytes(const Params& params);
 int64_t CostNs(const Params& params);
-bool RunsLong(const Params& params);
 
 // For choosing the modes, which takes most of the time.
 std::span<const Variant> ModesVariants();

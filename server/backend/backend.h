@@ -49,7 +49,7 @@ struct GraphWork {
   std::vector<absl::Cord> results;  // one for each of the graph's, once the work has ended well
 };
 
-// Thread-safe. A stage's arguments must outlive it, and making one is quick.
+// Thread-safe. A stage's arguments and the back end must outlive it, and making one is quick.
 class Backend {
  public:
   virtual ~Backend() = default;

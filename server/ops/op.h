@@ -49,8 +49,6 @@ class GpuOp {
   // Whether it changes its input rather than writing a new image. The plan then makes the output
   // the same memory as the input, after copying any input that other steps read too.
   virtual bool works_in_place() const { return false; }
-  // True if it launches a long-running kernel.
-  virtual bool runs_long() const { return false; }
   // True if, from an animation's second frame on, its last input is its first one a frame earlier.
   virtual bool reads_previous_frame() const { return false; }
   // Whether an opaque input gives an opaque output.

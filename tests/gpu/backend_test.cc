@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <deque>
+#include <string>
 #include <vector>
 
 #include "server/backend/cpu/cpu_backend.h"
@@ -139,6 +140,32 @@ TEST_F(CudaBackendTest, CostlyWorkOnSmallImagesDoesNotMakeOneLongBatch) {
               2 * kGpuBatchCostNs / 100'000);  // each is planned at over 100 us
   }
   for (const auto& chain : chains) EXPECT_TRUE(chain->work.results == chains[0]->work.results);
+}
+
+// A batch that took more would hold the rest idle, and then send them to the back of the queue.
+TEST_F(CudaBackendTest, LargeLaunchesOfAnEncoderWaitInNoBatchThatCannotUploadThem) {
+  const ImageLayout layout = {1920, 1080, PixelFormat::kRgb};
+  v1::ProcessRequest request = ParseRequest("outputs { output { format: IMAGE_FORMAT_WEBP } }");
+  *request.mutable_image() = RandomImage(layout, random);
+  // Noise could overflow the encoder's buffer.
+  request.mutable_image()->mutable_raw()->set_data(std::string(layout.size_bytes(), 'a'));
+  std::vector<std::unique_ptr<Planned>> chains(40);
+  for (auto& chain : chains) chain = PlanForGpu(request);
+  const std::unique_ptr<Planned> alone = PlanForGpu(request);
+  ASSERT_OK(StageJob::Run(cuda->Run(alone->work))->Wait());
+  ASSERT_FALSE(alone->work.results.at(0).empty());
+
+  std::vector<std::shared_ptr<StageJob>> jobs;
+  jobs.reserve(chains.size());
+  for (const auto& chain : chains) jobs.push_back(StageJob::Run(cuda->Run(chain->work)));
+  for (const auto& job : jobs) {
+    EXPECT_OK(job->Wait());
+    EXPECT_LE(job->metrics().batch.size * layout.size_bytes(), BatchRunner::kStagingBytes);
+    EXPECT_TRUE(std::ranges::any_of(job->metrics().launches, [](const LaunchRecord& launch) {
+      return launch.variant.starts_with("vp8_modes");
+    }));
+  }
+  for (const auto& chain : chains) EXPECT_TRUE(chain->work.results == alone->work.results);
 }
 
 using GpuFaults = CudaBackendTest;

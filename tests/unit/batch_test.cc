@@ -124,5 +124,23 @@ TEST(Batch, KernelsWaitForAllOfTheirUploadsAndDownloadsForTheKernels) {
   EXPECT_THAT(taken, ElementsAre(ElementsAre(1, 0, 0), ElementsAre(1, 1, 1), ElementsAre(0, 0, 1)));
 }
 
+TEST(Batch, AShortOneTakesTheUploadsAndRoundsBeforeALongLaunch) {
+  Program program = ProgramOf("a b ab c");
+  program.uploads.push_back({.to = {nullptr, 1, 1, 1}});
+  program.downloads.push_back({.from = {nullptr, 1, 1, 1}});
+  program.rounds[2][1].runs_long = true;
+  const auto take = [&](bool takes_long) {
+    Batch batch(kTransferBandBytes, takes_long);
+    batch.Take(0, program);
+    return std::array{batch.uploads().size(), batch.TakeLaunches().size(),
+                      batch.downloads().size()};
+  };
+  EXPECT_FALSE(program.RunsLongNext());
+  EXPECT_THAT(take(/*takes_long=*/false), ElementsAre(1, 2, 0));
+  EXPECT_TRUE(program.RunsLongNext());
+  EXPECT_THAT(take(/*takes_long=*/false), ElementsAre(0, 0, 0));
+  EXPECT_THAT(take(/*takes_long=*/true), ElementsAre(0, 3, 1));
+}
+
 }  // namespace
 }  // namespace gridfill

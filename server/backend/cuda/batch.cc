@@ -109,6 +109,7 @@ void Batch::Take(int owner, Program& program, int64_t budget_ns) {
   }
   Rounds& taken = shares_.emplace_back(owner).rounds;
   for (; !program.rounds.empty(); program.rounds.pop_front()) {
+    if (!takes_long_ && program.RunsLongNext()) return;
     Round round;
     const bool whole = TakeRound(program.rounds.front(), round, budget_ns);
     if (!round.empty()) taken.push_back(std::move(round));

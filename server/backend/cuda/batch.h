@@ -25,8 +25,10 @@ struct Launch {
 
 class Batch {
  public:
-  // `staging_bytes` is at least kTransferBandBytes.
-  explicit Batch(int64_t staging_bytes) : staging_bytes_(staging_bytes) {}
+  // `staging_bytes` is at least kTransferBandBytes. Unless it `takes_long` launches, the batch
+  // takes each program only as far as the first round that has one.
+  explicit Batch(int64_t staging_bytes, bool takes_long = true)
+      : staging_bytes_(staging_bytes), takes_long_(takes_long) {}
 
   // Moves work from the front of `program` into the batch, until it costs `budget_ns` or the batch
   // is full. `owner` names the program in the launches. A program may be taken from once.
@@ -52,6 +54,7 @@ class Batch {
   bool TakeRound(Round& from, Round& to, int64_t& budget_ns);
 
   int64_t staging_bytes_;
+  bool takes_long_;
   std::vector<Upload> uploads_;
   std::vector<Share> shares_;
   std::vector<Download> downloads_;

@@ -10,6 +10,10 @@
 
 namespace gridfill {
 
+// Spinning saves a lone call the time of a wake-up. A batch of this many uploads suggests a busy
+// server, whose other calls need the core.
+constexpr size_t kLeastUploadsToSleep = 4;
+
 // Independent copies, issued in one call if the driver can take that.
 class BatchRunner::Copies {
  public:
@@ -133,6 +137,11 @@ absl::Status BatchRunner::Mark(size_t index) {
   return CudaStatus(cudaEventRecord(marks_[index].get(), stream()), "cudaEventRecord");
 }
 
+absl::Status BatchRunner::SleepUntilDone() {
+  RETURN_IF_CUDA_ERROR(cudaEventRecord(wake_up_.get(), stream()));
+  return CudaStatus(cudaEventSynchronize(wake_up_.get()), "cudaEventSynchronize");
+}
+
 absl::Status BatchRunner::Enqueue(const Batch& batch, std::span<const Launch> launches,
                                   Tables& tables, BatchReport& report) {
   Copies up;
@@ -157,10 +166,9 @@ absl::Status BatchRunner::Enqueue(const Batch& batch, std::span<const Launch> la
                                           dim3(variant.block.width, variant.block.height),
                                           arguments, variant.dynamic_shared_bytes, stream()));
     RETURN_IF_ERROR(Mark(marks++));
-    if (std::ranges::none_of(launches[i].items, &WorkItem::runs_long)) continue;
-    // Streams share the card's queues, so work that waited behind this launch could block others'.
-    RETURN_IF_CUDA_ERROR(cudaEventRecord(wake_up_.get(), stream()));
-    RETURN_IF_CUDA_ERROR(cudaEventSynchronize(wake_up_.get()));
+    // Streams share the card's queues, so work queued behind a long launch could block others.
+    if (std::ranges::any_of(launches[i].items, &WorkItem::runs_long))
+      RETURN_IF_ERROR(SleepUntilDone());
   }
 
   Copies down;
@@ -172,7 +180,8 @@ absl::Status BatchRunner::Enqueue(const Batch& batch, std::span<const Launch> la
     if (!download.direct) staged += StagingBytes(download.from);
   }
   RETURN_IF_ERROR(down.Enqueue(gpu_, stream()));
-  return Mark(marks);
+  RETURN_IF_ERROR(Mark(marks));
+  return batch.uploads().size() >= kLeastUploadsToSleep ? SleepUntilDone() : absl::OkStatus();
 }
 
 absl::Status BatchRunner::Collect(const Batch& batch, const Tables& tables,

@@ -36,7 +36,7 @@ class BatchRunner {
 
   static absl::StatusOr<std::unique_ptr<BatchRunner>> Create(const Gpu& gpu, bool urgent = false);
 
-  static Batch NewBatch() { return Batch(kStagingBytes); }
+  static Batch NewBatch(bool takes_long = true) { return Batch(kStagingBytes, takes_long); }
   // Blocks until the batch is done. Even on failure, the GPU has then stopped using its memory.
   absl::StatusOr<BatchReport> Run(Batch batch);
 
@@ -53,6 +53,7 @@ class BatchRunner {
   absl::Status Enqueue(const Batch& batch, std::span<const Launch> launches, Tables& tables,
                        BatchReport& report);
   absl::Status Mark(size_t index);
+  absl::Status SleepUntilDone();
   absl::Status Collect(const Batch& batch, const Tables& tables, BatchReport& report) const;
 
   const Gpu& gpu_;

@@ -52,8 +52,9 @@ void Record(uint64_t batch_id, const BatchReport& report, std::span<ComputeTask*
 
 class ComputeWorker : public Worker {
  public:
-  ComputeWorker(const Gpu& gpu, std::unique_ptr<BatchRunner> runner, Dispatcher* short_work)
-      : gpu_(gpu), runner_(std::move(runner)), short_work_(short_work) {}
+  ComputeWorker(const Gpu& gpu, std::unique_ptr<BatchRunner> runner, const ComputeQueues& queues,
+                WorkerKind kind)
+      : gpu_(gpu), runner_(std::move(runner)), queues_(queues), kind_(kind) {}
 
   void Run(uint64_t batch_id, std::span<Task* const> batch) override {
     const absl::Status current = gpu_.MakeCurrent();
@@ -67,8 +68,7 @@ class ComputeWorker : public Worker {
       const bool guessed = !task.program.has_value();
       if (const absl::Status planned = current.ok() ? Plan(task) : current; !planned.ok()) {
         task.End(planned);
-      } else if (!guessed || short_work_ != nullptr || tasks.empty() ||
-                 cost_ns + task.NextCostNs() <= 2 * kGpuBatchCostNs) {
+      } else if (!guessed || tasks.empty() || cost_ns + task.NextCostNs() <= 2 * kGpuBatchCostNs) {
         cost_ns += task.NextCostNs();
         tasks.push_back(&task);
       }
@@ -77,9 +77,14 @@ class ComputeWorker : public Worker {
     const absl::StatusOr<BatchReport> report = CatchExceptions([&] { return RunTurns(tasks); });
     if (report.ok()) Record(batch_id, *report, tasks);
     for (ComputeTask* task : tasks) {
-      if (!report.ok() || !task->program->Continue())
-        task->End(report.ok() ? task->program->status : report.status());
-      if (short_work_ != nullptr && !task->program->RunsLong()) task->MoveTo(*short_work_);
+      Program& program = *task->program;
+      if (!report.ok() || !program.Continue()) {
+        task->End(report.ok() ? program.status : report.status());
+      } else if (kind_ == WorkerKind::kLong) {
+        if (!program.RunsLong()) task->MoveTo(*queues_.short_work);
+      } else if (queues_.long_work != nullptr && program.RunsLongNext()) {
+        task->MoveTo(*queues_.long_work);
+      }
     }
   }
 
@@ -87,7 +92,8 @@ class ComputeWorker : public Worker {
   // A program that learns the length of its results fetches them at once, rather than queueing
   // again.
   absl::StatusOr<BatchReport> RunTurns(std::span<ComputeTask* const> tasks) {
-    Batch batch = BatchRunner::NewBatch();
+    Batch batch = BatchRunner::NewBatch(/*takes_long=*/kind_ == WorkerKind::kLong ||
+                                        queues_.long_work == nullptr);
     for (int owner = 0; ComputeTask* task : tasks)
       batch.Take(owner++, *task->program, kGpuTurnCostNs);
     ASSIGN_OR_RETURN(BatchReport report, runner_->Run(std::move(batch)));
@@ -111,7 +117,8 @@ class ComputeWorker : public Worker {
 
   const Gpu& gpu_;
   const std::unique_ptr<BatchRunner> runner_;
-  Dispatcher* const short_work_;
+  const ComputeQueues& queues_;
+  const WorkerKind kind_;
 };
 
 }  // namespace
@@ -121,10 +128,12 @@ std::unique_ptr<Task> MakeComputeTask(Dispatcher& dispatcher, int lane, int64_t 
   return std::make_unique<ComputeTask>(dispatcher, lane, cost_ns, std::move(plan));
 }
 
-absl::StatusOr<std::unique_ptr<Worker>> MakeComputeWorker(const Gpu& gpu, Dispatcher* short_work) {
+absl::StatusOr<std::unique_ptr<Worker>> MakeComputeWorker(const Gpu& gpu,
+                                                          const ComputeQueues& queues,
+                                                          WorkerKind kind) {
   ASSIGN_OR_RETURN(std::unique_ptr<BatchRunner> runner,
-                   BatchRunner::Create(gpu, /*urgent=*/short_work == nullptr));
-  return std::make_unique<ComputeWorker>(gpu, std::move(runner), short_work);
+                   BatchRunner::Create(gpu, /*urgent=*/kind == WorkerKind::kShort));
+  return std::make_unique<ComputeWorker>(gpu, std::move(runner), queues, kind);
 }
 
 }  // namespace gridfill

@@ -22,9 +22,19 @@ using ProgramMaker = absl::AnyInvocable<absl::StatusOr<Program>()>;
 std::unique_ptr<Task> MakeComputeTask(Dispatcher& dispatcher, int lane, int64_t cost_ns,
                                       ProgramMaker plan);
 
-// If `short_work` is set, this is a worker for long-running launches, and its batches have no limit
-// on cost. A task moves to `short_work` once it has no such launch left.
+// A task starts in `short_work`. It moves to `long_work` when its next launch is a long-running
+// one, and back once it has no such launch left. So uploads, of which a batch holds few, never
+// limit how many tasks share a long launch.
+struct ComputeQueues {
+  std::unique_ptr<Dispatcher> short_work;
+  std::unique_ptr<Dispatcher> long_work;  // if null, short_work runs every launch
+};
+
+enum class WorkerKind { kShort, kLong };
+
+// `queues` outlives the worker, and is complete before the first task.
 absl::StatusOr<std::unique_ptr<Worker>> MakeComputeWorker(const Gpu& gpu,
-                                                          Dispatcher* short_work = nullptr);
+                                                          const ComputeQueues& queues,
+                                                          WorkerKind kind);
 
 }  // namespace gridfill

@@ -10,18 +10,17 @@
 namespace gridfill {
 namespace {
 
-// A worker spends half of its time on the host and half waiting, so the card needs several. Each
-// spins while it waits, and pins memory.
-constexpr int kWorkers = 4;
+// A worker spends half of its time gathering payloads and half waiting, so the card needs several.
+// Each pins memory, and more of them split small calls into smaller batches.
+constexpr int kWorkers = 5;
 // Longer than a lone caller takes to come back over loopback or a local network.
 constexpr std::chrono::microseconds kComputePoll{1500};
 
 // With all of them, bulk files also fill the host's cores, and other calls then queue in gRPC.
 constexpr int kBulkWorkers = 1;
 
-// For launches that run long. These workers sleep while they wait. A task waits for the next one to
-// be free, and a batch is as large as its uploads allow.
-constexpr int kLongWorkers = 3;
+// For launches that run long. A task waits for the next of these workers to be free.
+constexpr int kLongWorkers = 4;
 constexpr int kLeastLongBatch = 16;
 constexpr int kMostLongBatch = 96;
 
@@ -38,23 +37,31 @@ class CudaBackend : public Backend {
         hang_timeout_(hang_timeout) {}
 
   absl::Status StartWorkers(const BackendOptions& options) {
-    std::vector<std::unique_ptr<Worker>> workers(kWorkers);
-    for (auto& worker : workers) {
-      ASSIGN_OR_RETURN(worker, MakeComputeWorker(*gpu_));
-    }
     const auto on_batch = [options](int size, double run_us) {
       options.on_batch(size);
       options.on_gpu_busy(run_us);
     };
-    dispatcher_ =
-        std::make_unique<Dispatcher>(DispatcherOptions{"compute",
-                                                       {options.max_batch, kGpuBatchCostNs},
-                                                       options.batch_wait,
-                                                       on_batch,
-                                                       kComputePoll,
-                                                       kBulkWorkers},
-                                     std::move(workers));
-    return options.max_batch < kLeastLongBatch ? absl::OkStatus() : StartLongWorkers(options);
+    ASSIGN_OR_RETURN(auto workers, MakeWorkers(kWorkers, WorkerKind::kShort));
+    queues_.short_work = std::make_unique<Dispatcher>(
+        DispatcherOptions{.name = "compute",
+                          .limits = {options.max_batch, kGpuBatchCostNs},
+                          .batch_wait = options.batch_wait,
+                          .on_batch = on_batch,
+                          .poll = kComputePoll,
+                          .bulk_workers = kBulkWorkers},
+        std::move(workers));
+    if (options.max_batch < kLeastLongBatch) return absl::OkStatus();
+
+    ASSIGN_OR_RETURN(workers, MakeWorkers(kLongWorkers, WorkerKind::kLong));
+    queues_.long_work = std::make_unique<Dispatcher>(
+        DispatcherOptions{.name = "long compute",
+                          .limits = {std::min(options.max_batch, kMostLongBatch)},
+                          .on_batch = on_batch,
+                          .bulk_workers = kBulkWorkers,
+                          .neighbor = queues_.short_work.get()},
+        std::move(workers));
+    info_.takes_long_work = true;
+    return absl::OkStatus();
   }
 
   const BackendInfo& info() const override { return info_; }
@@ -62,49 +69,36 @@ class CudaBackend : public Backend {
   int64_t UsedDeviceBytes() const override { return gpu_->UsedBytes(); }
 
   absl::Status Health() const override {
-    RETURN_IF_ERROR(dispatcher_->CheckProgress(hang_timeout_));
-    if (long_dispatcher_ != nullptr)
-      RETURN_IF_ERROR(long_dispatcher_->CheckProgress(hang_timeout_));
+    RETURN_IF_ERROR(queues_.short_work->CheckProgress(hang_timeout_));
+    if (queues_.long_work != nullptr)
+      RETURN_IF_ERROR(queues_.long_work->CheckProgress(hang_timeout_));
     return gpu_->Health();
   }
 
   Stage Run(GraphWork& work) override {
-    const bool runs_long = info_.takes_long_work &&
-                           std::ranges::any_of(work.graph->nodes(), [](const Graph::Node& node) {
-                             return node.op->runs_long();
-                           });
-    return MakeComputeTask(runs_long ? *long_dispatcher_ : *dispatcher_, kImageLane,
-                           GuessCostNs(work), [this, &work] { return PlanGraph(*gpu_, work); });
+    return MakeComputeTask(*queues_.short_work, kImageLane, GuessCostNs(work),
+                           [this, &work] { return PlanGraph(*gpu_, work); });
   }
 
   Stage MatMul(MatMulWork& work) override {
     ASSIGN_OR_RETURN(const ProductVariant* variant, ChooseVariant(info_.tuning, work));
-    return MakeComputeTask(*dispatcher_, kMatMulLane, GuessCostNs(work),
+    return MakeComputeTask(*queues_.short_work, kMatMulLane, GuessCostNs(work),
                            [this, variant, &work] { return PlanMatMul(*gpu_, *variant, work); });
   }
 
  private:
-  absl::Status StartLongWorkers(const BackendOptions& options) {
-    std::vector<std::unique_ptr<Worker>> workers(kLongWorkers);
+  absl::StatusOr<std::vector<std::unique_ptr<Worker>>> MakeWorkers(int count, WorkerKind kind) {
+    std::vector<std::unique_ptr<Worker>> workers(count);
     for (auto& worker : workers) {
-      ASSIGN_OR_RETURN(worker, MakeComputeWorker(*gpu_, dispatcher_.get()));
+      ASSIGN_OR_RETURN(worker, MakeComputeWorker(*gpu_, queues_, kind));
     }
-    long_dispatcher_ = std::make_unique<Dispatcher>(
-        DispatcherOptions{.name = "long compute",
-                          .limits = {std::min(options.max_batch, kMostLongBatch)},
-                          .on_batch = [options](int size, double) { options.on_batch(size); },
-                          .bulk_workers = kBulkWorkers,
-                          .neighbor = dispatcher_.get()},
-        std::move(workers));
-    info_.takes_long_work = true;
-    return absl::OkStatus();
+    return workers;
   }
 
   const std::unique_ptr<Gpu> gpu_;
   BackendInfo info_;
   const Clock::duration hang_timeout_;
-  std::unique_ptr<Dispatcher> dispatcher_;
-  std::unique_ptr<Dispatcher> long_dispatcher_;  // hands its tasks on to the one above
+  ComputeQueues queues_;
 };
 
 }  // namespace

@@ -66,6 +66,11 @@ bool Program::RunsLong() const {
   return std::ranges::any_of(rounds | std::views::join, &WorkItem::runs_long);
 }
 
+bool Program::RunsLongNext() const {
+  return uploads.empty() && !rounds.empty() &&
+         std::ranges::any_of(rounds.front(), &WorkItem::runs_long);
+}
+
 bool Program::Continue() {
   if (has_work() || !then) return has_work();
   status = CatchExceptions([&] {

@@ -57,6 +57,8 @@ struct Program {
   bool has_work() const { return !uploads.empty() || !rounds.empty() || !downloads.empty(); }
   // True if a long-running launch is still to come.
   bool RunsLong() const;
+  // True if nothing else is left to do before such a launch.
+  bool RunsLongNext() const;
   // Call it once all work that was taken has run. Returns whether the program then has more. If it
   // cannot add that work, it has none, and `status` says why.
   bool Continue();

@@ -60,7 +60,6 @@ class Av1Op : public GpuOp {
     params.output = images.output.data;
     return av1::EncodeRounds(params, commit_, images.report);
   }
-  bool runs_long() const override { return av1::RunsLong(sizes_); }
   bool reports_length() const override { return true; }
   std::string_view Failure(uint64_t report) const override { return report == 0 ? "alpha" : ""; }
 

@@ -21,7 +21,6 @@ class WalkOp : public GpuOp {
   }
   // It has no cost, so that the load cannot decide whether a request passes the limit on cost.
   Needs needs() const override { return {.host_bytes = file_bytes_}; }
-  bool runs_long() const override { return true; }
   Rounds GpuWork(const OpImages& images) override {
     const WalkScansParams params = {images.input.data, file_bytes_,
                                     ProgressiveIndex::At(frame_, file_bytes_, images.output.data)};

@@ -36,7 +36,6 @@ class DecodeOp : public GpuOp {
     rounds.push_back(Reporting(std::move(check), images.report));
     return rounds;
   }
-  bool runs_long() const override { return true; }
   std::string_view Failure(uint64_t report) const override {
     if ((report & unpng::kDamaged) != 0) return "unproved";
     if ((report & unpng::kTooSlow) != 0) return "blocks";

@@ -38,7 +38,6 @@ class Vp8Op : public GpuOp {
     params.output = images.output.data;
     return vp8::EncodeRounds(params, modes_, images.report);
   }
-  bool runs_long() const override { return vp8::RunsLong(sizes_); }
   bool reads_previous_frame() const override { return true; }
   bool reports_length() const override { return true; }
   std::string_view Failure(uint64_t report) const override { return report == 0 ? "overflow" : ""; }
