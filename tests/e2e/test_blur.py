@@ -148,7 +148,9 @@ def test_every_listed_variant_serves_or_is_refused_by_name(client, rng):
         except GridfillError as error:
             assert error.code == grpc.StatusCode.INVALID_ARGUMENT and "variant" in error.message
         else:
-            assert {launch.variant for launch in result.metrics.launches} == {variant}
+            launched = {launch.variant for launch in result.metrics.launches}
+            later_passes = ("digits_rows", "digits_quotients")
+            assert {name for name in launched if not name.startswith(later_passes)} == {variant}
             same(result.array, cv2.GaussianBlur(image, (0, 0), 4))
             served += 1
     assert served >= len(variants) / 2

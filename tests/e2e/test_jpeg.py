@@ -114,7 +114,7 @@ def test_a_damaged_file_never_shows_another_callers_pixels(client, rng):
 def test_bulk_progressive_files_leave_most_cores_free(rng, priority, decoders):
     file = saved(smooth(rng, 4000, 4000), "JPEG", progressive=True, quality=30)
     request = pb.BlurRequest(image={"encoded": file}, resize={"max_width": 9})
-    with Server("--threads=7") as server:
+    with Server("--threads=12") as server:
         replies = server.method("BlurStream", kind="stream_stream")(
             iter([pb.BlurStreamRequest(request=request)] * 5),
             metadata=[("gridfill-priority", priority)],

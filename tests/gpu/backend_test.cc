@@ -127,6 +127,7 @@ TEST_F(GraphPrograms, TakeNoMoreOfTheCardThanTheyAreCharged) {
 TEST_F(CudaBackendTest, CostlyWorkOnSmallImagesDoesNotMakeOneLongBatch) {
   v1::ProcessRequest request =
       ParseRequest("steps { box { size: 2401 } border: BORDER_REPLICATE }");
+  request.mutable_launch()->set_variant("weighted_128x1");  // tensor cores would make it cheap
   *request.mutable_image() = RandomImage({64, 64, PixelFormat::kRgba}, random);
   std::vector<std::unique_ptr<Planned>> chains(160);
   std::vector<std::shared_ptr<StageJob>> jobs;
