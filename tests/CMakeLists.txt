@@ -9,7 +9,7 @@ gridfill_test(unit_test
   SOURCES
     unit/arena_test.cc unit/batch_test.cc unit/blur_arithmetic_test.cc unit/findings_test.cc
     unit/geometry_test.cc unit/grid_test.cc unit/limits_test.cc unit/occupancy_test.cc
-    unit/plan_test.cc unit/tuner_test.cc unit/window_test.cc
+    unit/older_cards_test.cc unit/plan_test.cc unit/tuner_test.cc unit/window_test.cc
   PRIVATE
     gridfill_cuda gridfill_findings gridfill_pipeline gridfill_test_chains CUDA::toolkit opencv_imgproc
     opencv_imgcodecs)

@@ -166,11 +166,11 @@ std::span<const Variant> QuickRowVariants() {
 
 std::span<const Variant> QuickColumnVariants() {
   static const auto* const variants = [] {
-    auto* all = new std::vector<Variant>(TensorColumnVariants());
-    all->push_back({.name = "resample_columns_16x8",
-                    .kernel = ResampleColumns,
-                    .block = {16, 8},
-                    .tile = {16, 16}});
+    auto* all = new std::vector<Variant>{{.name = "resample_columns_16x8",
+                                          .kernel = ResampleColumns,
+                                          .block = {16, 8},
+                                          .tile = {16, 16}}};
+    std::ranges::move(TensorColumnVariants(), std::back_inserter(*all));
     return all;
   }();
   return *variants;

@@ -54,7 +54,7 @@ class VariantChooser {
       : tuning_(tuning), pinned_(pinned) {}
 
   // The pinned variant if it is one of the candidates, and else the tuned one.
-  // The class has a candidate that every card can launch.
+  // Every card can launch the class's first candidate, which serves until the class is tuned.
   const Variant& Choose(const TuningClass& of);
 
   // For an operation whose variants may also serve other classes than their own.

@@ -99,6 +99,7 @@ TEST_F(Steps, WatermarksGiveTheCpusBytesAtAnyPlace) {
 
 TEST_F(Steps, ExtremeRatiosGiveTheCpusBytes) {
   const TuningTable untuned;
+  ASSERT_OK_AND_ASSIGN(const TuningTable tuned, TuneGpu(*gpu));
   for (const ImageLayout& layout : {ImageLayout{3001, 37, PixelFormat::kRgb},
                                     {41, 2100, PixelFormat::kGrayAlpha, 2},
                                     {700, 300}}) {
@@ -111,9 +112,12 @@ TEST_F(Steps, ExtremeRatiosGiveTheCpusBytes) {
         outputs { steps { pixelate { cell: 65535 } } })");
     *request.mutable_image() = RandomImage(layout, random);
     const std::unique_ptr<Planned> planned[] = {
-        Planned::Make(request, {.gpu_tuning = &untuned}).value()};
+        Planned::Make(request, {.gpu_tuning = &untuned}).value(),
+        Planned::Make(request, {.gpu_tuning = &tuned}).value()};
     RunOnPoisonedMemory(planned);
-    EXPECT_TRUE(planned[0]->work.results == RunOnCpu(request)) << ShapeName(layout.size());
+    const std::vector<absl::Cord> expected = RunOnCpu(request);
+    for (const auto& each : planned)
+      EXPECT_TRUE(each->work.results == expected) << ShapeName(layout.size());
   }
 }
 
