@@ -48,7 +48,10 @@ struct Caller {
     failure = status;
     if (status.ok()) last_reply.Swap(&reply);
     ++turn;
-    if (status.ok() && period == Period::kMeasured) latencies_us.push_back(MicrosSince(start));
+    if (status.ok() && period == Period::kMeasured) {
+      latencies_us.push_back(MicrosSince(start));
+      reply_bytes += last_reply.Length();
+    }
     Call();
   }
 
@@ -63,6 +66,7 @@ struct Caller {
   grpc::ByteBuffer last_reply;
   std::unique_ptr<grpc::Alarm> alarm;
   std::vector<double> latencies_us;
+  size_t reply_bytes = 0;
   int busy = 0;
   grpc::Status failure;
 };
@@ -104,10 +108,12 @@ absl::StatusOr<LoadReport> RunLoad(const std::string& address,
 
   LoadReport report;
   std::vector<double> latencies_us;
+  size_t reply_bytes = 0;
   for (const Caller& caller : all) {
     if (!caller.failure.ok())
       return absl::InternalError("a call failed: " + caller.failure.error_message());
     latencies_us.insert(latencies_us.end(), caller.latencies_us.begin(), caller.latencies_us.end());
+    reply_bytes += caller.reply_bytes;
     report.busy_per_s += caller.busy / elapsed_s;
     if (grpc::Slice whole;
         report.reply.empty() && caller.last_reply.DumpToSingleSlice(&whole).ok()) {
@@ -119,6 +125,8 @@ absl::StatusOr<LoadReport> RunLoad(const std::string& address,
     return absl::DeadlineExceededError("no call ended in the measured time");
   std::ranges::sort(latencies_us);
   report.ok_per_s = static_cast<double>(latencies_us.size()) / elapsed_s;
+  report.mean_reply_bytes =
+      static_cast<double>(reply_bytes) / static_cast<double>(latencies_us.size());
   report.p50_us = latencies_us[latencies_us.size() / 2];
   report.p99_us = latencies_us[latencies_us.size() * 99 / 100];
   return report;

@@ -10,6 +10,7 @@ namespace gridfill {
 
 struct LoadReport {
   double ok_per_s = 0;
+  double mean_reply_bytes = 0;
   double busy_per_s = 0;
   double p50_us = 0;  // of OK calls
   double p99_us = 0;

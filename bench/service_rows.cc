@@ -97,10 +97,11 @@ class ServiceRows {
       const PeerReport vips = RunVips(work, options_.seconds / 2);
       results_.AddRates(
           row, ours.ok_per_s, std::max(opencv.per_s, vips.per_s),
-          absl::StrFormat("OpenCV %.0f, libvips %.0f; %d KB to %d (OpenCV %.0f, libvips %.0f); %s",
-                          opencv.per_s, vips.per_s, work.files[ours.replied_to].size() / 1000,
-                          ours.reply.size() / 1000, opencv.mean_result_bytes / 1000,
-                          vips.mean_result_bytes / 1000, Remark(ours)));
+          absl::StrFormat(
+              "OpenCV %.0f, libvips %.0f; %d KB to %.0f (OpenCV %.0f, libvips %.0f); %s",
+              opencv.per_s, vips.per_s, work.files[ours.replied_to].size() / 1000,
+              ours.mean_reply_bytes / 1000, opencv.mean_result_bytes / 1000,
+              vips.mean_result_bytes / 1000, Remark(ours)));
     }
     return absl::OkStatus();
   }
