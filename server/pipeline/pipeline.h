@@ -1,12 +1,12 @@
 // What all jobs share.
 #pragma once
 
-#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <deque>
 #include <memory>
 
+#include "kernels/grid/grid.h"
 #include "server/backend/backend.h"
 #include "server/base/status.h"
 #include "server/batching/budget.h"
@@ -31,7 +31,7 @@ struct Pipeline {
   // How many files that the GPU could take the host decodes at once, before the GPU gets the next
   // one. Most cores are left for the calls themselves, which gain more from them. Bulk work leaves
   // more, as busy cores delay other calls.
-  int MostOptionalDecodes(bool bulk) const { return (host_threads * (bulk ? 2 : 3) + 7) / 8; }
+  int MostOptionalDecodes(bool bulk) const { return CeilDiv(host_threads * (bulk ? 2 : 3), 8); }
 
   // A lone caller's last job may still be sending its reply.
   bool IsQuiet() const { return live_jobs <= 2; }

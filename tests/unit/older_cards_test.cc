@@ -4,6 +4,7 @@
 #include <ranges>
 #include <vector>
 
+#include "kernels/grid/occupancy.h"
 #include "server/backend/cuda/graph_program.h"
 #include "server/base/bytes.h"
 #include "server/ops/step.h"
@@ -12,22 +13,17 @@
 namespace gridfill {
 namespace {
 
-struct Card {
-  bool CanLaunch(const Variant& variant) const {
-    return variant.min_architecture <= architecture &&
-           variant.dynamic_shared_bytes <= shared_bytes_per_block;
-  }
+bool CanLaunch(const KnownCards& card, const Variant& variant) {
+  return variant.min_architecture <= card.architecture &&
+         variant.dynamic_shared_bytes <=
+             card.sm.shared_bytes - card.sm.reserved_shared_bytes_per_block;
+}
 
-  int architecture;
-  int shared_bytes_per_block;
-};
-constexpr Card kT4 = {75, 64 << 10}, kA10 = {86, 99 << 10};
-
-TuningTable TunedFor(const Card& card) {
+TuningTable TunedFor(const KnownCards& card) {
   TuningTable table;
   for (const TuningClass* of : AllTuningClasses()) {
     for (const Variant* variant : of->candidates | std::views::reverse) {
-      if (!card.CanLaunch(*variant)) continue;
+      if (!CanLaunch(card, *variant)) continue;
       table.rows.push_back({of->operation, of->name, variant->name});
       break;
     }
@@ -35,7 +31,7 @@ TuningTable TunedFor(const Card& card) {
   return table;
 }
 
-void ExpectOnlyLaunchesThatFit(const Card& card, const TuningTable& tuning) {
+void ExpectOnlyLaunchesThatFit(const KnownCards& card, const TuningTable& tuning) {
   constexpr v1::ImageFormat kFormats[] = {v1::IMAGE_FORMAT_RAW, v1::IMAGE_FORMAT_JPEG,
                                           v1::IMAGE_FORMAT_PNG, v1::IMAGE_FORMAT_WEBP,
                                           v1::IMAGE_FORMAT_AVIF};
@@ -49,7 +45,8 @@ void ExpectOnlyLaunchesThatFit(const Card& card, const TuningTable& tuning) {
     const HostBuffer workspace(graph.workspace_bytes());
     for (const Round& round : RoundsOf(graph, graph.Addresses(workspace.data()))) {
       for (const WorkItem& item : round) {
-        ASSERT_TRUE(card.CanLaunch(*item.variant)) << item.variant->name << ", seed " << seed;
+        ASSERT_TRUE(CanLaunch(card, *item.variant))
+            << item.variant->name << " on sm_" << card.architecture << ", seed " << seed;
         ++items;
       }
     }
@@ -58,10 +55,12 @@ void ExpectOnlyLaunchesThatFit(const Card& card, const TuningTable& tuning) {
 }
 
 // The tuner's samples are planned so, and one that cannot run stops the server from starting.
-TEST(OlderCards, CanRunAllThatIsPlannedBeforeTuning) { ExpectOnlyLaunchesThatFit(kT4, {}); }
+TEST(OlderCards, CanRunAllThatIsPlannedBeforeTuning) {
+  for (const KnownCards& card : AllKnownCards()) ExpectOnlyLaunchesThatFit(card, {});
+}
 
 TEST(OlderCards, CanRunAllThatIsPlannedAfterTuning) {
-  for (const Card& card : {kT4, kA10}) ExpectOnlyLaunchesThatFit(card, TunedFor(card));
+  for (const KnownCards& card : AllKnownCards()) ExpectOnlyLaunchesThatFit(card, TunedFor(card));
 }
 
 }  // namespace
