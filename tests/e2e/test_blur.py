@@ -141,6 +141,7 @@ def test_every_listed_variant_serves_or_is_refused_by_name(client, rng):
     }
     assert bool(variants) == (BACKEND == "cuda")
     image = noise(rng, 100, 300)
+    later_passes = {"digits_columns_64x256": ("digits_rows_64x256", "digits_quotients_64x4")}
     served = 0
     for variant in variants | {"none-such"}:
         try:
@@ -148,9 +149,8 @@ def test_every_listed_variant_serves_or_is_refused_by_name(client, rng):
         except GridfillError as error:
             assert error.code == grpc.StatusCode.INVALID_ARGUMENT and "variant" in error.message
         else:
-            launched = {launch.variant for launch in result.metrics.launches}
-            later_passes = ("digits_rows", "digits_quotients")
-            assert {name for name in launched if not name.startswith(later_passes)} == {variant}
+            passes = {variant, *later_passes.get(variant, ())}
+            assert {launch.variant for launch in result.metrics.launches} == passes
             same(result.array, cv2.GaussianBlur(image, (0, 0), 4))
             served += 1
     assert served >= len(variants) / 2
