@@ -19,6 +19,11 @@ int64_t TapsPerNs(const BlurVariant& variant) {
 constexpr int kTapsToStart = 16;
 constexpr int kWideTapsToStart = 300;
 
+// A warp on tensor cores filters a whole patch of bytes by rows, however few of them are wanted.
+int64_t WholeWarpsArea(Extent extent) {
+  return int64_t{RoundUp(extent.width, 32)} * RoundUp(extent.height, kWideWarpRows);
+}
+
 // How many bytes the digits kernel's numbers have.
 struct Digits {
   explicit Digits(const BlurProblem& problem) {
@@ -152,8 +157,7 @@ Rounds WideWork(const BlurVariant& variant, const BlurProblem& problem, uint8_t*
     WorkItem& item = round.emplace_back(variant, extent, params);
     item.constants = taps;
     item.depth = params.radius;
-    item.cost_ns = int64_t{extent.width} * extent.height * (2 * params.radius + kWideTapsToStart) /
-                   taps_per_ns;
+    item.cost_ns = WholeWarpsArea(extent) * (2 * params.radius + kWideTapsToStart) / taps_per_ns;
   };
   const auto add = [&](Rect band, const SumsShape& sums, uint8_t* memory, Round* rounds) {
     const int sums_pitch_bytes = 2 * RoundUp(band.height, sums.row_multiple);
@@ -213,7 +217,7 @@ Rounds DigitsWork(const BlurVariant& variant, const BlurProblem& problem, uint8_
     WorkItem& item = round.emplace_back(kernel, extent, params);
     item.constants = taps;
     item.depth = taps_per_sum(params.pass);
-    item.cost_ns = int64_t{extent.width} * extent.height * item.depth / taps_per_ns;
+    item.cost_ns = WholeWarpsArea(extent) * item.depth / taps_per_ns;
   };
   const auto add = [&](Rect band, const SumsShape& sums, uint8_t* memory, Round* rounds) {
     down.sums = {memory, RoundUp(band.height, 16), sums.width, digits.column_sum};
@@ -269,15 +273,20 @@ int64_t PassesCostNs(const BlurVariant& variant, const BlurProblem& problem) {
       return (count + kWideTapsToStart) * digits.column_sum * TapDigits(axis);
     return count + (wide ? kWideTapsToStart : kTapsToStart - std::ranges::count(axis.weights, 0));
   };
-  int64_t samples = 0;
+  const auto area = [&](Extent extent) {
+    const bool tensor = wide || variant.family == BlurFamily::kDigits;
+    return tensor ? WholeWarpsArea(extent) : int64_t{extent.width} * extent.height;
+  };
   int64_t column_sums = 0;
+  int64_t row_sums = 0;
   for (const Rect& rect : problem.rects) {
-    samples += rect.area();
-    column_sums += int64_t{filter.ColumnsUnder(rect, problem.input.width).width} * rect.height;
+    const int columns = filter.ColumnsUnder(rect, problem.input.width).width;
+    // The wide kernel goes down all channels at once, and its column sums have two bytes.
+    column_sums += wide ? area({columns * digits.channels, rect.height})
+                        : area({columns, rect.height}) * digits.channels;
+    row_sums += area({rect.height * (wide ? 2 : 1), rect.width}) * digits.channels;
   }
-  return digits.channels *
-         (column_sums * taps(filter.y) + (wide ? 2 : 1) * samples * taps(filter.x)) /
-         TapsPerNs(variant);
+  return (column_sums * taps(filter.y) + row_sums * taps(filter.x)) / TapsPerNs(variant);
 }
 
 Rounds PassesRounds(const BlurVariant& variant, const BlurProblem& problem, uint8_t* scratch) {

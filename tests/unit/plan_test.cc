@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "kernels/blur/work.h"
 #include "server/backend/cpu/bands.h"
 #include "server/ops/step.h"
 #include "tests/support/chains.h"
@@ -232,6 +233,24 @@ TEST(Plan, NoPieceOfWorkIsUnbounded) {
         }
       }
     }
+  }
+}
+
+// A warp filters 64 rows at once, however few the image has.
+TEST(Plan, AThinStripIsChargedForWholeWarps) {
+  for (const auto& [format, variant] :
+       {std::pair{PixelFormat::kRgb, "tensor_wide_"}, {PixelFormat::kRgba, "digits_columns_"}}) {
+    const auto cost_ns = [&](Extent size) {
+      v1::ProcessRequest request = ParseRequest("steps { gaussian { sigma: 100 } }");
+      for (const BlurVariant& one : BlurVariants()) {
+        if (one.name.starts_with(variant)) request.mutable_launch()->set_variant(one.name);
+      }
+      return Planned::WithoutPixels({size.width, size.height, format}, request, kForGpu)
+          .value()
+          ->plan.graph.cost_ns();
+    };
+    EXPECT_GT(cost_ns({60'000, 1}), cost_ns({60'000, 64}) / 4) << variant;
+    EXPECT_GT(cost_ns({1, 60'000}), cost_ns({64, 60'000}) / 4) << variant;
   }
 }
 
