@@ -32,6 +32,27 @@ TEST(PngDecoder, GivesThePixelsOfEveryKindOfBlockAndFilter) {
   EXPECT_GT(decoded, 180);
 }
 
+// The host skips through flat stretches of grey rows.
+TEST(PngDecoder, TheHostReadsMasksUnderEveryFilter) {
+  std::mt19937 random(5);
+  for (int i = 0; i < 300; ++i) {
+    const ImageLayout layout = {1 + static_cast<int>(random() % 100), 40};
+    Picture mask = Ramps(layout);
+    std::ranges::fill(mask.samples, i % 3 * 127);
+    for (int patch = 0; patch < i % 20; ++patch) {
+      // Many start and end where those stretches do.
+      const auto place = [&] { return random() % 40 * layout.width + random() % 7 * 16 + i % 3; };
+      const size_t first = std::min(place(), mask.samples.size());
+      const size_t last = std::clamp(first + (1 << random() % 9), first, mask.samples.size());
+      std::ranges::fill(std::span(mask.samples).subspan(first, last - first), random() % 4);
+    }
+    const std::string file = PngAround(layout, Deflate(FilteredRows(mask, random)));
+    std::vector<uint8_t> pixels(layout.size_bytes());
+    ASSERT_TRUE(Decode(file, Probe(file, INT64_MAX).value(), pixels.data(), Never).ok()) << i;
+    ASSERT_TRUE(pixels == mask.Bytes()) << i;
+  }
+}
+
 TEST(PngDecoder, IndicesAndTheirColorsGiveTheHostsPixels) {
   std::mt19937 random(4);
   for (int i = 0; i < 200; ++i) {

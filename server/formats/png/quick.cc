@@ -44,9 +44,23 @@ template <int kChannels, typename Predict>
   requires(kChannels == 1)
 void AddPredictions(const uint8_t* stored, const uint8_t* above, int width, uint8_t* row,
                     Predict predict) {
-  for (int i = 0, left = 0, corner = 0; i < width; ++i) {
-    const int up = above[i];
-    left = row[i] = stored[i] + predict(left, up, std::exchange(corner, up));
+  constexpr int kStep = 16;
+  const auto all_are = [](const uint8_t* samples, uint8_t value) {
+    std::array<uint8_t, kStep> same;
+    same.fill(value);
+    return std::memcmp(samples, same.data(), kStep) == 0;
+  };
+  for (int start = 0, left = 0, corner = 0; start < width; start += kStep) {
+    // Grey files are often masks, which are mostly flat. There every filter predicts `left`.
+    if (start + kStep <= width && corner == left && all_are(stored + start, 0) &&
+        all_are(above + start, left)) {
+      std::memset(row + start, left, kStep);
+      continue;
+    }
+    for (int i = start; i < std::min(start + kStep, width); ++i) {
+      const int up = above[i];
+      left = row[i] = stored[i] + predict(left, up, std::exchange(corner, up));
+    }
   }
 }
 
