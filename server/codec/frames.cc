@@ -34,6 +34,18 @@ void Draw(int pixels, const uint8_t* in, bool blend, uint8_t* out) {
   }
 }
 
+// Holes are scattered, so a branch on each would often be mispredicted.
+template <size_t kBytes>
+void LookUp(int pixels, const uint8_t* indices, const Canvas::Palette& colors, uint8_t* out) {
+  for (int x = 0; x < pixels; ++x, out += kBytes) {
+    const auto& color = colors[indices[x]];
+    const uint8_t* const sources[] = {out, color.data()};
+    const uint8_t* shown = sources[color[3] & 1];
+    std::memmove(out, shown, 2);  // unlike 3 bytes, these sizes need no call
+    std::memmove(out + 2, shown + 2, kBytes - 2);
+  }
+}
+
 }  // namespace
 
 uint8_t* Canvas::RowStart(int y) const {
@@ -71,6 +83,10 @@ void Canvas::DrawRow(int y, const uint8_t* row, bool has_alpha, bool blend) {
                                 : Draw<PixelType<typename Out::Sample, kColors>, Out>;
     draw(rect_.width, row, blend, RowStart(y));
   });
+}
+
+void Canvas::DrawIndices(int y, const uint8_t* indices, const Palette& colors) {
+  (layout_.has_alpha() ? LookUp<4> : LookUp<3>)(rect_.width, indices, colors, RowStart(y));
 }
 
 FramePair PairAt(const ImageLayout& layout, const uint8_t* frames, int index) {

@@ -16,7 +16,8 @@ enum class Disposal { kKeep, kClear, kRestore };
 // Composes frames as a viewer does, starting from blank pixels.
 class Canvas {
  public:
-  using Pixel = std::array<uint8_t, 8>;  // in the canvas's layout
+  using Pixel = std::array<uint8_t, 8>;                     // in the canvas's layout
+  using Palette = std::array<std::array<uint8_t, 4>, 256>;  // RGBA, with an alpha of 0 or 255
 
   // `frames` has room for each frame that is started.
   Canvas(const ImageLayout& layout, uint8_t* frames, Pixel blank = {})
@@ -28,6 +29,8 @@ class Canvas {
   // Draws row `y` of that rectangle. Its pixels have the canvas's colours and depth, and alpha if
   // `has_alpha`. With `blend` they are laid over what is there, and otherwise they replace it.
   void DrawRow(int y, const uint8_t* row, bool has_alpha, bool blend);
+  // The same for a row of indices, on a canvas of 8-bit RGB or RGBA. It always blends.
+  void DrawIndices(int y, const uint8_t* indices, const Palette& colors);
 
  private:
   uint8_t* RowStart(int y) const;

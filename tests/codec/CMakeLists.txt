@@ -8,10 +8,10 @@ gridfill_library(gridfill_png_model
   PUBLIC gridfill_gpu_codecs)
 
 gridfill_test(codec_test
-  SOURCES av1_test.cc decode_test.cc encode_test.cc jpeg_kernels_test.cc jxl_test.cc out_of_memory_test.cc
-    png_decoder_test.cc png_kernels_test.cc vp8_test.cc
+  SOURCES av1_test.cc decode_test.cc encode_test.cc gif_test.cc jpeg_kernels_test.cc jxl_test.cc
+    out_of_memory_test.cc png_decoder_test.cc png_kernels_test.cc vp8_test.cc
   PRIVATE gridfill_codec_samples gridfill_jpeg_model gridfill_png_model gridfill_random_pngs
-    ${AOM_LIBRARY} ${DAV1D_LIBRARY} WebP::webp opencv_core opencv_imgcodecs opencv_imgproc)
+    ${AOM_LIBRARY} ${DAV1D_LIBRARY} ${GIF_LIBRARY} WebP::webp opencv_core opencv_imgcodecs opencv_imgproc)
 
 # A program of its own, as it counts every allocation.
 gridfill_test(charges_test SOURCES charges_test.cc PRIVATE gridfill_codec_samples)

@@ -1,4 +1,4 @@
-// GIF's registration, and its decoder, through giflib.
+// GIF's registration, and its decoder. giflib reads the blocks.
 
 #include <gif_lib.h>
 
@@ -16,6 +16,7 @@
 #include "server/codec/handle.h"
 #include "server/codec/icc.h"
 #include "server/formats/gif/encode.h"
+#include "server/formats/gif/lzw.h"
 #include "server/formats/gif/writer.h"
 
 namespace gridfill::codec {
@@ -77,24 +78,16 @@ class Reader {
                                          : std::vector<Pass>{{0, 1}};
     canvas.StartFrame(rect(), disposal());
     if (rect().area() == 0) return SkipPixels();
-    const ColorMapObject* map = gif_->Image.ColorMap ? gif_->Image.ColorMap : gif_->SColorMap;
-    uint8_t colors[256][4] = {};
-    for (int i = 0; i < 256; ++i) {
-      if (map != nullptr && i < map->ColorCount) std::memcpy(colors[i], &map->Colors[i], 3);
-      colors[i][3] = i == control_.TransparentColor ? 0 : 255;
-    }
-    const int width = stored_rect().width;
-    std::vector<uint8_t> indices(width), row(4 * width);
+    ASSIGN_OR_RETURN(const std::string indices, ReadIndices(should_stop));
+    const Canvas::Palette colors = palette();
+    const size_t width = stored_rect().width;
+    std::string_view rest = indices;
     for (const auto [first_row, step] : passes) {
-      for (int y = first_row; y < stored_rect().height; y += step) {
+      // An end code before the last row leaves the rest as it was.
+      for (int y = first_row; y < stored_rect().height && rest.size() >= width; y += step) {
         if (should_stop()) return Stopped();
-        const int result = DGifGetLine(gif_.get(), indices.data(), width);
-        // An end code before the last row leaves the rest as it was.
-        if (result != GIF_OK && gif_->Error == D_GIF_ERR_EOF_TOO_SOON) return SkipPixels();
-        RETURN_IF_ERROR(Check(result));
-        if (y >= rect().height) continue;
-        for (int x = 0; x < width; ++x) std::memcpy(&row[4 * x], colors[indices[x]], 4);
-        canvas.DrawRow(y, row.data(), /*has_alpha=*/true, /*blend=*/true);
+        if (y < rect().height) canvas.DrawIndices(y, Unsigned(rest), colors);
+        rest.remove_prefix(width);
       }
     }
     return absl::OkStatus();
@@ -150,6 +143,28 @@ class Reader {
     return result == GIF_OK ? absl::OkStatus() : Failure(gif_->Error);
   }
 
+  absl::StatusOr<std::string> ReadIndices(ShouldStop should_stop) {
+    int index_bits = 0;
+    GifByteType* block = nullptr;  // its length, and then its bytes
+    RETURN_IF_ERROR(Check(DGifGetCode(gif_.get(), &index_bits, &block)));
+    std::string stream;
+    while (block != nullptr) {
+      stream += View(block + 1, block[0]);
+      RETURN_IF_ERROR(Check(DGifGetCodeNext(gif_.get(), &block)));
+    }
+    return DecodeLzw(std::move(stream), index_bits, stored_rect().area(), should_stop);
+  }
+
+  Canvas::Palette palette() const {
+    const ColorMapObject* map = gif_->Image.ColorMap ? gif_->Image.ColorMap : gif_->SColorMap;
+    Canvas::Palette colors = {};
+    for (int i = 0; i < std::ssize(colors); ++i) {
+      if (map != nullptr && i < map->ColorCount) std::memcpy(&colors[i], &map->Colors[i], 3);
+      colors[i][3] = i == control_.TransparentColor ? 0 : 255;
+    }
+    return colors;
+  }
+
   absl::Status ReadExtension() {
     int code = 0;
     GifByteType* block = nullptr;  // its length, and then its bytes
@@ -195,6 +210,7 @@ absl::StatusOr<FileInfo> ProbeGif(std::string_view file, int64_t max_pixels) {
   bool transparent = false;
   Disposal disposal = Disposal::kKeep;
   int64_t clipped_pixels = 0;
+  int64_t most_frame_pixels = 0;
   while (durations_ms.size() <= kMaxFrames) {
     const absl::StatusOr<bool> found = reader.NextFrame();
     const absl::Status status = found.value_or(false) ? reader.SkipPixels() : found.status();
@@ -204,6 +220,7 @@ absl::StatusOr<FileInfo> ProbeGif(std::string_view file, int64_t max_pixels) {
     const Extent size = reader.size();
     RETURN_IF_ERROR(CheckSize(kFormat, size.width, size.height, max_pixels));
     RETURN_IF_ERROR(check_size({reader.stored_rect().width, reader.stored_rect().height}));
+    most_frame_pixels = std::max(most_frame_pixels, reader.stored_rect().area());
     clipped_pixels += reader.stored_rect().area() - reader.rect().area();
     if (clipped_pixels > max_pixels)
       return Damaged(kFormat, "its frames lie far outside its canvas");
@@ -228,7 +245,9 @@ absl::StatusOr<FileInfo> ProbeGif(std::string_view file, int64_t max_pixels) {
       .animation = {std::move(durations_ms), reader.plays()},
       .palette_file =
           PaletteFile{static_cast<double>(file.size()) / static_cast<double>(layout.pixels())},
-      .decode_scratch_bytes = kMiB + 2 * std::ssize(reader.profile()) + layout.size_bytes()};
+      // A profile and a frame's data each grow in a string. A frame may need its canvas saved.
+      .decode_scratch_bytes =
+          kMiB + 3 * std::ssize(file) + most_frame_pixels + layout.size_bytes()};
 }
 
 absl::Status DecodeGif(std::string_view file, const FileInfo& info, uint8_t* pixels,
