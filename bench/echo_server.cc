@@ -5,6 +5,8 @@
 #include "grpcpp/grpcpp.h"
 #include "grpcpp/impl/server_callback_handlers.h"
 #include "grpcpp/impl/service_type.h"
+#include "server/base/allocator.h"
+#include "server/base/machine.h"
 #include "server/batching/budget.h"
 
 namespace gridfill {
@@ -62,6 +64,7 @@ class EchoService : public grpc::Service {
 }  // namespace
 
 int RunEchoServer(const std::string& address, bool guarded) {
+  SizeThreadCaches(UsableCores());  // as the server does
   EchoService service(guarded);
   grpc::ServerBuilder builder;
   builder.AddListeningPort(address, grpc::InsecureServerCredentials());

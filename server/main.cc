@@ -13,7 +13,7 @@ namespace {
 
 absl::StatusOr<std::unique_ptr<Backend>> MakeBackend(const ServerFlags& flags,
                                                      const BackendOptions& options) {
-  if (flags.backend == "cpu") return MakeCpuBackend(options, flags.threads);
+  if (flags.backend == "cpu") return MakeCpuBackend(options);
   absl::StatusOr<std::unique_ptr<Gpu>> gpu = Gpu::Open(flags.device);
   absl::Status cause = gpu.status();
   if (gpu.ok()) {
@@ -24,7 +24,7 @@ absl::StatusOr<std::unique_ptr<Backend>> MakeBackend(const ServerFlags& flags,
   }
   if (flags.backend == "cuda") return cause;
   LOG(WARNING) << "Using the CPU back end, which is much slower: " << cause.message();
-  return MakeCpuBackend(options, flags.threads);
+  return MakeCpuBackend(options);
 }
 
 }  // namespace

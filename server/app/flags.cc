@@ -91,7 +91,7 @@ std::string WithUnderscores(std::string argument) {
 }  // namespace
 
 ServerFlags ParseServerFlags(int argc, char** argv) {
-  ServerFlags flags = {.threads = UsableCores()};
+  ServerFlags flags = {.backend_options = {.threads = UsableCores()}};
   int batch_wait_us = 0;
   CLI::App app("Serves image processing and matrix products over gRPC, in batches that fill a GPU.",
                "gridfill-server");
@@ -104,7 +104,7 @@ ServerFlags ParseServerFlags(int argc, char** argv) {
       ->check(CLI::IsMember({"auto", "cuda", "cpu"}))
       ->capture_default_str();
   AddCount(app, "--device", flags.device, 0, "Which GPU to use")->capture_default_str();
-  AddCount(app, "--threads", flags.threads, 1,
+  AddCount(app, "--threads", flags.backend_options.threads, 1,
            "Threads for each kind of CPU work; by default, one for each core");
   AddCount(app, "--max_batch", flags.backend_options.max_batch, 1,
            "The most requests that run together as one batch")

@@ -12,7 +12,6 @@ namespace gridfill {
 struct ServerFlags {
   std::string backend = "auto";
   int device = 0;
-  int threads = 0;
   std::string metrics_listen;
   std::string log_level = "info";
   std::string log_format = "text";

@@ -12,7 +12,7 @@
 #include "absl/log/log.h"
 #include "absl/strings/str_join.h"
 #include "grpc/grpc.h"
-#include "server/app/spare_memory.h"
+#include "server/base/allocator.h"
 #include "server/base/bytes.h"
 #include "server/base/machine.h"
 #include "server/telemetry/log.h"
@@ -46,7 +46,7 @@ void ExitWithin(Clock::duration time, int status) {
 void LogSummary(const ServerFlags& flags, const BackendInfo& backend, int port) {
   LOG(INFO) << "Back end " << backend.name << ": " << backend.device_name
             << (backend.sm_count > 0 ? absl::StrCat(", ", backend.sm_count, " SMs") : "") << ", "
-            << flags.threads << " host threads";
+            << flags.backend_options.threads << " host threads";
   for (const TuningRow& row : backend.tuning.rows) {
     LOG(INFO) << "For " << row.operation << " (" << row.workload << "), " << row.chosen
               << " is the fastest of " << row.candidates.size();
@@ -87,6 +87,7 @@ void Supervise(RpcServer& server, Pipeline& pipeline, Telemetry& telemetry,
 }
 
 absl::Status Run(ServerFlags& flags, BackendFactory make_backend) {
+  SizeThreadCaches(flags.backend_options.threads);
   Telemetry telemetry;
   if (!flags.metrics_listen.empty()) RETURN_IF_ERROR(telemetry.Listen(flags.metrics_listen));
   flags.backend_options.on_batch = [&telemetry](int size) { telemetry.ObserveBatch(size); };
@@ -99,7 +100,7 @@ absl::Status Run(ServerFlags& flags, BackendFactory make_backend) {
     LOG(WARNING) << note;
   }
   telemetry.SetBackend(backend->info().name, backend->info().device_name);
-  Pipeline pipeline(std::move(backend), flags.limits, flags.threads);
+  Pipeline pipeline(std::move(backend), flags.limits, flags.backend_options.threads);
   ASSIGN_OR_RETURN(
       const std::unique_ptr<RpcServer> server,
       RpcServer::Start(flags.rpc, flags.backend_options.max_batch, pipeline, telemetry));

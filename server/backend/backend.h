@@ -21,6 +21,7 @@ namespace gridfill {
 enum Lane { kImageLane, kMatMulLane };
 
 struct BackendOptions {
+  int threads = 1;  // how many of the host's cores the server is to use
   int max_batch = 256;
   std::chrono::microseconds batch_wait{0};
   // A GPU batch that runs this long is taken for a hang.

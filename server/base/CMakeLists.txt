@@ -1,5 +1,5 @@
 gridfill_library(gridfill_base
-  SOURCES arena.cc bytes.cc child.cc machine.cc
+  SOURCES allocator.cc arena.cc bytes.cc child.cc machine.cc
   PUBLIC
     absl::cord absl::status absl::statusor absl::strings absl::str_format
     absl::synchronization absl::time)

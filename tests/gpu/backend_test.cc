@@ -65,7 +65,7 @@ class CudaBackendTest : public GpuTest {
   }
 
   std::unique_ptr<Backend> cuda;
-  const std::unique_ptr<Backend> cpu = MakeCpuBackend({}, 2);
+  const std::unique_ptr<Backend> cpu = MakeCpuBackend({.threads = 2});
 };
 
 // The server has arenas, but compute-sanitizer sees more without.

@@ -83,8 +83,7 @@ class FaultyBackend : public Backend {
 absl::StatusOr<std::unique_ptr<Backend>> MakeBackend(const ServerFlags& flags,
                                                      const BackendOptions& options) {
   if (flags.backend != "cuda") {
-    return std::make_unique<FaultyBackend>(MakeCpuBackend(options, flags.threads), nullptr,
-                                           options.hang_timeout);
+    return std::make_unique<FaultyBackend>(MakeCpuBackend(options), nullptr, options.hang_timeout);
   }
   ASSIGN_OR_RETURN(std::unique_ptr<Gpu> gpu, Gpu::Open(flags.device));
   const Gpu* card = gpu.get();

@@ -14,12 +14,12 @@ constexpr int64_t kBatchCostNs = 10'000'000;
 
 class CpuBackend : public Backend {
  public:
-  CpuBackend(const BackendOptions& options, int threads)
+  explicit CpuBackend(const BackendOptions& options)
       : pool_({.name = "compute",
                .limits = {options.max_batch, kBatchCostNs},
                .batch_wait = options.batch_wait,
                .on_batch = [options](int size, double) { options.on_batch(size); }},
-              threads) {}
+              options.threads) {}
 
   const BackendInfo& info() const override { return info_; }
 
@@ -37,13 +37,13 @@ class CpuBackend : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> MakeCpuBackend(const BackendOptions& options, int threads) {
+std::unique_ptr<Backend> MakeCpuBackend(const BackendOptions& options) {
   // The workers already fill the cores. OpenCV's BLAS, if it is OpenBLAS, has threads of its own.
   cv::setNumThreads(0);
   if (void* set_threads = dlsym(RTLD_DEFAULT, "openblas_set_num_threads")) {
     reinterpret_cast<void (*)(int)>(set_threads)(1);
   }
-  return std::make_unique<CpuBackend>(options, threads);
+  return std::make_unique<CpuBackend>(options);
 }
 
 }  // namespace gridfill

@@ -7,6 +7,6 @@
 
 namespace gridfill {
 
-std::unique_ptr<Backend> MakeCpuBackend(const BackendOptions& options, int threads);
+std::unique_ptr<Backend> MakeCpuBackend(const BackendOptions& options);
 
 }  // namespace gridfill

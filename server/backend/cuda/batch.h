@@ -36,6 +36,7 @@ class Batch {
 
   bool empty() const { return uploads_.empty() && shares_.empty(); }
   const std::vector<Upload>& uploads() const { return uploads_; }
+  int64_t upload_bytes() const { return upload_bytes_; }
   const std::vector<Download>& downloads() const { return downloads_; }
 
   // Takes the rounds, and returns launches in an order that keeps each program's rounds in order.

@@ -10,9 +10,10 @@
 
 namespace gridfill {
 
-// Spinning saves a lone call the time of a wake-up. A batch of this many uploads suggests a busy
-// server, whose other calls need the core.
+// Spinning saves a small, lone call the time of a wake-up. Several uploads suggest a busy server,
+// whose other calls need the core. Large ones take so long that a wake-up hardly counts.
 constexpr size_t kLeastUploadsToSleep = 4;
+constexpr int64_t kLeastUploadBytesToSleep = kMiB;
 
 // Independent copies, issued in one call if the driver can take that.
 class BatchRunner::Copies {
@@ -181,7 +182,9 @@ absl::Status BatchRunner::Enqueue(const Batch& batch, std::span<const Launch> la
   }
   RETURN_IF_ERROR(down.Enqueue(gpu_, stream()));
   RETURN_IF_ERROR(Mark(marks));
-  return batch.uploads().size() >= kLeastUploadsToSleep ? SleepUntilDone() : absl::OkStatus();
+  const bool sleeps = batch.uploads().size() >= kLeastUploadsToSleep ||
+                      batch.upload_bytes() >= kLeastUploadBytesToSleep;
+  return sleeps ? SleepUntilDone() : absl::OkStatus();
 }
 
 absl::Status BatchRunner::Collect(const Batch& batch, const Tables& tables,

@@ -11,8 +11,9 @@ namespace gridfill {
 namespace {
 
 // A worker spends half of its time gathering payloads and half waiting, so the card needs several.
-// Each pins memory, and more of them split small calls into smaller batches.
-constexpr int kWorkers = 5;
+// Each pins memory, and gRPC needs the other half of the cores.
+int ShortWorkers(int threads) { return std::clamp(threads / 2, 4, 8); }
+
 // Longer than a lone caller takes to come back over loopback or a local network.
 constexpr std::chrono::microseconds kComputePoll{1500};
 
@@ -41,7 +42,7 @@ class CudaBackend : public Backend {
       options.on_batch(size);
       options.on_gpu_busy(run_us);
     };
-    ASSIGN_OR_RETURN(auto workers, MakeWorkers(kWorkers, WorkerKind::kShort));
+    ASSIGN_OR_RETURN(auto workers, MakeWorkers(ShortWorkers(options.threads), WorkerKind::kShort));
     queues_.short_work = std::make_unique<Dispatcher>(
         DispatcherOptions{.name = "compute",
                           .limits = {options.max_batch, kGpuBatchCostNs},

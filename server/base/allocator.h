@@ -1,4 +1,4 @@
-// tcmalloc keeps freed memory for reuse. This gives the system what has lain unused for a while.
+// How much freed memory tcmalloc keeps for reuse. With another allocator, all this does nothing.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +7,11 @@
 
 namespace gridfill {
 
-// For one thread. It does nothing in a program with another allocator.
+// A call's memory is taken on one thread and freed on another. With tcmalloc's default caches, the
+// threads of a large host spend much of their time handing it over through a shared list.
+void SizeThreadCaches(int cores);
+
+// Gives the system what has lain unused for a while. For one thread.
 class SpareMemory {
  public:
   // Call it many times a second.

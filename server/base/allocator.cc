@@ -1,4 +1,4 @@
-#include "server/app/spare_memory.h"
+#include "server/base/allocator.h"
 
 #include <algorithm>
 #include <cstddef>
@@ -9,8 +9,14 @@
 
 #pragma weak MallocExtension_GetNumericProperty
 #pragma weak MallocExtension_ReleaseToSystem
+#pragma weak MallocExtension_SetNumericProperty
 
 namespace gridfill {
+
+void SizeThreadCaches(int cores) {
+  if (MallocExtension_SetNumericProperty == nullptr) return;
+  MallocExtension_SetNumericProperty("tcmalloc.max_total_thread_cache_bytes", 16 * kMiB * cores);
+}
 
 void SpareMemory::Review(Clock::time_point now) {
   constexpr auto kPeriod = std::chrono::seconds(3);
