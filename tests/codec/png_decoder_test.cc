@@ -60,7 +60,8 @@ TEST(PngDecoder, IndicesAndTheirColorsGiveTheHostsPixels) {
     const FileInfo info = Probe(file, INT64_MAX).value();
     std::vector<uint8_t> hosts(info.layout.size_bytes());
     ASSERT_TRUE(Decode(file, info, hosts.data(), Never).ok()) << i;
-    const auto stream = codec::StreamOf(file, std::any_cast<codec::PngRows>(info.details)).value();
+    absl::Cord bytes(file);
+    const auto stream = codec::StreamOf(bytes, std::any_cast<codec::PngRows>(info.details)).value();
     const int bits = stream.rows.index_bits, channels = info.layout.channels();
     const std::vector<uint8_t> rows = ModelDecodePng(file).value().pixels;
     for (int at = 0; bits > 0 && at < std::ssize(hosts); ++at) {
@@ -91,9 +92,26 @@ TEST(PngDecoder, SeesWhetherTheFirstPixelIsOpaqueUnderAnyFilter) {
   const ImageLayout layout = {2, 1, PixelFormat::kGrayAlpha};
   for (int filter = 0; filter < 5; ++filter) {
     for (const int alpha : {0, 254, 255}) {
-      const std::string file = PngAround(layout, Deflate(Big(1, {filter, 255, alpha, 255, 255})));
+      absl::Cord file(PngAround(layout, Deflate(Big(1, {filter, 255, alpha, 255, 255}))));
       EXPECT_EQ(codec::StreamOf(file, {layout}).value().StartsOpaque(), alpha == 255);
     }
+  }
+}
+
+TEST(PngDecoder, JoinsChunksOfAnySize) {
+  std::mt19937 random(6);
+  const Picture picture = Noise({60, 50, PixelFormat::kRgb});
+  const std::string stream = Deflate(FilteredRows(picture, random));
+  const std::string start = PngAround(picture.layout, "");
+  for (const size_t most_bytes : {1, 3, 20, 600, 9000}) {
+    std::string file = start.substr(0, start.size() - codec::Chunk("IEND", "").size());
+    for (std::string_view rest = stream; !rest.empty();) {
+      const std::string_view body = rest.substr(0, random() % (most_bytes + 1));
+      file += codec::Chunk("IDAT", body);
+      rest.remove_prefix(body.size());
+    }
+    file += codec::Chunk("IEND", "");
+    EXPECT_TRUE(ModelDecodePng(file).value().pixels == picture.Bytes()) << most_bytes;
   }
 }
 

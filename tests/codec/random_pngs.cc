@@ -85,12 +85,13 @@ std::string PngAround(const ImageLayout& layout, std::string_view stream) {
 
 std::optional<ModelledPng> ModelDecodePng(std::string_view file) {
   const auto rows = std::any_cast<codec::PngRows>(Probe(file, INT64_MAX).value().details);
-  const std::optional<codec::PngStream> stream = codec::StreamOf(file, rows);
+  absl::Cord bytes(file);
+  const std::optional<codec::PngStream> stream = codec::StreamOf(bytes, rows);
   if (!stream) return std::nullopt;
   const ImageLayout& layout = rows.layout;
   // Each buffer is just as large as the contract says, so that a sanitizer sees any stray access.
   std::vector<uint8_t> deflated(RoundUp<size_t>(stream->deflated.size(), 4), 0xA5);
-  std::ranges::copy(stream->deflated, deflated.begin());
+  std::ranges::copy(std::string(stream->deflated), deflated.begin());
   std::vector<uint8_t> output(PitchBytes(layout.row_bytes()) * layout.height, 0xA5);
   unpng::Params params = {deflated.data(), static_cast<int>(stream->deflated.size()),
                           stream->checksum, nullptr, layout.ViewAt(output.data())};

@@ -8,7 +8,6 @@
 #include <cstdlib>
 #include <cstring>
 #include <functional>
-#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -139,10 +138,8 @@ bool IsQuickKind(const PngChunks& chunks, const ImageLayout& layout) {
          layout.size_bytes() <= kMostBytes;
 }
 
-std::optional<std::string> JoinedData(const PngChunks& chunks) {
+bool ReadData(const PngChunks& chunks, absl::FunctionRef<void(std::string_view)> take) {
   std::string_view rest = chunks.all;
-  std::string joined;
-  joined.reserve(rest.size());
   for (bool started = false; !rest.empty();) {
     const auto [type, body] = TakeChunk(rest);
     if (type != "IDAT") {
@@ -151,10 +148,10 @@ std::optional<std::string> JoinedData(const PngChunks& chunks) {
     }
     started = true;
     const uint32_t stated = Big32({body.data() + body.size(), 4}, 0);
-    if (libdeflate_crc32(0, type.data(), type.size() + body.size()) != stated) return std::nullopt;
-    joined += body;
+    if (libdeflate_crc32(0, type.data(), type.size() + body.size()) != stated) return false;
+    take(body);
   }
-  return joined;
+  return true;
 }
 
 bool CanDeflateQuickly(const ImageLayout& layout) {
@@ -185,14 +182,15 @@ std::string DeflateQuickly(const ImageLayout& layout, const uint8_t* pixels, int
 }
 
 bool DecodeQuickly(const PngChunks& chunks, const ImageLayout& layout, uint8_t* pixels) {
-  const std::optional<std::string> data =
-      IsQuickKind(chunks, layout) ? JoinedData(chunks) : std::nullopt;
-  if (!data) return false;
+  if (!IsQuickKind(chunks, layout)) return false;
+  std::string data;
+  data.reserve(chunks.all.size());
+  if (!ReadData(chunks, [&](std::string_view body) { data += body; })) return false;
   const Handle<libdeflate_decompressor, libdeflate_free_decompressor> inflater(
       Allocated(libdeflate_alloc_decompressor()));
   const int64_t stored_bytes = layout.size_bytes() + layout.height;
   const HostBuffer stored(stored_bytes);
-  if (libdeflate_zlib_decompress(inflater.get(), data->data(), data->size(), stored.data(),
+  if (libdeflate_zlib_decompress(inflater.get(), data.data(), data.size(), stored.data(),
                                  stored_bytes, nullptr) != LIBDEFLATE_SUCCESS) {
     return false;
   }

@@ -3,9 +3,10 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
+#include <string_view>
 
+#include "absl/functional/function_ref.h"
 #include "server/base/image.h"
 #include "server/formats/png/chunks.h"
 
@@ -13,8 +14,8 @@ namespace gridfill::codec {
 
 bool IsQuickKind(const PngChunks& chunks, const ImageLayout& layout);
 
-// The zlib stream of the IDAT chunks. Nothing if a chunk's checksum is wrong.
-std::optional<std::string> JoinedData(const PngChunks& chunks);
+// Hands `take` the zlib stream, one IDAT chunk at a time. False if a chunk's checksum is wrong.
+bool ReadData(const PngChunks& chunks, absl::FunctionRef<void(std::string_view)> take);
 
 // Returns false for any other file, and at any doubt. libpng then decodes it or names the fault.
 bool DecodeQuickly(const PngChunks& chunks, const ImageLayout& layout, uint8_t* pixels);

@@ -3,8 +3,8 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include <algorithm>
 #include <cstring>
+#include <string>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -56,10 +56,11 @@ std::optional<PngRows> PngRows::Of(const PngChunks& chunks, const ImageLayout& l
 bool PngStream::StartsOpaque() const {
   if (!rows.layout.has_alpha()) return false;
   constexpr size_t kMostBytes = 4096;  // a stream may start with any number of empty blocks
+  const std::string first_bytes(deflated.Subcord(0, kMostBytes));
   // No filter changes the first pixel.
   uint8_t start[5] = {};
-  z_stream stream = {.next_in = Unsigned(deflated),
-                     .avail_in = static_cast<uInt>(std::min(deflated.size(), kMostBytes)),
+  z_stream stream = {.next_in = Unsigned(first_bytes),
+                     .avail_in = static_cast<uInt>(first_bytes.size()),
                      .next_out = start,
                      .avail_out = sizeof start};
   if (inflateInit2(&stream, -MAX_WBITS) != Z_OK) return false;
@@ -68,18 +69,21 @@ bool PngStream::StartsOpaque() const {
   return start[rows.layout.channels()] == 255;
 }
 
-std::optional<PngStream> StreamOf(std::string_view file, const PngRows& rows) {
+std::optional<PngStream> StreamOf(absl::Cord& file, const PngRows& rows) {
   constexpr size_t kHeaderBytes = 2, kChecksumBytes = 4;
-  const PngChunks chunks = ReadPngChunks(file, INT64_MAX).value();
-  std::optional<std::string> data = JoinedData(chunks);
-  if (!data || data->size() <= kHeaderBytes + kChecksumBytes) return std::nullopt;
+  const std::string_view flat = file.Flatten();
+  const PngChunks chunks = ReadPngChunks(flat, INT64_MAX).value();
+  absl::Cord data;
+  const auto share = [&](std::string_view body) {
+    data.Append(file.Subcord(body.data() - flat.data(), body.size()));
+  };
+  if (!ReadData(chunks, share) || data.size() <= kHeaderBytes + kChecksumBytes) return std::nullopt;
   // RFC 1950: deflate with a window of up to 32 KiB, no dictionary, and the header's own check.
-  const uint32_t header = Big32(*data, 0) >> 16;
+  const uint32_t header = Big16(std::string(data.Subcord(0, kHeaderBytes)), 0);
   if ((header & 0x8F20) != 0x0800 || header % 31 != 0) return std::nullopt;
-  const uint32_t checksum = Big32(*data, data->size() - kChecksumBytes);
-  data->resize(data->size() - kChecksumBytes);
-  data->erase(0, kHeaderBytes);
-  PngStream stream = {rows, *std::move(data), checksum};
+  const size_t checksum_at = data.size() - kChecksumBytes;
+  PngStream stream = {rows, data.Subcord(kHeaderBytes, checksum_at - kHeaderBytes),
+                      Big32(std::string(data.Subcord(checksum_at, kChecksumBytes)), 0)};
   if (rows.index_bits == 0) return stream;
   stream.colors = ColorsOf(chunks, rows.index_bits);
   if (stream.colors.empty()) return std::nullopt;

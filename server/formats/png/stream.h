@@ -3,10 +3,9 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
-#include <string_view>
 #include <vector>
 
+#include "absl/strings/cord.h"
 #include "server/base/image.h"
 #include "server/formats/png/chunks.h"
 
@@ -26,12 +25,13 @@ struct PngStream {
   bool StartsOpaque() const;
 
   PngRows rows;
-  std::string deflated;  // without zlib's header and checksum
+  absl::Cord deflated;  // without zlib's header and checksum
   uint32_t checksum;
   std::vector<uint32_t> colors;  // for each index: its channels, from the lowest byte up
 };
 
-// Nothing if the file has a fault, which Decode will name.
-std::optional<PngStream> StreamOf(std::string_view file, const PngRows& rows);
+// Nothing if the file has a fault, which Decode will name. It flattens `file`, and shares its
+// bytes.
+std::optional<PngStream> StreamOf(absl::Cord& file, const PngRows& rows);
 
 }  // namespace gridfill::codec

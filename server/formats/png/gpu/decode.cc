@@ -80,7 +80,7 @@ class PngDecoder : public GpuDecoder {
         sizes_{.stream_bytes = static_cast<int>(stream.deflated.size()),
                .checksum = stream.checksum,
                .output = rows_.layout.ViewAt(nullptr)},
-        upload_{absl::Cord(std::move(stream.deflated)), sizes_.stream_bytes} {}
+        upload_{std::move(stream.deflated), sizes_.stream_bytes} {}
 
   bool checks_opaque() const override { return checks_opaque_; }
 
@@ -105,7 +105,7 @@ class PngDecoder : public GpuDecoder {
 std::shared_ptr<GpuDecoder> MakeDecoder(absl::Cord& file, const FileInfo& header,
                                         bool gains_from_opaque) {
   std::optional<codec::PngStream> stream =
-      codec::StreamOf(file.Flatten(), std::any_cast<const codec::PngRows&>(header.details));
+      codec::StreamOf(file, std::any_cast<const codec::PngRows&>(header.details));
   if (!stream) return nullptr;
   // Cut-outs, logos and windows with shadows show that they are not opaque at their corners.
   const bool checks_opaque = gains_from_opaque && stream->StartsOpaque();
