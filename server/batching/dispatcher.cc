@@ -22,7 +22,10 @@ std::atomic<uint64_t> last_batch_id = 0;
 }  // namespace
 
 Dispatcher::Dispatcher(DispatcherOptions options, std::vector<std::unique_ptr<Worker>> workers)
-    : options_(std::move(options)), queue_(options_.limits), threads_(workers.size()) {
+    : options_(std::move(options)),
+      queue_(options_.limits),
+      running_(static_cast<int>(workers.size())),
+      threads_(workers.size()) {
   for (size_t i = 0; i < workers.size(); ++i) {
     threads_[i].worker = std::move(workers[i]);
     threads_[i].thread = std::thread([this, i] { Loop(threads_[i]); });
@@ -46,7 +49,7 @@ void Dispatcher::Submit(std::unique_ptr<Task> task) {
   if (!task->job().bulk()) bulk_yields_until_ = now + kBulkYieldsFor;
   queue_.Push(std::move(task));
   worth_polling_ = options_.poll > (now - std::exchange(last_queued_at_, now));
-  if (!polling_.exchange(false)) changed_.Signal();
+  if (WantsAnotherWorker() && !polling_.exchange(false)) changed_.Signal();
 }
 
 absl::Status Dispatcher::CheckProgress(Clock::duration limit) const {
@@ -76,26 +79,33 @@ bool Dispatcher::BulkYields() const {
   return Clock::now() < std::max(bulk_yields_until_.load(), other.bulk_yields_until_.load());
 }
 
+bool Dispatcher::WantsAnotherWorker() const {
+  return running_ < options_.eager_workers || stopping_ || queue_.HasFullBatch();
+}
+
 std::optional<BatchQueue::Taken> Dispatcher::Take(bool& runs_bulk) {
   const int bulk_workers = options_.bulk_workers > 0
                                ? options_.bulk_workers
                                : std::max(static_cast<int>(threads_.size()) - 1, 1);
   absl::MutexLock lock(mutex_);
+  --running_;
   running_bulk_ -= runs_bulk ? 1 : 0;
   while (true) {
     queue_.HoldBackBulk(running_bulk_ >= bulk_workers && BulkYields());
-    if (!queue_.HasTask()) {
+    if (const bool wanted = WantsAnotherWorker(); !wanted || !queue_.HasTask()) {
       if (stopping_) return std::nullopt;
-      worth_polling_ && !polling_ ? Poll() : changed_.Wait(&mutex_);
+      wanted && worth_polling_ && !polling_ ? Poll() : changed_.Wait(&mutex_);
       continue;
     }
     const Task& next = queue_.Next();
     const auto wait = next.queued_at_ + options_.batch_wait - Clock::now();
     if (wait <= Clock::duration::zero() || next.had_turn_ || stopping_ || queue_.HasFullBatch()) {
       runs_bulk = next.job().bulk();
+      ++running_;
       running_bulk_ += runs_bulk ? 1 : 0;
       BatchQueue::Taken taken = queue_.Take();
-      if (queue_.HasTask()) changed_.Signal();  // workers may have slept while bulk was held back
+      // Workers may have slept while bulk was held back.
+      if (queue_.HasTask() && WantsAnotherWorker()) changed_.Signal();
       return taken;
     }
     changed_.WaitWithTimeout(&mutex_, absl::FromChrono(wait));

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <span>
 #include <string>
@@ -40,6 +41,9 @@ struct DispatcherOptions {
   // While tasks come closer together than this, one idle worker polls for as long before it sleeps.
   // Waking a thread can take longer than a small request does.
   std::chrono::microseconds poll{0};
+  // While this many workers are busy, the others start only on a full batch. Small tasks then share
+  // fewer, larger batches, and large ones still spread over all workers.
+  int eager_workers = std::numeric_limits<int>::max();
   // While other tasks keep coming, bulk ones get no more workers than this at once. 0 is all but
   // one.
   int bulk_workers = 0;
@@ -72,6 +76,7 @@ class Dispatcher {
   // Lets go of the lock meanwhile.
   void Poll() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   bool BulkYields() const;
+  bool WantsAnotherWorker() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void RunBatch(Thread& thread, std::span<const std::unique_ptr<Task>> tasks);
   void Loop(Thread& thread);
 
@@ -81,6 +86,7 @@ class Dispatcher {
   BatchQueue queue_ ABSL_GUARDED_BY(mutex_);
   bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
   Clock::time_point last_queued_at_ ABSL_GUARDED_BY(mutex_);
+  int running_ ABSL_GUARDED_BY(mutex_);  // the workers that are not in Take
   int running_bulk_ ABSL_GUARDED_BY(mutex_) = 0;
   bool worth_polling_ ABSL_GUARDED_BY(mutex_) = false;
   // Written under the lock. While it is set, some worker will look at the queue again unasked.

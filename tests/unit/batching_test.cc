@@ -127,6 +127,25 @@ TEST(Batching, WaitingForCompanyEndsWhenTheBatchIsFull) {
   }
 }
 
+TEST(Batching, WorkersBeyondTheEagerOnesTakeOnlyFullBatches) {
+  HostPool pool({.name = "test", .limits = {.max_tasks = 3}, .eager_workers = 1}, 4);
+  std::latch held(1), released(1);
+  pool.Post([&] {
+    held.count_down();
+    released.wait();
+  });
+  held.wait();
+  std::vector<std::shared_ptr<StageJob>> jobs(31);
+  for (auto& job : jobs) job = StageJob::Run(pool.MakeBatchedTask(0, {}));
+  for (const auto& job : std::span(jobs).first(30)) {
+    EXPECT_OK(job->Wait());
+    EXPECT_EQ(job->metrics().batch.size, 3);
+  }
+  released.count_down();
+  EXPECT_OK(jobs.back()->Wait());
+  EXPECT_EQ(jobs.back()->metrics().batch.size, 1);
+}
+
 TEST(Batching, ALongJobWaitsForCompanyOnlyOnce) {
   HostPool pool({.name = "test", .limits = {.max_tasks = 2}, .batch_wait = std::chrono::hours(1)},
                 1);
@@ -157,8 +176,11 @@ TEST(Batching, EveryJobEndsOnceAndReturnsItsMemoryWhileCancelsRace) {
   Budget budget(1000);
   std::atomic<int> ended = 0;
   {
-    HostPool pool(
-        {.name = "test", .limits = {.max_tasks = 4}, .poll = std::chrono::microseconds(50)}, 3);
+    HostPool pool({.name = "test",
+                   .limits = {.max_tasks = 2},
+                   .poll = std::chrono::microseconds(50),
+                   .eager_workers = 2},
+                  3);
     std::vector<std::jthread> callers(4);
     for (unsigned seed = 0; std::jthread& caller : callers) {
       caller = std::jthread([&, random = std::mt19937(++seed)]() mutable {

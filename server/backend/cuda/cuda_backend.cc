@@ -11,8 +11,10 @@ namespace gridfill {
 namespace {
 
 // A worker spends half of its time gathering payloads and half waiting, so the card needs several.
-// Each pins memory, and gRPC needs the other half of the cores.
-int ShortWorkers(int threads) { return std::clamp(threads / 2, 4, 8); }
+// More would split small calls into smaller batches, which each pay for their launches.
+constexpr int kEagerWorkers = 4;
+// Large payloads need more. Each worker pins memory, and gRPC needs the other half of the cores.
+int ShortWorkers(int threads) { return std::clamp(threads / 2, kEagerWorkers, 8); }
 
 // Longer than a lone caller takes to come back over loopback or a local network.
 constexpr std::chrono::microseconds kComputePoll{1500};
@@ -49,6 +51,7 @@ class CudaBackend : public Backend {
                           .batch_wait = options.batch_wait,
                           .on_batch = on_batch,
                           .poll = kComputePoll,
+                          .eager_workers = kEagerWorkers,
                           .bulk_workers = kBulkWorkers},
         std::move(workers));
     if (options.max_batch < kLeastLongBatch) return absl::OkStatus();
