@@ -80,7 +80,7 @@ bool Dispatcher::BulkYields() const {
 }
 
 bool Dispatcher::WantsAnotherWorker() const {
-  return running_ < options_.eager_workers || stopping_ || queue_.HasFullBatch();
+  return running_ - running_bulk_ < options_.eager_workers || stopping_ || queue_.HasFullBatch();
 }
 
 std::optional<BatchQueue::Taken> Dispatcher::Take(bool& runs_bulk) {

@@ -41,8 +41,9 @@ struct DispatcherOptions {
   // While tasks come closer together than this, one idle worker polls for as long before it sleeps.
   // Waking a thread can take longer than a small request does.
   std::chrono::microseconds poll{0};
-  // While this many workers are busy, the others start only on a full batch. Small tasks then share
-  // fewer, larger batches, and large ones still spread over all workers.
+  // While this many workers are busy with other than bulk tasks, the rest start only when a full
+  // batch waits. Small tasks then share fewer batches, and large ones still spread over all
+  // workers.
   int eager_workers = std::numeric_limits<int>::max();
   // While other tasks keep coming, bulk ones get no more workers than this at once. 0 is all but
   // one.

@@ -128,8 +128,8 @@ TEST(Batching, WaitingForCompanyEndsWhenTheBatchIsFull) {
 }
 
 TEST(Batching, WorkersBeyondTheEagerOnesTakeOnlyFullBatches) {
-  HostPool pool({.name = "test", .limits = {.max_tasks = 3}, .eager_workers = 1}, 4);
   std::latch held(1), released(1);
+  HostPool pool({.name = "test", .limits = {.max_tasks = 3}, .eager_workers = 1}, 4);
   pool.Post([&] {
     held.count_down();
     released.wait();
@@ -144,6 +144,20 @@ TEST(Batching, WorkersBeyondTheEagerOnesTakeOnlyFullBatches) {
   released.count_down();
   EXPECT_OK(jobs.back()->Wait());
   EXPECT_EQ(jobs.back()->metrics().batch.size, 1);
+}
+
+TEST(Batching, BulkWorkDoesNotUseUpTheEagerWorkers) {
+  std::latch held(1), released(1);
+  HostPool pool({.name = "test", .limits = {.max_tasks = 3}, .eager_workers = 1}, 2);
+  pool.Post(
+      [&] {
+        held.count_down();
+        released.wait();
+      },
+      /*bulk=*/true);
+  held.wait();
+  EXPECT_OK(StageJob::Run(pool.MakeBatchedTask(0, {}))->Wait());
+  released.count_down();
 }
 
 TEST(Batching, ALongJobWaitsForCompanyOnlyOnce) {
