@@ -98,20 +98,25 @@ TEST(PngDecoder, SeesWhetherTheFirstPixelIsOpaqueUnderAnyFilter) {
   }
 }
 
-TEST(PngDecoder, JoinsChunksOfAnySize) {
+TEST(PngDecoder, JoinsChunksOfAnySizeInLittleMemory) {
   std::mt19937 random(6);
-  const Picture picture = Noise({60, 50, PixelFormat::kRgb});
+  const Picture picture = Noise({200, 150, PixelFormat::kRgb});
   const std::string stream = Deflate(FilteredRows(picture, random));
-  const std::string start = PngAround(picture.layout, "");
-  for (const size_t most_bytes : {1, 3, 20, 600, 9000}) {
-    std::string file = start.substr(0, start.size() - codec::Chunk("IEND", "").size());
+  const std::string start = PngAround(picture.layout, ""), end = codec::Chunk("IEND", "");
+  for (const size_t size_bytes : {1, 20, 512, 8192, 50'000}) {
+    std::string file = start.substr(0, start.size() - end.size());
     for (std::string_view rest = stream; !rest.empty();) {
-      const std::string_view body = rest.substr(0, random() % (most_bytes + 1));
+      const std::string_view body = rest.substr(0, random() % 2 == 0 ? size_bytes : random() % 3);
       file += codec::Chunk("IDAT", body);
       rest.remove_prefix(body.size());
     }
-    file += codec::Chunk("IEND", "");
-    EXPECT_TRUE(ModelDecodePng(file).value().pixels == picture.Bytes()) << most_bytes;
+    file += end;
+    EXPECT_TRUE(ModelDecodePng(file).value().pixels == picture.Bytes()) << size_bytes;
+    absl::Cord bytes(file);
+    const absl::Cord joined = codec::StreamOf(bytes, {picture.layout}).value().deflated;
+    EXPECT_LT(joined.EstimatedMemoryUsage(absl::CordMemoryAccounting::kTotalMorePrecise),
+              file.size() + 1.2 * stream.size())
+        << size_bytes;
   }
 }
 

@@ -75,6 +75,10 @@ std::optional<PngStream> StreamOf(absl::Cord& file, const PngRows& rows) {
   const PngChunks chunks = ReadPngChunks(flat, INT64_MAX).value();
   absl::Cord data;
   const auto share = [&](std::string_view body) {
+    // A tiny piece between two shared ones takes a whole block of memory, so only large ones are
+    // shared.
+    constexpr size_t kLeastSharedBytes = 8192;
+    if (body.size() < kLeastSharedBytes) return data.Append(body);
     data.Append(file.Subcord(body.data() - flat.data(), body.size()));
   };
   if (!ReadData(chunks, share) || data.size() <= kHeaderBytes + kChecksumBytes) return std::nullopt;
