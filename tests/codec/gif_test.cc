@@ -135,15 +135,20 @@ TEST(GifLzw, RefusesACodeThatIsNotYetDefined) {
               testing::HasSubstr("unknown code"));
 }
 
-TEST(GifLzw, CopiesTheLongestRunPastTheLastPixelAndStopsWhenAsked) {
+TEST(GifLzw, CopiesTheLongestRunPastTheLastPixel) {
   CodeWriter writer(2);
   writer.Put(3);
   for (int i = 0; i < 5000; ++i) writer.Put(writer.newest_code());
   constexpr int kPixels = 10'000'000;
   ASSERT_OK_AND_ASSIGN(const std::string indices, DecodeLzw(writer.stream(), 2, kPixels, Never));
   EXPECT_TRUE(indices == std::string(kPixels, 3));
+}
+
+TEST(GifLzw, StopsWhenAskedEvenIfNoCodeMakesAPixel) {
+  const std::string clear_codes(100'000, '\xFF');
+  int polls = 0;
   EXPECT_TRUE(
-      absl::IsCancelled(DecodeLzw(writer.stream(), 2, kPixels, [] { return true; }).status()));
+      absl::IsCancelled(DecodeLzw(clear_codes, 0, 1, [&] { return ++polls > 9; }).status()));
 }
 
 }  // namespace

@@ -13,7 +13,7 @@ constexpr int kMostCodeBits = 12;
 constexpr uint32_t kCodes = 1 << kMostCodeBits;
 constexpr uint32_t kLiterals = 256;
 constexpr uint32_t kCopyBytes = 16;
-constexpr uint32_t kPixelsPerPoll = 1 << 20;
+constexpr uint32_t kCodesPerPoll = 4096;
 
 // What a code stands for: a stretch of the output so far. It is never longer than kCodes.
 struct Run {
@@ -44,9 +44,10 @@ absl::StatusOr<std::string> DecodeLzw(std::string stream, int index_bits, uint32
   for (uint32_t i = 0; i < kLiterals; ++i) runs[i] = {i, 1};
 
   const uint32_t clear_code = 1 << index_bits, end_code = clear_code + 1;
-  uint32_t next_code = end_code + 1, at = kLiterals, polled_at = at;
+  uint32_t next_code = end_code + 1, at = kLiterals;
   int code_bits = index_bits + 1;
-  for (uint64_t bit = 0; at < end;) {
+  for (uint64_t bit = 0, count = 0; at < end; ++count) {
+    if (count % kCodesPerPoll == 0 && should_stop()) return Stopped();
     if (bit + code_bits > stream_bits)
       return Damaged(FileFormat::kGif, "a frame's data ends before its pixels do");
     uint32_t word;
@@ -67,9 +68,6 @@ absl::StatusOr<std::string> DecodeLzw(std::string stream, int index_bits, uint32
     if (next_code < kCodes) runs[next_code++] = {at, length + 1};
     if (next_code > 1U << code_bits) ++code_bits;
     at += length;
-    if (at - polled_at < kPixelsPerPoll) continue;
-    if (should_stop()) return Stopped();
-    polled_at = at;
   }
   indices.resize(std::min(at, end));
   indices.erase(0, kLiterals);

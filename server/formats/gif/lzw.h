@@ -10,7 +10,7 @@
 namespace gridfill::codec {
 
 // `stream` is the frame's blocks, joined, and `index_bits` is from 0 to 8. Returns `pixels`
-// indices, or fewer if an end code comes early. It takes only a few KiB beyond those two strings.
+// indices, or fewer if an end code comes early.
 absl::StatusOr<std::string> DecodeLzw(std::string stream, int index_bits, uint32_t pixels,
                                       ShouldStop should_stop);
 
